@@ -1,0 +1,79 @@
+\echo Use "CREATE EXTENSION dsqos" to load this file. \quit
+
+CREATE SCHEMA dsqos;
+COMMENT ON SCHEMA dsqos IS 'The functions of dsqos. GRANT USAGE opens them to a role.';
+
+CREATE SCHEMA dsqos_store;
+COMMENT ON SCHEMA dsqos_store IS 'Definitions, windows and stored results of dsqos queries.';
+
+-- The C code reads these tables by column position.
+
+CREATE TABLE dsqos.stream (
+    stream regclass PRIMARY KEY,
+    paused boolean NOT NULL,
+    deadline interval NOT NULL,
+    max_loss float8 NOT NULL,
+    priority float8 NOT NULL,
+    on_miss text NOT NULL,
+    channel text,
+    weight_column text,
+    batch_timeout interval NOT NULL,
+    max_backlog bigint NOT NULL,
+    on_full text NOT NULL,
+    update_key text[],
+    update_column text,
+    update_change float8,
+    update_delta float8,
+    update_interval interval,
+    min_frequency float8 NOT NULL,
+    loss_step float8 NOT NULL,
+    frequency_step float8 NOT NULL,
+    step_mode text NOT NULL
+);
+
+CREATE SEQUENCE dsqos.query_id AS integer;
+
+CREATE TABLE dsqos.query (
+    id integer PRIMARY KEY,
+    view regclass UNIQUE,
+    schema_name name, -- an action's; a view carries its own name
+    query_name name,
+    sql text NOT NULL,
+    settings text[] NOT NULL,
+    sources regclass[] NOT NULL,
+    targets regclass[] NOT NULL,
+    window_time interval,
+    window_rows bigint,
+    retain interval,
+    retain_column text,
+    failure_state text,
+    failure text,
+    CONSTRAINT query_name_key UNIQUE (schema_name, query_name)
+);
+
+-- query.sources again, to find a stream's queries by index.
+CREATE TABLE dsqos.query_source (
+    stream regclass,
+    query_id integer,
+    PRIMARY KEY (stream, query_id)
+);
+
+CREATE SEQUENCE dsqos.dead_letter_id;
+
+CREATE TABLE dsqos.dead_letter (
+    stream regclass NOT NULL,
+    query_id integer NOT NULL, -- 0 for a payload that could not be stored
+    id bigint NOT NULL,
+    at timestamptz NOT NULL,
+    sqlstate text NOT NULL,
+    message text NOT NULL,
+    payload text NOT NULL,
+    fields jsonb, -- each column as its type prints it, which JSON alone cannot always give back
+    weight float8,
+    arrived_at timestamptz,
+    PRIMARY KEY (stream, query_id, id)
+);
+
+SELECT pg_catalog.pg_extension_config_dump(kept, '')
+FROM pg_catalog.unnest('{dsqos.stream, dsqos.query_id, dsqos.query, dsqos.query_source,
+                         dsqos.dead_letter_id, dsqos.dead_letter}'::regclass[]) AS kept;

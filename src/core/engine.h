@@ -1,0 +1,168 @@
+/*
+ * engine.h
+ *		Decides which stream runs next, on how many rows, and at what quality.
+ *
+ * The driver, a worker or the simulator, reports arrivals and finished batches
+ * and asks for the next decision.  A Flow is the engine's picture of one stream.
+ * Times are microseconds on the driver's clock.  Memory comes from malloc.
+ */
+#ifndef DSQOS_CORE_ENGINE_H
+#define DSQOS_CORE_ENGINE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define TIME_NEVER INT64_MAX
+
+typedef struct Engine Engine;
+typedef struct Flow Flow;
+
+typedef enum ControllerKind
+{
+	CONTROLLER_PREDICTIVE,
+	CONTROLLER_PI,
+	CONTROLLER_STATIC,
+	CONTROLLER_OFF
+} ControllerKind;
+
+typedef enum AdaptorKind
+{
+	ADAPTOR_UTILITY,
+	ADAPTOR_UNIFORM
+} AdaptorKind;
+
+typedef enum SchedulerKind
+{
+	SCHEDULER_EDF,
+	SCHEDULER_RDM,
+	SCHEDULER_FIFO
+} SchedulerKind;
+
+typedef struct EngineConfig
+{
+	ControllerKind controller;
+	AdaptorKind adaptor;
+	SchedulerKind scheduler;
+	double target_utilization;
+	int64_t control_period_us;
+	double pi_alpha;
+	double pi_beta;
+	int pi_window;
+} EngineConfig;
+
+/* What a stream's owner asked for and allowed. */
+typedef struct FlowSpec
+{
+	int64_t deadline_us;
+	int64_t batch_timeout_us;
+	double max_loss;
+	double priority;
+	bool drop_late;		  /* on_miss = drop */
+	double min_frequency; /* 1 for a stream with no update threshold */
+	double loss_step;
+	double frequency_step;
+	bool geometric;
+} FlowSpec;
+
+/* A guarantee to enforce.  All zeroes is none. */
+typedef struct FlowGuarantee
+{
+	double rows_per_s;
+	int64_t burst_rows; /* how far input may run ahead of the rate */
+	int64_t period_us;
+	double cpu_share; /* for this flow alone, not the chain below it */
+	bool paced;
+} FlowGuarantee;
+
+typedef struct Decision
+{
+	Flow *flow;				  /* NULL: nothing to run before wake_us */
+	int64_t wake_us;		  /* may be TIME_NEVER */
+	int64_t rows;			  /* take at most this many, oldest first, expired ones included */
+	int64_t expire_before_us; /* rows that arrived earlier expire; INT64_MIN for none */
+	double frequency;		  /* divides the update thresholds */
+	double keep;			  /* each row's chance of not being shed; above 0 */
+	int64_t expected_us;	  /* how long the batch should take */
+} Decision;
+
+/* taken = expired + filtered + shed + processed + rows that turned out to be gone. */
+typedef struct BatchReport
+{
+	int64_t started_us;
+	int64_t ended_us;
+	int64_t taken;
+	int64_t expired;
+	int64_t filtered;
+	int64_t shed;
+	int64_t processed;
+	int64_t late; /* of those processed */
+} BatchReport;
+
+/* The loop's state at the end of a control period. */
+typedef struct ControlSample
+{
+	int64_t at_us;
+	ControllerKind controller;
+	double utilization;
+	double requested_utilization;
+	double estimated_utilization; /* the smoothed load that admission goes by */
+	double miss_ratio;
+	double error;
+	double signal;
+	double shed_factor;
+	bool admitting;
+} ControlSample;
+
+typedef struct FlowStatus
+{
+	double shed_factor;
+	double frequency;
+	double utility;
+	double rows_per_s;	   /* arriving */
+	double fixed_us;	   /* cost of a batch, whatever its size */
+	double per_row_us;	   /* cost of a processed row; 0 until measured */
+	double chain_row_us;   /* per_row_us plus what the row causes downstream */
+	double load;		   /* share of a worker that it asks for, backlog included */
+	bool beyond_allowance; /* late although it has given up all that it may */
+} FlowStatus;
+
+/* These two return NULL when memory runs out; nothing else can fail. */
+extern Engine *engine_create(const EngineConfig *config, int64_t now_us);
+extern Flow *engine_add(Engine *engine, const FlowSpec *spec, void *owner, int64_t now_us);
+
+extern void engine_destroy(Engine *engine);
+extern void engine_configure(Engine *engine, const EngineConfig *config);
+extern void engine_alter(Engine *engine, Flow *flow, const FlowSpec *spec);
+extern void engine_guarantee(Engine *engine, Flow *flow, const FlowGuarantee *guarantee,
+							 int64_t now_us);
+extern void engine_remove(Engine *engine, Flow *flow);
+extern void *flow_owner(const Flow *flow);
+extern FlowStatus flow_status(const Flow *flow, int64_t now_us);
+
+/* Rows joined the end of the flow's backlog. */
+extern void engine_arrive(Engine *engine, Flow *flow, int64_t at_us, int64_t rows);
+
+/* Empty the backlog, and describe it again without counting its rows as new load. */
+extern void engine_clear(Engine *engine, Flow *flow);
+extern void engine_restore(Engine *engine, Flow *flow, int64_t at_us, int64_t rows);
+
+/* The flow cannot run before until_us, and asks for no time meanwhile.  0 lifts it. */
+extern void engine_back_off(Engine *engine, Flow *flow, int64_t until_us);
+
+/* With hurry, somebody is waiting, so rows are not left to gather. */
+extern Decision engine_next(Engine *engine, int64_t now_us, bool hurry);
+
+/* The last decision committed.  Precede it with engine_fed() for each flow it wrote to. */
+extern void engine_fed(Engine *engine, Flow *from, Flow *to, int64_t rows);
+extern void engine_done(Engine *engine, Flow *flow, const BatchReport *report);
+
+/* Time that went on anything else: upkeep, channels, a batch that was rolled back. */
+extern void engine_overhead(Engine *engine, int64_t spent_us);
+
+/* How long other work may run now without making a row late; may be TIME_NEVER. */
+extern int64_t engine_slack_us(Engine *engine, int64_t now_us);
+
+/* Ends the control period if it is over, and then fills *sample and returns true. */
+extern bool engine_tick(Engine *engine, int64_t now_us, ControlSample *sample);
+
+#endif

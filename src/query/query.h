@@ -1,0 +1,35 @@
+/*
+ * query.h
+ *		Runs a query of either kind.
+ *
+ * Everything here runs as the query's owner under the query's settings, in the
+ * caller's transaction, and raises the errors that the statement raises.  The
+ * caller holds the batch lock of the query's streams, and may roll back to a
+ * subtransaction and call again with other rows.
+ */
+#ifndef DSQOS_QUERY_QUERY_H
+#define DSQOS_QUERY_QUERY_H
+
+#include "state/query_catalog.h"
+#include "stream/batch.h"
+
+/* Returns the rows written or produced.  An empty batch still plans and checks rights. */
+extern int64 query_run(const QueryDef *def, Batch *batch);
+
+/* Whether the query has work that no arrival prompts. */
+extern bool query_needs_upkeep(const QueryDef *def);
+
+/*
+ * Does a bounded piece of it: trims windows, slides, applies retain.  Writes
+ * nothing unless something is due.  Returns when to call again, or DT_NOEND for
+ * "after the next batch".
+ */
+extern TimestampTz query_upkeep(const QueryDef *def, TimestampTz now);
+
+/* Frees what this process has cached for the query; call it when the definition changes. */
+extern void query_forget(int32 id);
+
+/* Drops whatever is left of the query's objects, and its catalog row. */
+extern void query_drop(const QueryDef *def);
+
+#endif

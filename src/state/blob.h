@@ -1,0 +1,25 @@
+/*
+ * blob.h
+ *		Small values that a worker leaves in shared memory for sessions to read.
+ */
+#ifndef DSQOS_STATE_BLOB_H
+#define DSQOS_STATE_BLOB_H
+
+typedef enum BlobKind
+{
+	BLOB_QUERY_COUNTERS, /* by query id */
+	BLOB_QUERY_PROFILE,	 /* by query id */
+	BLOB_STREAM_SAMPLE,	 /* by stream */
+	BLOB_RESERVATION	 /* by stream */
+} BlobKind;
+
+extern void blob_put(BlobKind kind, uint32 id, const void *data, Size size);
+
+/* A copy in the current memory context, or NULL.  size may be NULL. */
+extern void *blob_get(BlobKind kind, uint32 id, Size *size);
+
+extern void blob_forget_query(int32 id);
+extern void blob_forget_stream(Oid stream);
+extern void blob_forget_kind(BlobKind kind);
+
+#endif
