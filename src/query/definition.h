@@ -1,0 +1,72 @@
+/*
+ * definition.h
+ *		Analyses, checks, stores and loads the statement of a query of either kind.
+ *
+ * To create a query: fill in a zeroed QueryDef's name, sql, settings and owner, then
+ *
+ *		definition_set_window()  definition_parse()  definition_check()
+ *		def->id = query_catalog_next_id()
+ *		definition_store()  window_rebuild()  query_catalog_insert()
+ *		query_run() on an empty batch: definition_try()
+ *
+ * Altering one takes the same steps, after definition_lock().
+ */
+#ifndef DSQOS_QUERY_DEFINITION_H
+#define DSQOS_QUERY_DEFINITION_H
+
+#include "datatype/timestamp.h"
+#include "nodes/parsenodes.h"
+
+#include "state/identity.h"
+#include "state/query_catalog.h"
+
+/*
+ * Serialises changes to the set of queries until the transaction ends.  Take it before
+ * looking whether a name is free.
+ */
+extern void definition_lock_all(void);
+
+/* Waits for the query's running batch, and keeps others out until the transaction ends. */
+extern void definition_lock(const QueryDef *def);
+
+/* Checks and sets the window; time and rows may be NULL for none. */
+extern void definition_set_window(QueryDef *def, const Interval *time, const int64 *rows);
+
+/* A positive interval in microseconds, or an error that names the option. */
+extern int64 definition_interval_us(const char *option, const Interval *value);
+
+/* Analyses one SELECT, INSERT, UPDATE, DELETE or MERGE as the current user. */
+extern Query *definition_parse(const char *sql);
+
+/*
+ * The checks common to both kinds: streams, temporary objects, windows, the shape of
+ * a join, weight() and arrival_time(), limits, cycles.  Sets def->sources and
+ * def->targets.  def->id is 0 for a new query.  Leaves query as it was.
+ */
+extern void definition_check(QueryDef *def, const Query *query);
+
+/* How often the statement reads a stream, through views too.  More than once is a join. */
+extern int definition_count_reads(const Query *query);
+
+/* Creates or replaces the function that holds the statement, and sets def->function. */
+extern void definition_store(QueryDef *def, const Query *query);
+
+/* A fresh copy of the analysed statement, with its relations locked. */
+extern Query *definition_load(const QueryDef *def);
+
+/* Plans the stored query and checks its owner's rights, without running it. */
+extern void definition_try(const QueryDef *def);
+
+/* Undo it with identity_leave(). */
+extern Identity definition_become_owner(const QueryDef *def);
+
+/* Raises an error unless the current user has the rights of the query's owner. */
+extern void definition_require_owner(const QueryDef *def);
+
+/*
+ * Gives the function and every stored relation to owner, and sets def->owner.  The
+ * current user must be able to become that role.  A view's own relation is not touched.
+ */
+extern void definition_set_owner(QueryDef *def, Oid owner);
+
+#endif
