@@ -74,6 +74,10 @@ CREATE TABLE dsqos.dead_letter (
     PRIMARY KEY (stream, query_id, id)
 );
 
-SELECT pg_catalog.pg_extension_config_dump(kept, '')
-FROM pg_catalog.unnest('{dsqos.stream, dsqos.query_id, dsqos.query, dsqos.query_source,
-                         dsqos.dead_letter_id, dsqos.dead_letter}'::regclass[]) AS kept;
+-- One call a statement: each call updates the extension's row.
+SELECT pg_catalog.pg_extension_config_dump('dsqos.stream', '');
+SELECT pg_catalog.pg_extension_config_dump('dsqos.query_id', '');
+SELECT pg_catalog.pg_extension_config_dump('dsqos.query', '');
+SELECT pg_catalog.pg_extension_config_dump('dsqos.query_source', '');
+SELECT pg_catalog.pg_extension_config_dump('dsqos.dead_letter_id', '');
+SELECT pg_catalog.pg_extension_config_dump('dsqos.dead_letter', '');
