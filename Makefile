@@ -1,18 +1,79 @@
+# The extension is built here, the client in mk/client.mk; mk/develop.mk has
+# the tests, the demo and the packages.  See docs/contributing.md.
+
 EXTENSION = dsqos
-VERSION = 0.1.0
+EXTVERSION := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" dsqos.control)
+PG_CONFIG ?= pg_config
+
+.DEFAULT_GOAL = all
+.DELETE_ON_ERROR:
+MAKEFLAGS += --no-print-directory
+
+# With CHECK=address, everything is compiled a second time for AddressSanitizer.
+ifeq ($(CHECK),address)
+CHECK_CFLAGS = -fsanitize=address -fno-omit-frame-pointer
+VARIANT = -address
+endif
+
+CORE_SOURCES := $(wildcard src/core/*.c)
+SERVER_SOURCES := $(wildcard $(patsubst %,src/%/*.c,api worker query stream state)) $(CORE_SOURCES)
+INSTALL_SCRIPT_PARTS := $(sort $(wildcard sql/install/*.sql))
+
+# $(call remember,TEXT) rewrites the target only when TEXT has changed.
+remember = @mkdir -p $(@D); echo '$(1)' | cmp -s - $@ || echo '$(1)' >$@
+
+# "make test" and "make demo" must get as far as installing PostgreSQL.
+PGXS := $(wildcard $(shell $(PG_CONFIG) --pgxs 2>/dev/null))
+ifeq ($(PGXS),)
+all install uninstall installcheck:
+	$(error "$(PG_CONFIG)" names no PostgreSQL with server headers: install postgresql-server-dev-N, or set PG_CONFIG)
+else
+
+# Each installation has its own objects, so switching PG_CONFIG is safe and cheap.
+SERVER_BUILD := build/server-$(shell $(PG_CONFIG) | cksum | cut -d' ' -f1)$(VARIANT)
+
 MODULE_big = dsqos
-OBJS = $(patsubst %.c,%.o,$(wildcard $(patsubst %,src/%/*.c,api worker query stream state core)))
-DATA_built = sql/dsqos--$(VERSION).sql
+OBJS = $(SERVER_SOURCES:src/%.c=$(SERVER_BUILD)/%.o)
+DATA_built = sql/dsqos--$(EXTVERSION).sql
+DATA = $(wildcard sql/dsqos--*--*.sql)
+EXTRA_CLEAN = build results log
+NO_INSTALLCHECK = 1
 
 PG_CPPFLAGS = -Isrc '-DPGDLLEXPORT=__attribute__((visibility("default")))'
-PG_CFLAGS = -fvisibility=hidden -Wno-declaration-after-statement
+PG_CFLAGS = -fvisibility=hidden -Wno-declaration-after-statement $(CHECK_CFLAGS)
 SHLIB_LINK = -lm
-with_llvm = no
+override with_llvm = no
 
-PG_CONFIG ?= pg_config
-include $(shell $(PG_CONFIG) --pgxs)
+include $(PGXS)
 
-$(OBJS): $(wildcard src/*.h src/*/*.h)
+# A server built elsewhere, such as conda-forge's, may name a compiler that is
+# not here, a warning that ours lacks, and a header that glibc has dropped.
+ifeq ($(shell command -v $(firstword $(CC))),)
+CC = cc
+override CFLAGS := $(filter-out -Wmissing-variable-declarations,$(CFLAGS))
+override CPPFLAGS += -idirafter mk/include
+endif
 
-sql/dsqos--$(VERSION).sql: $(sort $(wildcard sql/install/*.sql))
-	cat $^ >$@
+$(SERVER_BUILD)/%.o: src/%.c
+	@mkdir -p $(@D)
+	$(if $(V),,@echo "cc $<";) $(CC) $(CFLAGS) $(CPPFLAGS) -MMD -MP -c -o $@ $<
+
+-include $(OBJS:.o=.d)
+
+$(shlib): build/server-objects
+build/server-objects: FORCE
+	$(call remember,$(OBJS))
+
+$(DATA_built): $(INSTALL_SCRIPT_PARTS) build/script-parts
+	cat $(INSTALL_SCRIPT_PARTS) >$@
+build/script-parts: FORCE
+	$(call remember,$(INSTALL_SCRIPT_PARTS))
+
+installcheck:
+	PATH='$(bindir)':"$$PATH" scripts/run-tests regress $(TESTS)
+
+endif
+
+include mk/client.mk mk/develop.mk
+
+.PHONY: FORCE

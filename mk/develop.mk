@@ -1,0 +1,49 @@
+# Tests, demos, benchmarks and packages.  Nothing here touches an installed server.
+
+export PG_CONFIG CHECK TRACE BENCH
+
+# The script calls make, and "+" lends it this make's job slots.
+STAGED = +@scripts/with-install
+
+test:
+	@scripts/install-packages test
+	@$(MAKE) test-unit
+	$(STAGED) --old scripts/run-tests all
+
+UNIT_CHOSEN = $(if $(TESTS),$(addprefix $(PLAIN_BUILD)/test/unit/,$(basename $(notdir $(TESTS)))),$(UNIT_PROGRAMS))
+UNIT_RUNNER = $(if $(filter valgrind,$(CHECK)),valgrind -q --error-exitcode=1)
+
+test-unit: $(UNIT_CHOSEN)
+	@CMOCKA_MESSAGE_OUTPUT=TAP prove --failures --comments --exec '$(UNIT_RUNNER)' $^ </dev/null
+
+test-regress test-pgtap:
+	$(STAGED) scripts/with-server scripts/run-tests $(@:test-%=%) $(TESTS)
+
+test-tap:
+	$(STAGED) --old scripts/run-tests tap $(TESTS)
+
+# The command reaches the shell through the environment, so its quotes survive.
+shell: export DSQOS_COMMAND := $(or $(value CMD),psql)
+shell:
+	$(STAGED) scripts/with-server sh -c "$$DSQOS_COMMAND"
+
+demo:
+	@scripts/install-packages demo
+	$(STAGED) demo/run
+
+demo-cluster:
+	@scripts/install-packages demo
+	$(STAGED) demo/cluster
+
+bench:
+	@scripts/install-packages bench
+	$(STAGED) bench/run $(BENCH)
+
+soak:
+	@scripts/install-packages bench
+	$(STAGED) bench/soak
+
+experiments: $(CLIENT)
+	DSQOS='$(abspath $(CLIENT))' bench/experiments/run
+
+.PHONY: test test-unit test-regress test-pgtap test-tap shell demo demo-cluster bench soak experiments
