@@ -2,8 +2,6 @@
  * moment.c
  *		Reads times as files give them, and refuses to guess where a value could mean two things.
  */
-#define _GNU_SOURCE
-
 #include "cli/moment.h"
 
 #include <ctype.h>

@@ -2,8 +2,6 @@
  * options.c
  *		What every command shares: messages, exit codes and the values of options.
  */
-#define _GNU_SOURCE
-
 #include "cli/options.h"
 
 #include <errno.h>
@@ -15,10 +13,6 @@
 #include <string.h>
 #include <strings.h>
 #include <time.h>
-
-#ifndef DSQOS_VERSION
-#define DSQOS_VERSION "0.1.0"
-#endif
 
 #define MAX_DURATION_US (366 * 86400e6)
 

@@ -2,8 +2,6 @@
  * text_file.c
  *		The lines of a file or of standard input, whatever their packing.
  */
-#define _GNU_SOURCE
-
 #include "cli/text_file.h"
 
 #include <errno.h>

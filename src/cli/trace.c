@@ -2,8 +2,6 @@
  * trace.c
  *		Finds a CSV trace's delimiter, header and time column, and reads its rows.
  */
-#define _GNU_SOURCE
-
 #include "cli/trace.h"
 
 #include <ctype.h>
