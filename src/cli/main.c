@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "cli/options.h"
+#include "cli/replay.h"
 
 typedef struct Command
 {
@@ -17,6 +18,7 @@ typedef struct Command
 } Command;
 
 static const Command commands[] = {
+	{"replay", replay_main, "send generated load or a CSV trace to a stream"},
 	{NULL, NULL, NULL},
 };
 
