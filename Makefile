@@ -1,5 +1,5 @@
-# The extension is built here, the client in mk/client.mk; mk/develop.mk has
-# the tests, the demo and the packages.  See docs/contributing.md.
+# Builds the extension.  mk/ has the client, the tests, the packages and the
+# linters.  See docs/contributing.md.
 
 EXTENSION = dsqos
 EXTVERSION := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" dsqos.control)
@@ -74,6 +74,6 @@ installcheck:
 
 endif
 
-include mk/client.mk mk/develop.mk
+include mk/client.mk mk/develop.mk mk/lint.mk
 
 .PHONY: FORCE

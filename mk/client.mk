@@ -7,8 +7,8 @@ UNIT_SOURCES := $(wildcard test/unit/test_*.c)
 PLAIN_BUILD = build/plain$(VARIANT)
 
 PLAIN_CC = cc
-PLAIN_CFLAGS = -std=gnu11 -O2 -g -Wall -fstack-protector-strong $(CHECK_CFLAGS)
-PLAIN_CPPFLAGS := -Isrc -D_GNU_SOURCE -DDSQOS_VERSION='"$(EXTVERSION)"' \
+PLAIN_CFLAGS = -std=gnu11 -O2 -g -Wall -fstack-protector-strong $(CHECK_CFLAGS) $(COPT)
+PLAIN_CPPFLAGS := -Isrc -D_GNU_SOURCE= -DDSQOS_VERSION='"$(EXTVERSION)"' \
 	$(shell pkg-config --cflags libpq ncursesw 2>/dev/null || echo -I$(includedir))
 CLIENT_LIBS := $(shell pkg-config --libs libpq ncursesw 2>/dev/null || echo -L$(libdir) -lpq -lncursesw) \
 	-lcsv -lz -lm -pthread

@@ -46,4 +46,15 @@ soak:
 experiments: $(CLIENT)
 	DSQOS='$(abspath $(CLIENT))' bench/experiments/run
 
-.PHONY: test test-unit test-regress test-pgtap test-tap shell demo demo-cluster bench soak experiments
+# The archive holds the last commit, and the install script that META.json names.
+DIST = dsqos-$(EXTVERSION)
+dist: $(DATA_built)
+	@git diff --quiet HEAD || { echo "Commit your changes first: the archive is made from HEAD."; exit 1; }
+	git archive -o build/$(DIST).zip --prefix=$(DIST)/sql/ --add-file=$(DATA_built) --prefix=$(DIST)/ HEAD
+
+deb:
+	@scripts/install-packages deb
+	+@scripts/build-deb $(EXTVERSION)
+
+.PHONY: test test-unit test-regress test-pgtap test-tap shell
+.PHONY: demo demo-cluster bench soak experiments dist deb
