@@ -9,6 +9,7 @@
 
 #include "cli/options.h"
 #include "cli/replay.h"
+#include "cli/top.h"
 
 typedef struct Command
 {
@@ -19,6 +20,7 @@ typedef struct Command
 
 static const Command commands[] = {
 	{"replay", replay_main, "send generated load or a CSV trace to a stream"},
+	{"top", top_main, "watch the streams and workers of a database"},
 	{NULL, NULL, NULL},
 };
 

@@ -365,6 +365,8 @@ read_time(Trace *trace, const Record *record)
 	const char *text = record->fields[trace->time_column];
 	Moment moment;
 
+	if (text[0] == '\0')
+		trace_fail(trace, record->line, "column \"%s\" is empty, and every row needs a time", name);
 	if (trace->date_column >= 0)
 	{
 		trace->joined.length = 0;
@@ -398,8 +400,8 @@ trace_next(Trace *trace, TraceRow *row)
 		trace_fail(trace, record->line, "%s", record->problem);
 	if (record->count < trace->column_count || record->width > trace->column_count)
 		trace_fail(trace, record->line,
-				   "the row has %d fields, but the header on line %" PRId64 " has %d%s",
-				   record->count, trace->header_line, trace->column_count,
+				   "the header on line %" PRId64 " has %d fields, but this row has %d%s",
+				   trace->header_line, trace->column_count, record->count,
 				   record->count > trace->column_count && trace->delimiter == ','
 					   ? "; quote text that has a comma, and write numbers like 1234.5"
 					   : "");
