@@ -1,0 +1,117 @@
+/*
+ * cost_model.c
+ *		Learns a flow's costs from its batches.
+ *
+ * Noise only ever adds time.  So one fast batch is believed at once, one slow
+ * batch is put down to a stall, and two slow ones running mean that the cost has
+ * changed.  The fixed part shows only between batches of different sizes.
+ */
+#include "core/cost_model.h"
+
+#include <math.h>
+#include <stdbool.h>
+
+#define FIXED_GUESS_US 100.0
+#define MEMORY_US 150000.0
+#define BATCH_FADE 0.98
+#define SLOW 1.5
+#define FAST 0.6
+
+/* Keeps per_row_us above 0 when the fixed part seems to explain everything. */
+#define LEAST_ROW_SHARE 0.02
+
+void
+cost_model_init(CostModel *cost)
+{
+	*cost = (CostModel){.fixed_us = FIXED_GUESS_US};
+	for (int i = 0; i < COST_FIXED_SAMPLES; i++)
+		cost->recent_fixed_us[i] = FIXED_GUESS_US;
+}
+
+/* The fixed part is the median of the latest samples. */
+static void
+sample_fixed(CostModel *cost, double fixed_us)
+{
+	double sorted[COST_FIXED_SAMPLES];
+
+	cost->recent_fixed_us[cost->fixed_samples++ % COST_FIXED_SAMPLES] = fmax(0, fixed_us);
+	for (int i = 0; i < COST_FIXED_SAMPLES; i++)
+	{
+		int j = i;
+
+		for (; j > 0 && sorted[j - 1] > cost->recent_fixed_us[i]; j--)
+			sorted[j] = sorted[j - 1];
+		sorted[j] = cost->recent_fixed_us[i];
+	}
+	cost->fixed_us = sorted[COST_FIXED_SAMPLES / 2];
+}
+
+static void
+learn_fixed(CostModel *cost, double rows, double spent_us, bool mostly_fixed)
+{
+	double fewer = fmin(rows, cost->last_rows);
+	double more = fmax(rows, cost->last_rows);
+
+	if (mostly_fixed)
+		sample_fixed(cost, spent_us - rows * cost->per_row_us);
+	else if (cost->batches > 1 && more >= fewer * (fewer < 8 ? 2 : 3))
+	{
+		double slope_us = (spent_us - cost->last_us) / (rows - cost->last_rows);
+
+		sample_fixed(cost, fmin(spent_us - slope_us * rows, fmin(spent_us, cost->last_us)));
+	}
+	cost->fixed_us = fmin(cost->fixed_us, spent_us);
+}
+
+static void
+learn_rows(CostModel *cost, double rows, double spent_us, bool afresh)
+{
+	double fade = afresh ? 0 : BATCH_FADE * exp(-spent_us / MEMORY_US);
+
+	cost->sum_us = cost->sum_us * fade + spent_us;
+	cost->sum_rows = cost->sum_rows * fade + rows;
+	cost->sum_batches = cost->sum_batches * fade + 1;
+	cost->per_row_us =
+		fmax(cost->sum_us - cost->fixed_us * cost->sum_batches, LEAST_ROW_SHARE * cost->sum_us) /
+		cost->sum_rows;
+}
+
+double
+cost_model_learn(CostModel *cost, int64_t taken, int64_t processed, double spent_us)
+{
+	double rows = (double) processed;
+	double taking_us = fmin((double) taken * TAKE_ROW_US, spent_us * 0.9);
+	double query_us = fmax(spent_us - taking_us, 1.0);
+	double predicted_us = cost->fixed_us + rows * cost->per_row_us;
+	double believed_us = query_us;
+	double overrun;
+	bool mostly_fixed;
+	bool afresh;
+
+	if (processed <= 0)
+		return 0;
+
+	/* The first batch pays for planning, so the second replaces it. */
+	afresh = cost->batches < 2;
+	overrun = afresh ? 1 : query_us / predicted_us;
+	mostly_fixed = !afresh && rows * cost->per_row_us < cost->fixed_us / 2 &&
+				   rows * cost->sum_batches <= 2 * cost->sum_rows;
+	if (overrun > SLOW && cost->last_overrun > SLOW)
+	{
+		believed_us = predicted_us * fmin(overrun, cost->last_overrun);
+		afresh = true;
+	}
+	else if (overrun > SLOW)
+		believed_us = predicted_us * SLOW;
+	else if (overrun < FAST)
+		afresh = true;
+
+	learn_fixed(cost, rows, query_us, mostly_fixed);
+	if (!mostly_fixed)
+		learn_rows(cost, rows, believed_us, afresh);
+	cost->last_overrun = afresh ? 1 : overrun;
+	cost->last_us = query_us;
+	cost->last_rows = rows;
+	cost->batches++;
+	return query_us - believed_us;
+}

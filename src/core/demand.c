@@ -1,0 +1,173 @@
+/*
+ * demand.c
+ *		Builds and walks the demand curve.
+ *
+ * Earliest deadline first meets every deadline if, for each, the work due by then
+ * fits the time left.  That work is the rows waiting, and the rows still to come
+ * on flows whose deadline is short enough to overtake them.
+ */
+#include "core/demand.h"
+
+#include <stdlib.h>
+
+#include "core/adaptor.h"
+
+/* Costs are estimates, so only this share of the time is planned. */
+#define PLANNED_SHARE 0.92
+
+/* Inside the margin, this share of what is left is planned, so that quality falls smoothly. */
+#define MARGIN_SHARE 0.3
+
+#define MOST_LOST_SHARE 0.3
+#define LEAST_FREE_SHARE 0.02
+
+static Demand *
+append(Plan *plan, Flow *flow, double left_us)
+{
+	Demand *demand = &plan->demands[plan->count++];
+
+	*demand = (Demand){.flow = flow, .left_us = left_us};
+	return demand;
+}
+
+/* At most pieces + 1 demands.  Rows that the guarantee will take in time are left out. */
+static void
+collect_backlog(Engine *engine, Flow *flow, int pieces)
+{
+	const BacklogSummary *backlog = &flow->backlog;
+	int64_t late_before_us = engine->now_us - flow->spec.deadline_us;
+	int stride = (backlog->count + pieces - 1) / pieces;
+	double counted = (double) summary_rows_before(backlog, late_before_us);
+	double fixed_us = flow->cost.fixed_us;
+	double rows = 0;
+
+	if (counted > 0 && !flow->spec.drop_late)
+		append(&engine->plan, flow, 0)->rows = counted;
+	for (int i = 0; i < backlog->count; i++)
+	{
+		double left_us = (double) (backlog->buckets[i].last_us - late_before_us);
+		double covered = flow->budget.rows + flow->budget.terms.rows_per_s * left_us / 1e6;
+		Demand *demand;
+
+		rows += (double) backlog->buckets[i].rows;
+		if ((backlog->count - 1 - i) % stride != 0 || left_us <= 0 || rows - covered <= counted)
+			continue;
+		demand = append(&engine->plan, flow, left_us);
+		demand->rows = rows - covered - counted;
+		demand->fixed_us = fixed_us;
+		counted += demand->rows;
+		fixed_us = 0;
+	}
+}
+
+static void
+collect_flow(Engine *engine, Flow *flow, int pieces)
+{
+	Budget *budget = &flow->budget;
+	int64_t now_us = engine->now_us;
+
+	/* The lower of the two, so that a burst that is over is not expected again. */
+	double expected =
+		fmin(rate_per_us(&flow->recent_rate, now_us), rate_per_us(&flow->rate, now_us));
+
+	flow->plan.rows_per_us = 0;
+	if (flow->blocked_until_us > now_us)
+		return;
+	expected -= rate_per_us(&flow->fed_rate, now_us);
+	if (budget_exists(budget))
+	{
+		double reserved = budget->terms.rows_per_s / 1e6;
+
+		budget_refill(budget, now_us, flow->backlog.rows);
+		if ((double) flow->backlog.rows <= budget->rows)
+			reserved = fmax(0, fmin(reserved, expected));
+		engine->plan.reserved_share += reserved * flow_row_us(flow, 1, flow->committed_us);
+		expected -= reserved;
+		if (budget->terms.paced)
+			return;
+	}
+	if (flow->backlog.rows > 0)
+		collect_backlog(engine, flow, pieces);
+	flow->plan.rows_per_us = fmax(0, expected);
+}
+
+static int
+compare_demands(const void *a, const void *b)
+{
+	double a_us = ((const Demand *) a)->left_us;
+	double b_us = ((const Demand *) b)->left_us;
+
+	return (a_us > b_us) - (a_us < b_us);
+}
+
+void
+demand_collect(Engine *engine)
+{
+	Plan *plan = &engine->plan;
+	int waiting = engine->due.count + engine->behind.count + engine->reserved.count +
+				  engine->gathering.count + engine->timers.count;
+	int pieces = DEMANDS_PER_FLOW - 2 + DEMANDS_SHARED / (waiting + 1);
+	double horizon_us = 0;
+
+	plan->count = 0;
+	plan->reserved_share = 0;
+	plan->lost_share = fmin(MOST_LOST_SHARE, rate_per_us(&engine->lost_rate, engine->now_us));
+	for (int i = 0; i < engine->active_count; i++)
+		collect_flow(engine, engine->active[i], pieces);
+
+	for (int i = 0; i < plan->count; i++)
+		horizon_us = fmax(horizon_us, plan->demands[i].left_us);
+	for (int i = 0; i < engine->active_count; i++)
+	{
+		Flow *flow = engine->active[i];
+		double deadline_us = (double) flow->spec.deadline_us;
+
+		if (flow->plan.rows_per_us > 0 && deadline_us < horizon_us)
+			append(plan, flow, deadline_us)->rows_per_us = flow->plan.rows_per_us * PLANNED_SHARE;
+	}
+	if (plan->count > 1)
+		qsort(plan->demands, (size_t) plan->count, sizeof(Demand), compare_demands);
+}
+
+void
+demand_set_price(Engine *engine, double price)
+{
+	for (int i = 0; i < engine->active_count; i++)
+	{
+		Flow *flow = engine->active[i];
+
+		flow->plan.row_us =
+			flow_row_us(flow, adaptor_quality(engine, flow, price).load, flow->committed_us);
+	}
+}
+
+Demand *
+demand_next(const Plan *plan, DemandWalk *walk)
+{
+	while (walk->next < plan->count)
+	{
+		Demand *demand = &plan->demands[walk->next++];
+		const FlowPlan *flow_plan = &demand->flow->plan;
+
+		if (flow_plan->behind)
+			continue;
+		walk->work_us += walk->load * (demand->left_us - walk->left_us) + demand->fixed_us +
+						 demand->rows * flow_plan->row_us;
+		walk->load += demand->rows_per_us * flow_plan->row_us;
+		walk->left_us = demand->left_us;
+		if (demand->rows > 0 && demand->left_us > 0)
+			return demand;
+	}
+	return NULL;
+}
+
+double
+demand_time_us(const Plan *plan, const Demand *demand, double set_aside)
+{
+	double margin_us = flow_margin_us(demand->flow);
+	double free_share = 1 - plan->lost_share - plan->reserved_share - set_aside;
+
+	return fmax(LEAST_FREE_SHARE, free_share) *
+		   fmax(PLANNED_SHARE * (demand->left_us - margin_us),
+				MARGIN_SHARE * fmax(demand->left_us, margin_us / 2));
+}
