@@ -151,7 +151,8 @@ fill_batch(Sender *sender)
 	batch->first_due_us = schedule->due_us;
 	batch->total_due_us = 0;
 	batch->data.length = 0;
-	columns_set_clock(sender->columns, sender->start_wall_us, read_clock_us(CLOCK_REALTIME));
+	columns_set_clock(sender->columns, sender->start_wall_us,
+					  sender->start_wall_us + batch->sent_us);
 	while (schedule->due_us <= batch->sent_us && batch->rows < sender->options.batch_rows &&
 		   batch->data.length < MAX_BATCH_BYTES)
 	{
