@@ -9,6 +9,7 @@
 
 #include "cli/options.h"
 #include "cli/replay.h"
+#include "cli/simulate.h"
 #include "cli/top.h"
 
 typedef struct Command
@@ -21,6 +22,7 @@ typedef struct Command
 static const Command commands[] = {
 	{"replay", replay_main, "send generated load or a CSV trace to a stream"},
 	{"top", top_main, "watch the streams and workers of a database"},
+	{"simulate", simulate_main, "try the controllers on a simulated worker"},
 	{NULL, NULL, NULL},
 };
 
