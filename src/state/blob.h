@@ -5,19 +5,39 @@
 #ifndef DSQOS_STATE_BLOB_H
 #define DSQOS_STATE_BLOB_H
 
+#include "utils/dsa.h"
+
 typedef enum BlobKind
 {
 	BLOB_QUERY_COUNTERS, /* by query id */
-	BLOB_QUERY_PROFILE,	 /* by query id */
-	BLOB_STREAM_SAMPLE,	 /* by stream */
-	BLOB_RESERVATION	 /* by stream */
+	BLOB_QUERY_PROFILE,  /* by query id */
+	BLOB_STREAM_SAMPLE,  /* by stream */
+	BLOB_RESERVATION     /* by stream */
 } BlobKind;
+
+typedef struct BlobKey
+{
+	uint32 kind;
+	uint32 id;
+} BlobKey;
+
+typedef struct BlobEntry
+{
+	BlobKey key;
+	Size size;
+	dsa_pointer data;
+} BlobEntry;
 
 extern void blob_put(BlobKind kind, uint32 id, const void *data, Size size);
 
 /* A copy in the current memory context, or NULL.  size may be NULL. */
 extern void *blob_get(BlobKind kind, uint32 id, Size *size);
 
+/* Locks the value, zeroed if it is new, for changing in place.  Its size never varies. */
+extern BlobEntry *blob_edit(BlobKind kind, uint32 id, Size size);
+extern void blob_release(BlobEntry *entry);
+
+extern void blob_forget(BlobKind kind, uint32 id);
 extern void blob_forget_query(int32 id);
 extern void blob_forget_stream(Oid stream);
 extern void blob_forget_kind(BlobKind kind);

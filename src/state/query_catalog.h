@@ -18,26 +18,27 @@
 typedef struct QueryDef
 {
 	int32 id;
-	Oid view;	  /* InvalidOid for an action */
+	Oid view;     /* InvalidOid for an action */
 	char *schema; /* a view's are those that it has now */
 	char *name;
-	char *sql;			 /* as given, for display */
+	char *sql;           /* as given, for display */
 	ArrayType *settings; /* name=value, as ProcessGUCArray takes them */
-	List *sources;		 /* OIDs of the streams read, each once */
-	List *targets;		 /* OIDs of the relations written, each once */
-	int64 window_us;	 /* 0 for none, here and below */
+	List *sources;       /* OIDs of the streams read, each once */
+	List *targets;       /* OIDs of the relations written, each once */
+	int64 window_us;     /* 0 for none, here and below */
 	int64 window_rows;
 	int64 retain_us;
 	char *retain_column;
 	char *failure_state; /* SQLSTATE and message while it is marked failed, else NULL */
 	char *failure;
 	Oid function; /* found by name, not stored; InvalidOid if it is gone */
-	Oid owner;	  /* the function's */
+	Oid owner;    /* the function's */
 } QueryDef;
 
 /* Readers see the latest committed state, and allocate in the current context. */
 extern QueryDef *query_catalog_get(int32 id); /* NULL if there is none */
 extern QueryDef *query_catalog_by_view(Oid view);
+extern QueryDef *query_catalog_in_schema(Oid schema, const char *name);
 extern List *query_catalog_reading(Oid stream); /* in order of id */
 extern List *query_catalog_all(void);
 

@@ -1,0 +1,120 @@
+/*
+ * args.c
+ *		Reads and checks the arguments of SQL-callable functions.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_authid.h"
+#include "catalog/pg_class.h"
+#include "miscadmin.h"
+#include "storage/lmgr.h"
+#include "tcop/utility.h"
+#include "utils/acl.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+#include "utils/rls.h"
+
+#include "api/args.h"
+#include "compat.h"
+#include "state/stream_catalog.h"
+
+void
+arg_require(FunctionCallInfo fcinfo, int n, const char *name)
+{
+	if (PG_ARGISNULL(n))
+		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED), errmsg("%s must not be null", name),
+				errhint("Pass a value for the argument \"%s\".", name));
+}
+
+char *
+arg_text(FunctionCallInfo fcinfo, int n, const char *name)
+{
+	arg_require(fcinfo, n, name);
+	return text_to_cstring(PG_GETARG_TEXT_PP(n));
+}
+
+bool
+arg_flag(FunctionCallInfo fcinfo, int n)
+{
+	return !PG_ARGISNULL(n) && PG_GETARG_BOOL(n);
+}
+
+void
+require_stream(Oid relid)
+{
+	if (!is_stream(relid))
+		ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
+				errmsg("\"%s\" is not a stream", stream_name(relid)),
+				errhint("The view dsqos_streams lists the streams; dsqos.attach_stream() makes "
+						"an empty table one."));
+}
+
+void
+require_table_owner(Oid relid)
+{
+	if (!compat_owns_relation(relid, GetUserId()))
+		ereport(
+			ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+			errmsg("must be owner of table %s", stream_name(relid)),
+			errhint("Only a table's owner may make it a stream, or change or drop the stream."));
+}
+
+void
+require_query_owner(const QueryDef *def)
+{
+	if (!has_privs_of_role(GetUserId(), def->owner))
+		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+				errmsg("must be owner of query %s", def->name),
+				errhint("The view dsqos_queries shows each query's owner."));
+}
+
+Oid
+arg_stream(FunctionCallInfo fcinfo, int n)
+{
+	arg_require(fcinfo, n, "stream");
+	require_stream(PG_GETARG_OID(n));
+	return PG_GETARG_OID(n);
+}
+
+Oid
+arg_owned_stream(FunctionCallInfo fcinfo, int n, LOCKMODE mode)
+{
+	Oid stream = arg_stream(fcinfo, n);
+
+	PreventCommandIfReadOnly(psprintf("dsqos.%s()", get_func_name(fcinfo->flinfo->fn_oid)));
+
+	/* Rights come first, or anybody could queue for the lock.  Then it may have gone. */
+	require_table_owner(stream);
+	LockRelationOid(stream, mode);
+	require_stream(stream);
+	return stream;
+}
+
+bool
+may_see_all_stats(void)
+{
+	return has_privs_of_role(GetUserId(), ROLE_PG_READ_ALL_STATS);
+}
+
+static bool
+has_table_right(Oid relid, AclMode any_of)
+{
+	bool missing = false;
+
+	return pg_class_aclcheck_ext(relid, GetUserId(), any_of, &missing) == ACLCHECK_OK;
+}
+
+bool
+may_see_stream(Oid stream)
+{
+	return may_see_all_stats() || has_table_right(stream, ACL_SELECT | ACL_INSERT) ||
+		   pg_attribute_aclcheck_all(stream, GetUserId(), ACL_SELECT | ACL_INSERT, ACLMASK_ANY) ==
+			   ACLCHECK_OK;
+}
+
+bool
+may_read_stream(Oid stream)
+{
+	return has_table_right(stream, ACL_SELECT) &&
+		   check_enable_rls(stream, InvalidOid, true) != RLS_ENABLED;
+}

@@ -1,0 +1,68 @@
+/*
+ * locks.c
+ *		The heavyweight locks that dsqos takes on its own objects.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_class.h"
+#include "miscadmin.h"
+#include "storage/lmgr.h"
+#include "utils/inval.h"
+
+#include "compat.h"
+#include "state/locks.h"
+
+/* The server never locks a relation as an object, so these tags meet none of its own. */
+#define SUBID_BATCHES 0xD501
+#define SUBID_QUERY 0xD502
+
+static LOCKTAG
+batch_tag(Oid stream)
+{
+	LOCKTAG tag;
+
+	SET_LOCKTAG_OBJECT(tag, MyDatabaseId, RelationRelationId, stream, SUBID_BATCHES);
+	return tag;
+}
+
+void
+lock_batches(Oid stream)
+{
+	LockDatabaseObject(RelationRelationId, stream, SUBID_BATCHES, ExclusiveLock);
+}
+
+void
+lock_batches_of(List *streams)
+{
+	List *ordered = list_copy(streams);
+	ListCell *cell;
+
+	list_sort(ordered, list_oid_cmp);
+	foreach (cell, ordered)
+		lock_batches(lfirst_oid(cell));
+}
+
+bool
+try_lock_batches(Oid stream)
+{
+	LOCKTAG tag = batch_tag(stream);
+
+	if (LockAcquire(&tag, ExclusiveLock, false, true) == LOCKACQUIRE_NOT_AVAIL)
+		return false;
+	AcceptInvalidationMessages();
+	return true;
+}
+
+bool
+holds_batch_lock(Oid stream)
+{
+	LOCKTAG tag = batch_tag(stream);
+
+	return compat_lock_held(&tag, ExclusiveLock);
+}
+
+void
+lock_query(int32 id)
+{
+	LockDatabaseObject(RelationRelationId, (Oid) id, SUBID_QUERY, ExclusiveLock);
+}

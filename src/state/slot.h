@@ -1,0 +1,94 @@
+/*
+ * slot.h
+ *		A stream's queue, counters and state in shared memory.
+ *
+ * A slot is an entry of a shared hash table, whose partition lock is its lock.
+ * Hold one slot at a time, briefly.  Anyone may create a slot; only its worker
+ * removes it, or hands it to another worker.
+ */
+#ifndef DSQOS_STATE_SLOT_H
+#define DSQOS_STATE_SLOT_H
+
+#include "nodes/pg_list.h"
+
+#include "core/engine.h"
+#include "core/latency.h"
+#include "state/run_queue.h"
+
+#define CAUSE_BYTES 240
+
+typedef enum StreamState
+{
+	STATE_RUNNING,
+	STATE_PAUSED,
+	STATE_UNREAD,       /* it has no query */
+	STATE_DEAD_LETTERS, /* they have reached their bound */
+	STATE_BACKED_OFF    /* a batch was rolled back and will be tried again */
+} StreamState;
+
+/* What became of rows.  Those that arrived are the first five and the backlog. */
+typedef struct StreamCounters
+{
+	int64 processed;
+	int64 filtered;
+	int64 shed;
+	int64 expired;
+	int64 removed;
+	int64 missed;
+	int64 failed;
+	int64 rejected;
+} StreamCounters;
+
+typedef struct StreamSlot
+{
+	Oid stream;
+	int worker;
+	bool in_news; /* its worker has been told to look */
+	int notices;  /* NOTICE_* that its worker has not yet acted on */
+
+	RunQueue queue;
+	uint64 stale_before; /* runs before this position name a file that was replaced */
+	int64 backlog;       /* the rows of the queue's runs, plus those missing */
+	int64 missing;       /* not where a run said: deleted or moved, as a recount will tell */
+	uint64 recounts_wanted;
+	uint64 recounts_done; /* 0 until the table has been read once */
+
+	StreamState state;
+	char cause[CAUSE_BYTES]; /* of STATE_BACKED_OFF */
+	TimestampTz due_from;    /* when it was last resumed; deadlines run from no earlier */
+
+	dsa_pointer feeds; /* the OIDs of the streams that its batches have written to */
+	int nfeeds;
+
+	FlowStatus status;
+	StreamCounters counters;
+	LatencyHistogram latency;
+} StreamSlot;
+
+extern StreamSlot *slot_find(Oid stream, bool exclusive); /* or NULL */
+extern StreamSlot *slot_acquire(Oid stream);              /* exclusive; creates it if need be */
+extern void slot_release(StreamSlot *slot);
+extern void slot_remove(Oid stream);
+
+extern bool slot_copy(Oid stream, StreamSlot *copy);
+extern List *slot_streams(void);
+
+/* Makes the slot's worker look at it.  Without wake, at its next turn. */
+extern void slot_tell_worker(StreamSlot *slot, bool wake);
+
+/* Records what a committed transaction did, and returns the stream's worker. */
+extern int slot_announce(Oid stream, int notices, const Run *runs, int64 nruns);
+
+extern void slot_add_feed(StreamSlot *slot, Oid downstream);
+extern List *slot_feeds(Oid stream);
+
+/* When the oldest waiting row arrived, or DT_NOEND. */
+extern TimestampTz slot_oldest_arrival(const StreamSlot *slot);
+
+/* Every row that has yet to be taken has an arrival time of this or later. */
+extern TimestampTz slot_complete_through(Oid stream);
+
+extern void counters_add(StreamCounters *sum, const StreamCounters *more);
+extern int64 slot_arrived(const StreamSlot *slot);
+
+#endif

@@ -1,0 +1,84 @@
+/*
+ * worker_slot.h
+ *		A worker's place in shared memory, and starting, waking and waiting for it.
+ *
+ * The slot outlives the process.  Its spinlock guards every field but the history,
+ * which the database's lock guards.
+ */
+#ifndef DSQOS_STATE_WORKER_SLOT_H
+#define DSQOS_STATE_WORKER_SLOT_H
+
+#include "datatype/timestamp.h"
+#include "nodes/pg_list.h"
+#include "postmaster/bgworker.h"
+#include "storage/latch.h"
+#include "storage/spin.h"
+
+#include "core/engine.h"
+
+#define WORKER_NEWS 8192
+#define WORKER_HISTORY 1200
+
+typedef struct WorkerStatus
+{
+	int pid;                 /* 0 when it is not running */
+	TimestampTz expected_by; /* until then it is taken to be on its way */
+	bool no_slot;            /* max_worker_processes had no room at the last try */
+	uint64 syncs_wanted;     /* see worker_request_sync() */
+	uint64 syncs_done;
+	TimestampTz hurry_until;  /* somebody is waiting in flush */
+	Oid busy_stream;          /* in a batch, or InvalidOid */
+	TimestampTz busy_timeout; /* when that batch is, or was, cancelled */
+	double load;              /* what its streams ask for */
+} WorkerStatus;
+
+typedef struct WorkerSlot
+{
+	slock_t mutex;
+	WorkerStatus status;
+	Latch *latch;
+
+	int nnews; /* past WORKER_NEWS, the worker looks at every stream */
+	Oid news[WORKER_NEWS];
+
+	uint64 nsamples;
+	ControlSample history[WORKER_HISTORY];
+} WorkerSlot;
+
+/* What a new worker is told. */
+typedef struct WorkerArguments
+{
+	int number;
+	bool probe; /* from the launcher: leave at once if the database has no stream */
+} WorkerArguments;
+
+extern WorkerSlot *worker_slot(int number); /* creates it if need be */
+extern WorkerSlot *worker_slot_if_any(int number);
+extern WorkerStatus worker_status(WorkerSlot *worker);
+
+extern void worker_add_news(WorkerSlot *worker, Oid stream);
+extern void worker_wake(WorkerSlot *worker);
+extern void worker_hurry(WorkerSlot *worker, TimestampTz until);
+
+/*
+ * Asks worker 0 to catch up with the channels: to listen on those defined, and to
+ * store the payloads sent so far.  It has when syncs_done reaches the result.
+ */
+extern uint64 worker_request_sync(void);
+
+extern void worker_add_sample(WorkerSlot *worker, const ControlSample *sample);
+
+/* Copies the latest samples, oldest first, and returns how many. */
+extern int worker_samples(WorkerSlot *worker, ControlSample *samples, int most);
+
+/* Starts the worker unless it is running or on its way.  Warns if there is no room. */
+extern void worker_ensure(int number);
+
+/* False if max_worker_processes has no room.  handle may be NULL. */
+extern bool worker_register(Oid database, WorkerArguments arguments,
+							BackgroundWorkerHandle **handle);
+
+/* Starts worker 0 and waits a few seconds at most for it to catch up with the channels. */
+extern bool worker_await_sync(void);
+
+#endif

@@ -1,0 +1,133 @@
+/*
+ * batch.c
+ *		Rows on their way from a stream to its queries.
+ */
+#include "postgres.h"
+
+#include "access/heaptoast.h"
+#include "access/htup_details.h"
+#include "catalog/pg_type.h"
+#include "utils/guc.h"
+#include "utils/rel.h"
+#include "utils/timestamp.h"
+
+#include "stream/batch.h"
+
+/* What a tuplestore spends on a row besides its bytes. */
+#define ROW_OVERHEAD_BYTES 32
+
+TupleDesc
+batch_describe(Relation stream)
+{
+	TupleDesc columns = RelationGetDescr(stream);
+	TupleDesc desc = CreateTemplateTupleDesc(columns->natts + BATCH_EXTRA_COLUMNS);
+
+	for (int attno = 1; attno <= columns->natts; attno++)
+		TupleDescCopyEntry(desc, (AttrNumber) attno, columns, (AttrNumber) attno);
+	TupleDescInitEntry(desc, (AttrNumber) BATCH_WEIGHT_ATTNO(desc), "dsqos.weight", FLOAT8OID, -1,
+					   0);
+	TupleDescInitEntry(desc, (AttrNumber) BATCH_ARRIVAL_ATTNO(desc), "dsqos.arrival",
+					   TIMESTAMPTZOID, -1, 0);
+	return desc;
+}
+
+Batch *
+batch_create(Oid stream, TupleDesc desc)
+{
+	Batch *batch = palloc0(sizeof(Batch));
+
+	batch->stream = stream;
+	batch->desc = desc;
+
+	/* The filler bounds the size, so the store never needs a file. */
+	batch->rows = tuplestore_begin_heap(false, false, MAX_KILOBYTES);
+	return batch;
+}
+
+void
+batch_free(Batch *batch)
+{
+	tuplestore_end(batch->rows);
+	pfree(batch);
+}
+
+static void
+put(Batch *batch, HeapTuple tuple)
+{
+	tuplestore_puttuple(batch->rows, tuple);
+	batch->nrows++;
+	batch->bytes += tuple->t_len + ROW_OVERHEAD_BYTES;
+}
+
+void
+batch_add_values(Batch *batch, Datum *values, bool *nulls, float8 weight, TimestampTz arrival)
+{
+	TupleDesc desc = batch->desc;
+	HeapTuple tuple;
+
+	values[BATCH_WEIGHT_ATTNO(desc) - 1] = Float8GetDatum(weight);
+	values[BATCH_ARRIVAL_ATTNO(desc) - 1] = TimestampTzGetDatum(arrival);
+	nulls[BATCH_WEIGHT_ATTNO(desc) - 1] = nulls[BATCH_ARRIVAL_ATTNO(desc) - 1] = false;
+	tuple = heap_form_tuple(desc, values, nulls);
+	if (HeapTupleHasExternal(tuple))
+	{
+		HeapTuple flat = toast_flatten_tuple(tuple, desc);
+
+		heap_freetuple(tuple);
+		tuple = flat;
+	}
+	put(batch, tuple);
+	heap_freetuple(tuple);
+}
+
+/* Whether two columns can be appended to the tuple's bytes as they are. */
+static inline bool
+extends_in_place(HeapTuple tuple, int natts)
+{
+	HeapTupleHeader header = tuple->t_data;
+
+	return HeapTupleHeaderGetNatts(header) == natts && !HeapTupleHasExternal(tuple) &&
+		   (!HeapTupleHasNulls(tuple) ||
+			SizeofHeapTupleHeader + BITMAPLEN(natts + BATCH_EXTRA_COLUMNS) <= header->t_hoff);
+}
+
+static pg_noinline void
+add_by_columns(Batch *batch, HeapTuple tuple, TupleDesc stream_desc, float8 weight,
+			   TimestampTz arrival)
+{
+	Datum values[MaxTupleAttributeNumber];
+	bool nulls[MaxTupleAttributeNumber];
+
+	heap_deform_tuple(tuple, stream_desc, values, nulls);
+
+	/* A dropped column's value may point to TOAST that a rewrite has not kept. */
+	for (int i = 0; i < stream_desc->natts; i++)
+		nulls[i] |= TupleDescAttr(stream_desc, i)->attisdropped;
+	batch_add_values(batch, values, nulls, weight, arrival);
+}
+
+void
+batch_add_tuple(Batch *batch, HeapTuple tuple, TupleDesc stream_desc, float8 weight,
+				TimestampTz arrival)
+{
+	static PGAlignedBlock scratch;
+	int natts = stream_desc->natts;
+	Size end = DOUBLEALIGN(tuple->t_len);
+	HeapTupleData longer = {.t_len = end + sizeof(weight) + sizeof(arrival),
+							.t_data = (HeapTupleHeader) scratch.data};
+
+	if (unlikely(longer.t_len > BLCKSZ || !extends_in_place(tuple, natts)))
+	{
+		add_by_columns(batch, tuple, stream_desc, weight, arrival);
+		return;
+	}
+
+	memcpy(scratch.data, tuple->t_data, tuple->t_len);
+	memcpy(scratch.data + end, &weight, sizeof(weight));
+	memcpy(scratch.data + end + sizeof(weight), &arrival, sizeof(arrival));
+	HeapTupleHeaderSetNatts(longer.t_data, natts + BATCH_EXTRA_COLUMNS);
+	if (HeapTupleHasNulls(tuple))
+		for (int i = natts; i < natts + BATCH_EXTRA_COLUMNS; i++)
+			longer.t_data->t_bits[i / BITS_PER_BYTE] |= 1 << (i % BITS_PER_BYTE);
+	put(batch, &longer);
+}
