@@ -175,7 +175,7 @@ interval_from_us(int64 us)
 }
 
 List *
-oid_array_to_list(ArrayType *array)
+regclass_array_to_list(ArrayType *array)
 {
 	List *oids = NIL;
 	Datum *elements;

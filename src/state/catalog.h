@@ -47,7 +47,7 @@ extern ScanKeyData int4_key(AttrNumber column, int32 value);
 extern int64 interval_to_us(const Interval *interval);
 extern Interval *interval_from_us(int64 us);
 
-extern List *oid_array_to_list(ArrayType *array);
+extern List *regclass_array_to_list(ArrayType *array);
 extern List *text_array_to_list(ArrayType *array); /* of char *; NULL for a null element */
 extern ArrayType *text_list_to_array(List *strings);
 

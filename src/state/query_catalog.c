@@ -104,8 +104,8 @@ decode(const QueryRow *row)
 	}
 	def->sql = text_of(row, QUERY_SQL);
 	def->settings = DatumGetArrayTypePCopy(row->values[QUERY_SETTINGS]);
-	def->sources = oid_array_to_list(DatumGetArrayTypeP(row->values[QUERY_SOURCES]));
-	def->targets = oid_array_to_list(DatumGetArrayTypeP(row->values[QUERY_TARGETS]));
+	def->sources = regclass_array_to_list(DatumGetArrayTypeP(row->values[QUERY_SOURCES]));
+	def->targets = regclass_array_to_list(DatumGetArrayTypeP(row->values[QUERY_TARGETS]));
 	def->window_us = us_of(row, QUERY_WINDOW_TIME);
 	if (!row->nulls[QUERY_WINDOW_ROWS])
 		def->window_rows = DatumGetInt64(row->values[QUERY_WINDOW_ROWS]);

@@ -4,6 +4,8 @@
  */
 #include "postgres.h"
 
+#include <limits.h>
+
 #include "access/heaptoast.h"
 #include "access/htup_details.h"
 #include "catalog/pg_type.h"
