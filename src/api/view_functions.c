@@ -1,0 +1,216 @@
+/*
+ * view_functions.c
+ *		The functions that views' stored definitions call, and the type dsqos.state.
+ *
+ * Whoever may read a view must be able to run these, so anyone can call them with any
+ * arguments.  They check every type against the view's definition before they use a value.
+ */
+#include "postgres.h"
+
+#include "executor/executor.h"
+#include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
+#include "utils/acl.h"
+#include "utils/builtins.h"
+#include "utils/datum.h"
+#include "utils/timestamp.h"
+#include "utils/typcache.h"
+
+#include "query/view_aggregate.h"
+#include "query/view_layout.h"
+#include "query/view_numbering.h"
+#include "state/catalog.h"
+
+/* The arguments of finish_state(), and of the aggregate finish_states(). */
+enum
+{
+	ARG_QUERY,
+	ARG_COLUMN,
+	ARG_STATE,
+	ARG_RESULT_TYPE,
+	STATE_ARGS
+};
+
+static void
+refuse_call(void)
+{
+	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			errmsg("the arguments do not describe an aggregate of a continuous view"),
+			errhint("This function is for dsqos's own use: select from the view."));
+}
+
+static int32
+constant_argument(List *arguments, int position)
+{
+	const Const *argument = list_nth(arguments, position);
+
+	if (!IsA(argument, Const) || argument->constisnull)
+		refuse_call();
+	return DatumGetInt32(argument->constvalue);
+}
+
+static Combiner *
+combiner_for(List *arguments)
+{
+	if (list_length(arguments) != STATE_ARGS)
+		refuse_call();
+
+	const QueryDef *def = query_catalog_get(constant_argument(arguments, ARG_QUERY));
+	int32 number = constant_argument(arguments, ARG_COLUMN);
+
+	if (def == NULL || !OidIsValid(def->view))
+		refuse_call();
+
+	const ViewLayout *layout = view_layout_get(def);
+
+	if (number < 1 || number > layout->ncolumns)
+		refuse_call();
+
+	const ViewColumn *column = &layout->columns[number - 1];
+
+	if (column->role != COLUMN_STATE || exprType(list_nth(arguments, ARG_STATE)) != column->type ||
+		exprType(list_nth(arguments, ARG_RESULT_TYPE)) != column->aggregate->aggtype)
+		refuse_call();
+	return combiner_create(column->aggregate);
+}
+
+static List *
+call_arguments(FunctionCallInfo fcinfo)
+{
+	Aggref *aggregate = AggGetAggref(fcinfo);
+	const Node *call = fcinfo->flinfo->fn_expr;
+	List *arguments = NIL;
+	ListCell *cell;
+
+	if (aggregate == NULL)
+		return call && IsA(call, FuncExpr) ? ((const FuncExpr *) call)->args : NIL;
+	foreach (cell, aggregate->args)
+		arguments = lappend(arguments, lfirst_node(TargetEntry, cell)->expr);
+	return arguments;
+}
+
+static Combiner *
+cached_combiner(FunctionCallInfo fcinfo)
+{
+	if (fcinfo->flinfo->fn_extra == NULL)
+	{
+		MemoryContext previous = MemoryContextSwitchTo(fcinfo->flinfo->fn_mcxt);
+
+		fcinfo->flinfo->fn_extra = combiner_for(call_arguments(fcinfo));
+		MemoryContextSwitchTo(previous);
+	}
+	return fcinfo->flinfo->fn_extra;
+}
+
+static Datum
+finish(FunctionCallInfo fcinfo, Combined *sum)
+{
+	NullableDatum result = combiner_finish(cached_combiner(fcinfo), sum);
+
+	fcinfo->isnull = result.isnull;
+	return result.value;
+}
+
+PG_FUNCTION_INFO_V1(dsqos_finish_state);
+Datum
+dsqos_finish_state(PG_FUNCTION_ARGS)
+{
+	Combined sum = {0};
+
+	if (fcinfo->context != NULL)
+		refuse_call();
+	combiner_add(cached_combiner(fcinfo), &sum, fcinfo->args[ARG_STATE], CurrentMemoryContext);
+	return finish(fcinfo, &sum);
+}
+
+PG_FUNCTION_INFO_V1(dsqos_finish_states_step);
+Datum
+dsqos_finish_states_step(PG_FUNCTION_ARGS)
+{
+	MemoryContext group_context;
+
+	if (AggCheckCallContext(fcinfo, &group_context) != AGG_CONTEXT_AGGREGATE)
+		refuse_call();
+
+	Combined *sum = PG_ARGISNULL(0) ? MemoryContextAllocZero(group_context, sizeof(Combined))
+									: (Combined *) PG_GETARG_POINTER(0);
+
+	combiner_add(cached_combiner(fcinfo), sum, fcinfo->args[1 + ARG_STATE], group_context);
+	PG_RETURN_POINTER(sum);
+}
+
+PG_FUNCTION_INFO_V1(dsqos_finish_states_final);
+Datum
+dsqos_finish_states_final(PG_FUNCTION_ARGS)
+{
+	Combined nothing = {0};
+
+	if (AggCheckCallContext(fcinfo, NULL) != AGG_CONTEXT_AGGREGATE)
+		refuse_call();
+	return finish(fcinfo, PG_ARGISNULL(0) ? &nothing : (Combined *) PG_GETARG_POINTER(0));
+}
+
+static void
+require_trusted_input(void)
+{
+	if (!has_privs_of_role(GetUserId(), catalog_owner()))
+		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+				errmsg("permission denied to make a value of type dsqos.state"),
+				errdetail("Aggregates trust their stored states."),
+				errhint("Restore as a superuser."));
+}
+
+PG_FUNCTION_INFO_V1(dsqos_state_in);
+Datum
+dsqos_state_in(PG_FUNCTION_ARGS)
+{
+	require_trusted_input();
+	return DirectFunctionCall1(byteain, PG_GETARG_DATUM(0));
+}
+
+PG_FUNCTION_INFO_V1(dsqos_state_recv);
+Datum
+dsqos_state_recv(PG_FUNCTION_ARGS)
+{
+	require_trusted_input();
+	return DirectFunctionCall1(bytearecv, PG_GETARG_DATUM(0));
+}
+
+/* A type with no hash function is hashed by its bytes. */
+PG_FUNCTION_INFO_V1(dsqos_value_hash);
+Datum
+dsqos_value_hash(PG_FUNCTION_ARGS)
+{
+	if (PG_ARGISNULL(0))
+		PG_RETURN_INT64(0);
+
+	Oid type_id = get_fn_expr_argtype(fcinfo->flinfo, 0);
+	TypeCacheEntry *type = lookup_type_cache(type_id, TYPECACHE_HASH_PROC_FINFO);
+
+	if (!OidIsValid(type->hash_proc))
+		PG_RETURN_INT64(datum_image_hash(PG_GETARG_DATUM(0), type->typbyval, type->typlen));
+	PG_RETURN_INT64(DatumGetUInt32(
+		FunctionCall1Coll(&type->hash_proc_finfo, PG_GET_COLLATION(), PG_GETARG_DATUM(0))));
+}
+
+PG_FUNCTION_INFO_V1(dsqos_numbered_arrival);
+Datum
+dsqos_numbered_arrival(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_TIMESTAMPTZ(view_numbered_arrival(PG_GETARG_TIMESTAMPTZ(0)));
+}
+
+/*
+ * Each row is kept by a draw of its own, with chance 1/w.  The Horvitz-Thompson estimate of the
+ * variance of sum(x * w) is then the sum of x^2 w (w - 1) over the rows kept.
+ */
+PG_FUNCTION_INFO_V1(dsqos_add_sampling_variance);
+Datum
+dsqos_add_sampling_variance(PG_FUNCTION_ARGS)
+{
+	float8 variance = PG_GETARG_FLOAT8(0);
+	float8 x = PG_GETARG_FLOAT8(1);
+	float8 weight = PG_GETARG_FLOAT8(2);
+
+	PG_RETURN_FLOAT8(weight <= 1 ? variance : variance + x * x * weight * (weight - 1));
+}

@@ -1,0 +1,145 @@
+/*
+ * views.c
+ *		dsqos.create_view(), and the event trigger that follows ALTER VIEW ... OWNER TO.
+ */
+#include "postgres.h"
+
+#include "access/relation.h"
+#include "catalog/namespace.h"
+#include "commands/event_trigger.h"
+#include "miscadmin.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+#include "utils/rel.h"
+#include "utils/timestamp.h"
+#include "utils/varlena.h"
+
+#include "api/admission.h"
+#include "api/args.h"
+#include "query/definition.h"
+#include "query/view_definition.h"
+
+enum
+{
+	ARG_NAME,
+	ARG_SQL,
+	ARG_WINDOW_TIME,
+	ARG_WINDOW_ROWS,
+	ARG_RETAIN,
+	ARG_RETAIN_COLUMN,
+	ARG_IF_NOT_EXISTS
+};
+
+/* Sets def's schema and name.  Returns false if a view has them and that is to be passed over. */
+static bool
+claim_name(QueryDef *def, const char *qualified_name, bool if_not_exists)
+{
+	RangeVar *name =
+		makeRangeVarFromNameList(textToQualifiedNameList(cstring_to_text(qualified_name)));
+	Oid schema = RangeVarGetAndCheckCreationNamespace(name, NoLock, NULL);
+
+	if (isAnyTempNamespace(schema))
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("a continuous view cannot be temporary"),
+				errhint("Create it in an ordinary schema."));
+	def->schema = get_namespace_name(schema);
+	def->name = name->relname;
+
+	definition_lock_all();
+
+	QueryDef *existing = query_catalog_in_schema(schema, def->name);
+
+	if (existing && OidIsValid(existing->view) && if_not_exists)
+	{
+		ereport(NOTICE, errcode(ERRCODE_DUPLICATE_OBJECT),
+				errmsg("query \"%s\" already exists, skipping", def->name));
+		return false;
+	}
+	if (existing)
+		ereport(ERROR, errcode(ERRCODE_DUPLICATE_OBJECT),
+				errmsg("query \"%s\" already exists", def->name),
+				errhint("Change it with dsqos.alter_query(), or choose another name."));
+	if (OidIsValid(get_relname_relid(def->name, schema)))
+		ereport(ERROR, errcode(ERRCODE_DUPLICATE_TABLE),
+				errmsg("relation \"%s\" already exists", def->name),
+				errhint("It is not a continuous view. Choose another name."));
+	return true;
+}
+
+PG_FUNCTION_INFO_V1(dsqos_create_view);
+Datum
+dsqos_create_view(PG_FUNCTION_ARGS)
+{
+	const char *name = arg_text(fcinfo, ARG_NAME, "name");
+	QueryDef def = {.sql = arg_text(fcinfo, ARG_SQL, "sql"),
+					.settings = identity_capture_settings(),
+					.owner = GetUserId()};
+	int64 window_rows = PG_ARGISNULL(ARG_WINDOW_ROWS) ? 0 : PG_GETARG_INT64(ARG_WINDOW_ROWS);
+
+	PreventCommandIfReadOnly("dsqos.create_view()");
+	definition_set_window(
+		&def, PG_ARGISNULL(ARG_WINDOW_TIME) ? NULL : PG_GETARG_INTERVAL_P(ARG_WINDOW_TIME),
+		PG_ARGISNULL(ARG_WINDOW_ROWS) ? NULL : &window_rows);
+	view_set_retention(&def, PG_ARGISNULL(ARG_RETAIN) ? NULL : PG_GETARG_INTERVAL_P(ARG_RETAIN),
+					   PG_ARGISNULL(ARG_RETAIN_COLUMN)
+						   ? NULL
+						   : arg_text(fcinfo, ARG_RETAIN_COLUMN, "retain_column"));
+	if (!claim_name(&def, name, arg_flag(fcinfo, ARG_IF_NOT_EXISTS)))
+		PG_RETURN_VOID();
+
+	Query *query = definition_parse(def.sql);
+
+	admission_check(psprintf("view \"%s\"", def.name));
+	view_define(&def, query);
+	query_catalog_insert(&def);
+	definition_try(&def);
+	view_warn_if_shed(&def);
+	PG_RETURN_VOID();
+}
+
+static bool
+changes_owner(const Node *statement)
+{
+	ListCell *cell;
+
+	if (!IsA(statement, AlterTableStmt))
+		return false;
+	foreach (cell, ((const AlterTableStmt *) statement)->cmds)
+		if (lfirst_node(AlterTableCmd, cell)->subtype == AT_ChangeOwner)
+			return true;
+	return false;
+}
+
+/* A view reads its table with its owner's rights, so the whole query goes to the new owner. */
+PG_FUNCTION_INFO_V1(dsqos_follow_view_owner);
+Datum
+dsqos_follow_view_owner(PG_FUNCTION_ARGS)
+{
+	if (!CALLED_AS_EVENT_TRIGGER(fcinfo))
+		elog(ERROR, "not fired by the event trigger manager");
+
+	Node *statement = ((EventTriggerData *) fcinfo->context)->parsetree;
+
+	if (IsBinaryUpgrade || !changes_owner(statement))
+		PG_RETURN_VOID();
+
+	Oid view = RangeVarGetRelid(((AlterTableStmt *) statement)->relation, NoLock, true);
+
+	if (get_rel_relkind(view) != RELKIND_VIEW || query_catalog_by_view(view) == NULL)
+		PG_RETURN_VOID();
+	definition_lock_all();
+
+	QueryDef *def = query_catalog_by_view(view);
+	Relation relation = relation_open(view, NoLock);
+	Oid owner = relation->rd_rel->relowner;
+
+	relation_close(relation, NoLock);
+	if (def != NULL && def->owner != owner)
+	{
+		definition_lock(def);
+		definition_set_owner(def, owner);
+		query_catalog_update(def);
+		definition_try(def);
+	}
+	PG_RETURN_VOID();
+}

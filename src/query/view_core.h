@@ -1,0 +1,27 @@
+/*
+ * view_core.h
+ *		Finds the level of a view's SELECT at which its results are kept.
+ */
+#ifndef DSQOS_QUERY_VIEW_CORE_H
+#define DSQOS_QUERY_VIEW_CORE_H
+
+#include "nodes/parsenodes.h"
+
+#include "state/query_catalog.h"
+
+/*
+ * Writes out query's WITH clauses in place, and returns each occurrence in it of the core; they
+ * are all equal.  The streams are def->sources, or any stream while that is NIL.
+ */
+extern List *view_find_cores(const QueryDef *def, Query *query);
+
+/* How often query names a stream. */
+extern int view_count_streams(const QueryDef *def, Query *query);
+
+/* Raises "a continuous view cannot <what>", with the reason and a way round. */
+#define view_refuse(reason, way_round, ...)                                                        \
+	ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),                                         \
+			errmsg("a continuous view cannot " __VA_ARGS__), errdetail("%s", reason),              \
+			errhint("%s", way_round))
+
+#endif

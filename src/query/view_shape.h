@@ -1,0 +1,46 @@
+/*
+ * view_shape.h
+ *		Splits a view's SELECT into what runs on each batch and what runs on each read.
+ */
+#ifndef DSQOS_QUERY_VIEW_SHAPE_H
+#define DSQOS_QUERY_VIEW_SHAPE_H
+
+#include "query/view_layout.h"
+
+typedef struct ViewShape
+{
+	ViewLayout layout;
+	Query *core;       /* as it was before the split; see view_core.c */
+	List *expressions; /* over core's FROM, one for each column of the layout */
+	List *aggregates;  /* the core's, as written */
+
+	/*
+	 * The SELECT, reading "kept" where the core read its FROM.  Each of kept_entries is a subquery
+	 * yet to be filled in, with one column for each of the layout's.
+	 */
+	Query *read;
+	List *kept_entries;
+} ViewShape;
+
+/* Takes query apart, or raises an error that says why it cannot be kept. */
+extern ViewShape *view_shape(const QueryDef *def, Query *query);
+
+/*
+ * The statement for each batch.  It yields the layout's columns; then the slot, if the view
+ * slides; then, for groups with no key, the number of rows that went into them.
+ */
+extern Query *view_write_query(const ViewShape *shape);
+
+/* The read side, given the table that it reads. */
+extern Query *view_read_query(const QueryDef *def, const ViewShape *shape, Oid table);
+
+/*
+ * An expression of the core in terms of tables' OIDs and attribute numbers, so that equal() can
+ * compare it with another SELECT's.
+ */
+extern Node *view_canonical(const ViewShape *shape, Node *expression);
+
+/* A function of schema dsqos whose name is not overloaded.  Checks no rights. */
+extern Oid view_function(const char *name);
+
+#endif
