@@ -6,7 +6,7 @@ jobs:
   - name: dsqos
     interval: 10s
     connections:
-      # One line for each database.  PGHOST says where the server is.
+      # One line for each database.  Without a host, PGHOST says where the server is.
       - postgres://prometheus@/postgres?sslmode=disable
     queries:
       - name: dsqos_rows
