@@ -179,6 +179,8 @@ moment_parse(const char *text, MomentStyle *style, Moment *moment)
 	}
 	if (strchr(text, ',') != NULL && text[strspn(text, "0123456789+-.,")] == '\0')
 		return MOMENT_DECIMAL_COMMA;
+	if (isdigit((unsigned char) *text) && text[strspn(text, "0123456789")] == ':')
+		return MOMENT_NO_DATE;
 	return parse_text(text, style, moment);
 }
 
@@ -187,6 +189,8 @@ moment_problem(MomentResult result)
 {
 	switch (result)
 	{
+		case MOMENT_NO_DATE:
+			return "has no date; put one before it, or in a column named date";
 		case MOMENT_DECIMAL_COMMA:
 			return "has a comma, which could mark decimals or thousands; write numbers like 1234.5";
 		case MOMENT_UNKNOWN_ORDER:

@@ -14,7 +14,8 @@ struct RecordReader
 {
 	TextFile *file;
 	struct csv_parser parser;
-	Buffer text; /* the fields, each with its NUL */
+	struct csv_parser strict; /* sees only the records that span lines */
+	Buffer text;              /* the fields, each with its NUL */
 	size_t offsets[MAX_FIELDS];
 	bool complete;
 	Record record;
@@ -46,15 +47,22 @@ end_record(int terminator, void *argument)
 	((RecordReader *) argument)->complete = true;
 }
 
+static void
+start_parser(struct csv_parser *parser, unsigned char options, char delimiter)
+{
+	csv_init(parser, options);
+	csv_set_delim(parser, (unsigned char) delimiter);
+	csv_set_blk_size(parser, 65536);
+}
+
 RecordReader *
 records_open(TextFile *file, char delimiter)
 {
 	RecordReader *reader = cli_alloc(sizeof(RecordReader));
 
 	reader->file = file;
-	csv_init(&reader->parser, CSV_REPALL_NL);
-	csv_set_delim(&reader->parser, (unsigned char) delimiter);
-	csv_set_blk_size(&reader->parser, 65536);
+	start_parser(&reader->parser, CSV_REPALL_NL, delimiter);
+	start_parser(&reader->strict, CSV_STRICT, delimiter);
 	text_file_rewind(file);
 	return reader;
 }
@@ -63,8 +71,23 @@ void
 records_close(RecordReader *reader)
 {
 	csv_free(&reader->parser);
+	csv_free(&reader->strict);
 	free(reader->text.data);
 	free(reader);
+}
+
+/* A stray quote, as in 5" disk, is harmless unless it makes a field swallow the next rows. */
+static void
+parse_line(RecordReader *reader, const Buffer *line)
+{
+	Record *record = &reader->record;
+	size_t length = line->length;
+
+	if (csv_parse(&reader->parser, line->data, length, end_field, end_record, reader) != length)
+		record->problem = csv_strerror(csv_error(&reader->parser));
+	else if ((!reader->complete || text_file_line(reader->file) > record->line) &&
+			 csv_parse(&reader->strict, line->data, length, NULL, NULL, NULL) != length)
+		record->problem = "a quote is out of place; inside a quoted field, write it twice";
 }
 
 /* Returns false at the end of the file. */
@@ -86,9 +109,8 @@ read_record(RecordReader *reader)
 			return false;
 		if (line == NULL || (record_bytes += line->length) > MAX_RECORD_BYTES + 1)
 			record->problem = "a quoted field is never closed";
-		else if (csv_parse(&reader->parser, line->data, line->length, end_field, end_record,
-						   reader) != line->length)
-			record->problem = csv_strerror(csv_error(&reader->parser));
+		else
+			parse_line(reader, line);
 	}
 	return true;
 }

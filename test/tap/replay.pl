@@ -94,7 +94,7 @@ sub lock_table
 	return sub { $psql->finish };
 }
 
-my $replaying = q{FROM pg_stat_activity WHERE application_name = 'dsqos' AND query ~ '^(COPY|INSERT)'};
+my $replaying = q{FROM pg_stat_activity WHERE wait_event_type = 'Lock' AND query ~ '^(COPY|INSERT)'};
 
 sql('TRUNCATE t');
 my $unlock = lock_table();

@@ -99,6 +99,7 @@ for my $case (
 is(replay("seconds\n0\n1.5\n")->{rows}, "0.000000|||||\n0.001500|||||", 'seconds from the start');
 is(replay(qq{t,page_name\n0,"a,""b""\n\\.\tc"\n})->{rows},
 	qq{0.000000||a,"b"\n\\.\tc|||}, 'text keeps its commas, quotes, line ends and backslashes');
+is(replay(qq{t,page_name\n0,5" disk\n})->{rows}, '0.000000||5" disk|||', 'a stray quote is text');
 is(replay("t,born\n0,31/01/2024\n0,01/02/2024\n")->{rows},
 	"0.000000|||||2024-01-31\n0.000000|||||2024-02-01", 'a date that shows its order settles it');
 is(replay("size,took\n1,0\n2,7\n", qw(--time-column TOOK --time-unit min))->{rows},
@@ -110,7 +111,9 @@ like(replay("${long}0,x\r\n")->{err}, qr/line 20002:/, 'lines are counted across
 for my $case (
 	[ with_date('05/01/2024 '), qr/line 2: .*day or the month first.*--date-order/ ],
 	[ "t,born\n0,01/02/2024\n", qr/line 2: .*"born".*day or the month first/ ],
-	[ "time\n01/02/24 10:00\n", qr/line 1: found no header|line 2: .*not a time/ ],
+	[ "time\n01/02/24 10:00\n", qr/line 2: .*not a time/ ],
+	[ "time\n23:59:59\n00:00:01\n", qr/line 2: .*has no date/ ],
+	[ qq{t,page_name\n1,"a"b\n2,c\n3,"d"\n}, qr/line 2: a quote is out of place/ ],
 	[ $clean =~ tr/,./;,/r, qr/line 2: "1234,5" .*comma/ ],
 	[ "seconds\n0,5\n1,5\n", qr/line 2: "0,5" .*comma/ ],
 	[ $clean =~ s/2\.25/2,25/r, qr/line 3: the header on line 1 has 4 fields, but this row has 5/ ],
