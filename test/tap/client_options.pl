@@ -15,7 +15,7 @@ use_node($node);
 $node->safe_psql('postgres', q{CREATE ROLE sender LOGIN PASSWORD 'secret'; CREATE DATABASE other});
 $node->safe_psql('other', 'CREATE TABLE t (who text DEFAULT user); GRANT ALL ON t TO sender');
 
-for my $command ([], ['replay'], ['top'])
+for my $command ([], ['replay'], ['top'], ['simulate'])
 {
 	for my $option ('--help', '-?')
 	{
