@@ -33,6 +33,58 @@
 
 /* Query trees and plans */
 
+/* Since 16, the rights that a range table entry needs are listed apart from it. */
+#if PG_VERSION_NUM >= 160000
+#define rte_rights(query, rte) getRTEPermissionInfo((query)->rteperminfos, rte)
+#define rte_new_rights(query, rte)                                                                 \
+	((rte)->perminfoindex = 0, addRTEPermissionInfo(&(query)->rteperminfos, rte))
+#define rte_copy_rights(from_query, rte, to_query)                                                 \
+	((to_query)->rteperminfos =                                                                    \
+		 lappend((to_query)->rteperminfos, copyObject(rte_rights(from_query, rte))),               \
+	 (rte)->perminfoindex = list_length((to_query)->rteperminfos))
+#define var_set_nulling(var, joins) ((var)->varnullingrels = bms_copy(joins))
+#define require_can_become(member, role) check_can_set_role(member, role)
+#define define_index_unchecked(table, statement)                                                   \
+	DefineIndex(table, statement, InvalidOid, InvalidOid, InvalidOid, -1, false, false, false,     \
+				false, true)
+#else
+#define rte_rights(query, rte) ((void) (query), (rte))
+#define rte_new_rights(query, rte) rte_rights(query, rte)
+#define rte_copy_rights(from_query, rte, to_query) ((void) 0)
+#define var_set_nulling(var, joins) ((void) 0)
+#define require_can_become(member, role) check_is_member_of_role(member, role)
+#define define_index_unchecked(table, statement)                                                   \
+	DefineIndex(table, statement, InvalidOid, InvalidOid, InvalidOid, false, false, false, false,  \
+				true)
+#endif
+
+#if PG_VERSION_NUM >= 170000
+#define query_merge_target(query) ((query)->mergeTargetRelation)
+#define query_merge_condition(query) ((query)->mergeJoinCondition)
+#else
+#define query_merge_target(query) 0
+#define query_merge_condition(query) NULL
+#endif
+
+#if PG_VERSION_NUM >= 180000
+#define rte_group_expressions(rte) (((RangeTblEntry *) (rte))->groupexprs)
+#define virtual_column_expression(relation, column)                                                \
+	((column)->attgenerated == ATTRIBUTE_GENERATED_VIRTUAL                                         \
+		 ? build_generation_expression(relation, (column)->attnum)                                 \
+		 : NULL)
+#define executor_run_all(query) ExecutorRun(query, ForwardScanDirection, 0)
+#define index_scan_begin(table, index, snapshot, nkeys)                                            \
+	index_beginscan(table, index, snapshot, NULL, nkeys, 0)
+#define NO_TRANSFORMS 0, NIL /* as arguments of ProcedureCreate() */
+#else
+#define rte_group_expressions(rte) ((void) (rte), NIL)
+#define virtual_column_expression(relation, column) NULL
+#define executor_run_all(query) ExecutorRun(query, ForwardScanDirection, 0, true)
+#define index_scan_begin(table, index, snapshot, nkeys)                                            \
+	index_beginscan(table, index, snapshot, nkeys, 0)
+#define NO_TRANSFORMS 0
+#endif
+
 /* Aggregates and views */
 
 #define COMPAT_SERVER_VERSION (PG_VERSION_NUM / 10000)

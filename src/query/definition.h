@@ -7,7 +7,7 @@
  *		definition_set_window()  definition_parse()  definition_check()
  *		def->id = query_catalog_next_id()
  *		definition_store()  window_rebuild()  query_catalog_insert()
- *		query_run() on an empty batch: definition_try()
+ *		definition_try()
  *
  * Altering one takes the same steps, after definition_lock().
  */
@@ -45,7 +45,10 @@ extern Query *definition_parse(const char *sql);
  */
 extern void definition_check(QueryDef *def, const Query *query);
 
-/* How often the statement reads a stream, through views too.  More than once is a join. */
+/*
+ * How many rows of streams decide one result row, through views too.  More than one is a
+ * join.  Reads that never meet, as in the branches of a UNION, count as one.
+ */
 extern int definition_count_reads(const Query *query);
 
 /* Creates or replaces the function that holds the statement, and sets def->function. */

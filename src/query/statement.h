@@ -29,6 +29,7 @@ typedef struct StatementRecipe
  * processed.  A join of streams also meets and extends the windows, and may start
  * dest up several times, once for each term of the join; together the terms
  * yield each new combination of rows once.  The caller has become the owner.
+ * For an empty batch it only plans and checks rights, and dest is not started.
  */
 extern int64 statement_run(const QueryDef *def, const StatementRecipe *recipe, Batch *batch,
 						   DestReceiver *dest);

@@ -30,6 +30,12 @@ extern Oid store_create_table(const QueryDef *def, const char *suffix, List *col
 extern Oid store_create_index(const QueryDef *def, Oid table, const char *suffix, List *columns,
 							  bool unique);
 
+/* The same from a statement that has its indexParams, with any expressions analysed. */
+extern Oid store_define_index(const QueryDef *def, Oid table, const char *suffix,
+							  IndexStmt *create);
+
+extern void store_drop_relations(List *relations);
+
 /* Drops what store_list() finds; an error if anything else depends on it. */
 extern void store_drop(int32 id, const char *prefix);
 

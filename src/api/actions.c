@@ -1,0 +1,114 @@
+/*
+ * actions.c
+ *		dsqos.create_action() and dsqos.drop_query().
+ */
+#include "postgres.h"
+
+#include "catalog/namespace.h"
+#include "miscadmin.h"
+#include "tcop/utility.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+#include "utils/timestamp.h"
+#include "utils/varlena.h"
+
+#include "api/admission.h"
+#include "api/args.h"
+#include "query/definition.h"
+#include "query/query.h"
+#include "query/window.h"
+
+PG_FUNCTION_INFO_V1(dsqos_create_action);
+PG_FUNCTION_INFO_V1(dsqos_drop_query);
+
+/* An action is no relation, so it needs no right to create one in its schema. */
+static Oid
+name_action(QueryDef *def, const char *qualified_name)
+{
+	RangeVar *name =
+		makeRangeVarFromNameList(textToQualifiedNameList(cstring_to_text(qualified_name)));
+	Oid schema = RangeVarGetCreationNamespace(name);
+
+	if (isAnyTempNamespace(schema))
+		ereport(ERROR, errcode(ERRCODE_INVALID_SCHEMA_NAME),
+				errmsg("an action cannot be in a temporary schema"),
+				errhint("Qualify its name with another schema."));
+	def->schema = get_namespace_name(schema);
+	def->name = name->relname;
+	return LookupExplicitNamespace(def->schema, false);
+}
+
+static bool
+name_is_free(const QueryDef *def, Oid schema, bool if_not_exists)
+{
+	if (query_catalog_in_schema(schema, def->name) == NULL)
+		return true;
+	if (!if_not_exists)
+		ereport(ERROR, errcode(ERRCODE_DUPLICATE_OBJECT),
+				errmsg("query \"%s\" already exists", def->name),
+				errhint("Change it with dsqos.alter_query(), or pass if_not_exists => true."));
+	ereport(NOTICE, errcode(ERRCODE_DUPLICATE_OBJECT),
+			errmsg("query \"%s\" already exists, skipping", def->name));
+	return false;
+}
+
+static Query *
+checked_statement(QueryDef *def)
+{
+	Query *query = definition_parse(def->sql);
+
+	definition_check(def, query);
+	if ((def->window_us > 0 || def->window_rows > 0) && definition_count_reads(query) < 2)
+		ereport(ERROR, errcode(ERRCODE_INVALID_OBJECT_DEFINITION),
+				errmsg("an action can have a window only if it joins streams"),
+				errhint("Leave the window out, or use dsqos.create_view() for a sliding result."));
+	return query;
+}
+
+Datum
+dsqos_create_action(PG_FUNCTION_ARGS)
+{
+	QueryDef def = {.owner = GetUserId(), .settings = identity_capture_settings()};
+	int64 window_rows = PG_ARGISNULL(3) ? 0 : PG_GETARG_INT64(3);
+
+	PreventCommandIfReadOnly("dsqos.create_action()");
+
+	Oid schema = name_action(&def, arg_text(fcinfo, 0, "name"));
+
+	def.sql = arg_text(fcinfo, 1, "sql");
+	definition_set_window(&def, PG_ARGISNULL(2) ? NULL : PG_GETARG_INTERVAL_P(2),
+						  PG_ARGISNULL(3) ? NULL : &window_rows);
+	definition_lock_all();
+	if (!name_is_free(&def, schema, arg_flag(fcinfo, 4)))
+		PG_RETURN_VOID();
+
+	Query *query = checked_statement(&def);
+
+	admission_check(psprintf("action \"%s\"", def.name));
+	def.id = query_catalog_next_id();
+	definition_store(&def, query);
+	window_rebuild(&def, query, false);
+	query_catalog_insert(&def);
+	definition_try(&def);
+	PG_RETURN_VOID();
+}
+
+Datum
+dsqos_drop_query(PG_FUNCTION_ARGS)
+{
+	char *name = arg_text(fcinfo, 0, "name");
+
+	PreventCommandIfReadOnly("dsqos.drop_query()");
+	definition_lock_all();
+
+	QueryDef *def = query_catalog_lookup(name, arg_flag(fcinfo, 1));
+
+	if (def == NULL)
+		ereport(NOTICE, errmsg("query \"%s\" does not exist, skipping", name));
+	else
+	{
+		definition_require_owner(def);
+		query_drop(def);
+	}
+	PG_RETURN_VOID();
+}

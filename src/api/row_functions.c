@@ -1,0 +1,90 @@
+/*
+ * row_functions.c
+ *		The functions that stand for something of a stream's row, and the hash of a join's keys.
+ */
+#include "postgres.h"
+
+#include "common/hashfn.h"
+#include "fmgr.h"
+#include "nodes/nodeFuncs.h"
+#include "utils/builtins.h"
+#include "utils/typcache.h"
+
+PG_FUNCTION_INFO_V1(dsqos_weight);
+PG_FUNCTION_INFO_V1(dsqos_arrival_time);
+PG_FUNCTION_INFO_V1(dsqos_key_hash);
+
+typedef struct KeyHasher
+{
+	FmgrInfo *hash;
+	Oid collation;
+} KeyHasher;
+
+/* In a query's own SQL the call is replaced before it is planned, so it never gets here. */
+static void
+refuse_outside_query(const char *name)
+{
+	ereport(
+		ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+		errmsg("dsqos.%s() can be called only in the SQL of an action or continuous view", name),
+		errhint("Call it there, and pass its value to any function or trigger that needs it."));
+}
+
+Datum
+dsqos_weight(PG_FUNCTION_ARGS)
+{
+	refuse_outside_query("weight");
+	PG_RETURN_NULL();
+}
+
+Datum
+dsqos_arrival_time(PG_FUNCTION_ARGS)
+{
+	refuse_outside_query("arrival_time");
+	PG_RETURN_NULL();
+}
+
+/* Each argument has its own collation, where a call has only one for all. */
+static KeyHasher *
+find_hashers(FmgrInfo *function)
+{
+	List *arguments = castNode(FuncExpr, function->fn_expr)->args;
+	KeyHasher *hashers =
+		MemoryContextAlloc(function->fn_mcxt, sizeof(KeyHasher) * list_length(arguments));
+	ListCell *cell;
+
+	foreach (cell, arguments)
+	{
+		Oid type = exprType(lfirst(cell));
+		TypeCacheEntry *entry = lookup_type_cache(type, TYPECACHE_HASH_PROC_FINFO);
+
+		if (!OidIsValid(entry->hash_proc))
+			ereport(ERROR, errcode(ERRCODE_UNDEFINED_FUNCTION),
+					errmsg("type %s has no hash function", format_type_be(type)),
+					errhint("Cast the value to a type that has one."));
+		hashers[foreach_current_index(cell)] =
+			(KeyHasher){&entry->hash_proc_finfo, exprCollation(lfirst(cell))};
+	}
+	return hashers;
+}
+
+Datum
+dsqos_key_hash(PG_FUNCTION_ARGS)
+{
+	FmgrInfo *function = fcinfo->flinfo;
+	uint32 combined = 0;
+
+	if (function->fn_expr == NULL || !IsA(function->fn_expr, FuncExpr))
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("dsqos.key_hash() must be called by name"));
+	if (function->fn_extra == NULL)
+		function->fn_extra = find_hashers(function);
+	for (int i = 0; i < PG_NARGS(); i++)
+	{
+		KeyHasher *hasher = (KeyHasher *) function->fn_extra + i;
+		Datum hash = FunctionCall1Coll(hasher->hash, hasher->collation, PG_GETARG_DATUM(i));
+
+		combined = hash_combine(combined, DatumGetUInt32(hash));
+	}
+	PG_RETURN_INT32((int32) combined);
+}

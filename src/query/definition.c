@@ -1,0 +1,378 @@
+/*
+ * definition.c
+ *		Analyses, checks, stores and loads the statement of a query of either kind.
+ *
+ * Whoever changes queries takes definition_lock_all() before any batch lock.
+ */
+#include "postgres.h"
+
+#include "access/genam.h"
+#include "access/htup_details.h"
+#include "access/table.h"
+#include "access/xact.h"
+#include "catalog/dependency.h"
+#include "catalog/indexing.h"
+#include "catalog/namespace.h"
+#include "catalog/pg_depend.h"
+#include "catalog/pg_language.h"
+#include "catalog/pg_namespace.h"
+#include "catalog/pg_proc.h"
+#include "catalog/pg_type.h"
+#include "commands/tablecmds.h"
+#include "miscadmin.h"
+#include "parser/analyze.h"
+#include "parser/parse_relation.h"
+#include "rewrite/rewriteHandler.h"
+#include "storage/lmgr.h"
+#include "tcop/tcopprot.h"
+#include "tcop/utility.h"
+#include "utils/acl.h"
+#include "utils/builtins.h"
+#include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
+#include "utils/rel.h"
+#include "utils/syscache.h"
+
+#include "compat.h"
+#include "query/carry.h"
+#include "query/chain.h"
+#include "query/definition.h"
+#include "query/join.h"
+#include "query/query.h"
+#include "query/store.h"
+#include "query/window.h"
+#include "state/limits.h"
+#include "state/locks.h"
+
+#define MAX_INTERVAL_YEARS 100
+#define MAX_WINDOW_ROWS INT64CONST(1000000000000)
+
+/* The sub-ID keeps it apart from the lock that the server takes on the schema itself. */
+void
+definition_lock_all(void)
+{
+	LockDatabaseObject(NamespaceRelationId, store_namespace(), 1, ExclusiveLock);
+}
+
+void
+definition_lock(const QueryDef *def)
+{
+	lock_batches_of(def->sources);
+}
+
+int64
+definition_interval_us(const char *option, const Interval *value)
+{
+	double days = (double) value->month * DAYS_PER_MONTH + value->day;
+	double length_us = days * USECS_PER_DAY + (double) value->time;
+
+	if (length_us <= 0 || length_us > MAX_INTERVAL_YEARS * DAYS_PER_YEAR * USECS_PER_DAY)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("%s must be above zero and at most %d years", option, MAX_INTERVAL_YEARS),
+				errhint("Give an interval such as '10 s'."));
+	return (int64) length_us;
+}
+
+void
+definition_set_window(QueryDef *def, const Interval *time, const int64 *rows)
+{
+	if (time != NULL && rows != NULL)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("a query cannot have both window_time and window_rows"),
+				errhint("Give one of them."));
+	if (rows != NULL && (*rows < 1 || *rows > MAX_WINDOW_ROWS))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("window_rows must be between 1 and " INT64_FORMAT, MAX_WINDOW_ROWS),
+				errhint("Leave it out for no window."));
+	def->window_us = time != NULL ? definition_interval_us("window_time", time) : 0;
+	def->window_rows = rows != NULL ? *rows : 0;
+}
+
+/* An error's position is in the query's SQL, not in the call that passed it. */
+static void
+point_into_sql(void *sql)
+{
+	int position = geterrposition();
+
+	if (position <= 0)
+		return;
+	errposition(0);
+	internalerrposition(position);
+	internalerrquery(sql);
+}
+
+static RawStmt *
+only_statement(const char *sql)
+{
+	List *statements = pg_parse_query(sql);
+
+	if (list_length(statements) != 1)
+		ereport(ERROR, errcode(ERRCODE_SYNTAX_ERROR),
+				errmsg("a query must be one statement, not %d", list_length(statements)),
+				errhint("Create a query for each statement, or combine them with WITH."));
+
+	RawStmt *raw = linitial(statements);
+	Node *statement = raw->stmt;
+
+	if (!IsA(statement, SelectStmt) && !IsA(statement, InsertStmt) && !IsA(statement, UpdateStmt) &&
+		!IsA(statement, DeleteStmt) && !IsA(statement, MergeStmt))
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("a query cannot be a %s statement", CreateCommandName(statement)),
+				errhint("Use SELECT, INSERT, UPDATE, DELETE or MERGE."));
+	return raw;
+}
+
+Query *
+definition_parse(const char *sql)
+{
+	ErrorContextCallback context = {
+		.previous = error_context_stack, .callback = point_into_sql, .arg = pstrdup(sql)};
+
+	error_context_stack = &context;
+
+	Query *query = parse_analyze_fixedparams(only_statement(sql), sql, NULL, 0, NULL);
+
+	error_context_stack = context.previous;
+	if (query->commandType == CMD_UTILITY)
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("a query cannot be a SELECT INTO statement"),
+				errhint("Create the table first, and use INSERT."));
+	return query;
+}
+
+static Reads *
+find_reads(const Query *query)
+{
+	return reads_find(reads_rewrite((Query *) copyObjectImpl(query)), NIL);
+}
+
+int
+definition_count_reads(const Query *query)
+{
+	return find_reads(query)->top->degree;
+}
+
+/* Checked early, so that a stranger to a stream learns nothing of it and locks nothing. */
+static void
+check_may_read(const Read *read)
+{
+	Oid reader = rte_rights(read->item->level->query, read->item->rte)->checkAsUser;
+
+	if (!OidIsValid(reader))
+		reader = GetUserId();
+	if (pg_class_aclcheck(read->stream, reader, ACL_SELECT) != ACLCHECK_OK &&
+		pg_attribute_aclcheck_all(read->stream, reader, ACL_SELECT, ACLMASK_ANY) != ACLCHECK_OK)
+		aclcheck_error(ACLCHECK_NO_PRIV, OBJECT_TABLE, get_rel_name(read->stream));
+}
+
+static void
+check_room(const QueryDef *def, Oid stream)
+{
+	int others = 0;
+	ListCell *cell;
+
+	foreach (cell, query_catalog_reading(stream))
+		others += ((QueryDef *) lfirst(cell))->id != def->id;
+	if (others >= MAX_QUERIES_PER_STREAM)
+		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+				errmsg("stream \"%s\" already has %d queries", get_rel_name(stream), others),
+				errhint("Drop one, or copy its rows into a second stream and read that."));
+}
+
+void
+definition_check(QueryDef *def, const Query *query)
+{
+	Reads *reads = find_reads(query);
+	ListCell *cell;
+
+	if (reads->reads == NIL)
+		ereport(ERROR, errcode(ERRCODE_INVALID_OBJECT_DEFINITION),
+				errmsg("the query reads no stream"),
+				errhint("Name a stream in FROM or USING. dsqos.create_stream() makes one."));
+	foreach (cell, reads->reads)
+		check_may_read(lfirst(cell));
+	if (reads_are_joined(reads))
+	{
+		join_analyse(reads);
+		if (def->window_us == 0 && def->window_rows == 0)
+			ereport(ERROR, errcode(ERRCODE_INVALID_OBJECT_DEFINITION),
+					errmsg("a join of streams needs a window"),
+					errdetail("Without one, every row would have to be kept for ever."),
+					errhint("Give window_time or window_rows."));
+	}
+	carry_row_calls(reads);
+
+	def->sources = reads->streams;
+	def->targets = reads->targets;
+	definition_lock_all();
+	foreach (cell, def->sources)
+		check_room(def, lfirst_oid(cell));
+	chain_check(def);
+}
+
+static void
+refuse_temporary_objects(Oid function)
+{
+	Relation dependencies = table_open(DependRelationId, AccessShareLock);
+	ScanKeyData keys[2];
+	HeapTuple tuple;
+
+	ScanKeyInit(&keys[0], Anum_pg_depend_classid, BTEqualStrategyNumber, F_OIDEQ,
+				ObjectIdGetDatum(ProcedureRelationId));
+	ScanKeyInit(&keys[1], Anum_pg_depend_objid, BTEqualStrategyNumber, F_OIDEQ,
+				ObjectIdGetDatum(function));
+
+	SysScanDesc scan = systable_beginscan(dependencies, DependDependerIndexId, true, NULL, 2, keys);
+
+	while ((tuple = systable_getnext(scan)) != NULL)
+	{
+		Form_pg_depend dependency = (Form_pg_depend) GETSTRUCT(tuple);
+		ObjectAddress used;
+
+		ObjectAddressSet(used, dependency->refclassid, dependency->refobjid);
+		if (is_objectclass_supported(used.classId) &&
+			isAnyTempNamespace(get_object_namespace(&used)))
+			ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+					errmsg("a query cannot use temporary %s", getObjectDescription(&used, false)),
+					errdetail("It runs in another process, and outlives this session."),
+					errhint("Use a permanent or unlogged one."));
+	}
+	systable_endscan(scan);
+	table_close(dependencies, AccessShareLock);
+}
+
+static HeapTuple
+function_tuple(const QueryDef *def)
+{
+	HeapTuple tuple = SearchSysCacheCopy1(PROCOID, ObjectIdGetDatum(def->function));
+
+	if (tuple == NULL)
+		ereport(ERROR, errcode(ERRCODE_UNDEFINED_FUNCTION),
+				errmsg("query %s has lost its statement", query_display_name(def)),
+				errhint("Drop it with dsqos.drop_query(), and create it again."));
+	return tuple;
+}
+
+/* As CREATE FUNCTION query_<id>() RETURNS void BEGIN ATOMIC query; END, without its checks. */
+static Oid
+create_function(int32 id, bool replace, Oid owner, const Query *query)
+{
+	Node *body = (Node *) list_make1(list_make1(copyObjectImpl(query)));
+
+	return ProcedureCreate(psprintf("query_%d", id), store_namespace(), replace, false, VOIDOID,
+						   owner, SQLlanguageId, InvalidOid, "", NULL, body, PROKIND_FUNCTION,
+						   false, false, false, PROVOLATILE_VOLATILE, PROPARALLEL_UNSAFE,
+						   buildoidvector(NULL, 0), 0, 0, 0, NIL, NO_TRANSFORMS, 0, InvalidOid, 100,
+						   0)
+		.objectId;
+}
+
+void
+definition_store(QueryDef *def, const Query *query)
+{
+	bool replace = OidIsValid(def->function);
+	Oid owner = def->owner;
+
+	/* IDs are never reused, so a small one proves that there is room. */
+	if (!replace && def->id > MAX_QUERIES && list_length(query_catalog_all()) >= MAX_QUERIES)
+		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+				errmsg("a database can have at most %d queries", MAX_QUERIES),
+				errhint("Drop some, or use another database."));
+	if (replace)
+		owner = ((Form_pg_proc) GETSTRUCT(function_tuple(def)))->proowner;
+	if (replace && store_list(def->id, "window") != NIL)
+		window_drop_unfit(def, definition_load(def), query);
+
+	def->function = create_function(def->id, replace, owner, query);
+	CommandCounterIncrement();
+	refuse_temporary_objects(def->function);
+	query_forget(def->id);
+}
+
+Query *
+definition_load(const QueryDef *def)
+{
+	bool isnull;
+	Datum stored = SysCacheGetAttr(PROCOID, function_tuple(def), Anum_pg_proc_prosqlbody, &isnull);
+	Node *body = isnull ? NULL : stringToNode(TextDatumGetCString(stored));
+
+	if (body == NULL || !IsA(body, List) || list_length(linitial((List *) body)) != 1)
+		ereport(
+			ERROR, errcode(ERRCODE_INVALID_FUNCTION_DEFINITION),
+			errmsg("the stored statement of query %s has been replaced", query_display_name(def)),
+			errhint("Drop it with dsqos.drop_query(), and create it again."));
+
+	Query *query = linitial_node(Query, (List *) linitial((List *) body));
+
+	AcquireRewriteLocks(query, true, false);
+	return query;
+}
+
+void
+definition_try(const QueryDef *def)
+{
+	ListCell *cell;
+
+	foreach (cell, def->sources)
+	{
+		Relation stream = table_open(lfirst_oid(cell), AccessShareLock);
+		Batch *empty = batch_create(lfirst_oid(cell), batch_describe(stream));
+
+		table_close(stream, NoLock);
+		query_run(def, empty);
+		batch_free(empty);
+	}
+	query_forget(def->id);
+}
+
+Identity
+definition_become_owner(const QueryDef *def)
+{
+	if (!OidIsValid(def->function))
+		function_tuple(def);
+	return identity_enter(def->owner, def->settings);
+}
+
+void
+definition_require_owner(const QueryDef *def)
+{
+	if (!has_privs_of_role(GetUserId(), def->owner))
+		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+				errmsg("must be owner of query %s", query_display_name(def)),
+				errhint("dsqos_queries shows its owner."));
+}
+
+/* ALTER FUNCTION would want the new owner to have rights on the schema. */
+static void
+set_function_owner(const QueryDef *def, Oid owner)
+{
+	Relation functions = table_open(ProcedureRelationId, RowExclusiveLock);
+	int columns[] = {Anum_pg_proc_proowner, Anum_pg_proc_proacl};
+	HeapTuple tuple = function_tuple(def);
+	Oid old_owner = ((Form_pg_proc) GETSTRUCT(tuple))->proowner;
+	Datum values[] = {ObjectIdGetDatum(owner), 0};
+	bool nulls[] = {false, false};
+
+	values[1] = heap_getattr(tuple, Anum_pg_proc_proacl, RelationGetDescr(functions), &nulls[1]);
+	if (!nulls[1])
+		values[1] = PointerGetDatum(aclnewowner(DatumGetAclP(values[1]), old_owner, owner));
+	tuple = heap_modify_tuple_by_cols(tuple, RelationGetDescr(functions), lengthof(columns),
+									  columns, values, nulls);
+	CatalogTupleUpdate(functions, &tuple->t_self, tuple);
+	changeDependencyOnOwner(ProcedureRelationId, def->function, owner);
+	table_close(functions, RowExclusiveLock);
+}
+
+void
+definition_set_owner(QueryDef *def, Oid owner)
+{
+	ListCell *cell;
+
+	require_can_become(GetUserId(), owner);
+	set_function_owner(def, owner);
+	foreach (cell, store_list(def->id, ""))
+		ATExecChangeOwner(lfirst_oid(cell), owner, true, AccessExclusiveLock);
+	CommandCounterIncrement();
+	def->owner = owner;
+	query_forget(def->id);
+}

@@ -1,0 +1,56 @@
+/*
+ * profile.h
+ *		Times the operators of a query's plans on a sample of its batches.
+ */
+#ifndef DSQOS_QUERY_PROFILE_H
+#define DSQOS_QUERY_PROFILE_H
+
+#include "executor/execdesc.h"
+#include "portability/instr_time.h"
+
+#include "stream/batch.h"
+
+/* BLOB_QUERY_PROFILE is an array of these: each stream's together, inputs before their users. */
+typedef struct ProfileOperator
+{
+	Oid stream;
+	char name[2 * NAMEDATALEN];
+
+	/* Sums over the sampled batches, in which older ones fade */
+	double batch_rows;
+	double rows_in;
+	double rows_out;
+	double time_us; /* its own, without its inputs' */
+} ProfileOperator;
+
+/* How much a plan may spend on being timed.  Starts zeroed. */
+typedef struct ProfileBudget
+{
+	double credit_us;
+	double overhead_per_row_us;
+} ProfileBudget;
+
+/* One run of a query. */
+typedef struct ProfileRun
+{
+	struct ProfileRun *outer;
+	instr_time start;
+	bool sampled;
+	List *operators;
+	double overhead_us;
+} ProfileRun;
+
+/* profile_end() must follow, after an error too; profile_publish() only after success. */
+extern void profile_begin(ProfileRun *run);
+extern void profile_publish(int32 query_id, const Batch *batch);
+extern void profile_end(void);
+
+/* Leaves the time so far, spent on planning, out of the run. */
+extern void profile_skip_until_now(void);
+
+/* Whether to time this batch; if so, pass each of its statements to profile_collect(). */
+extern bool profile_choose(const ProfileBudget *budget, const Batch *batch);
+extern void profile_collect(QueryDesc *query);
+extern void profile_settle(ProfileBudget *budget, const Batch *batch);
+
+#endif

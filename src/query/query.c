@@ -1,0 +1,156 @@
+/*
+ * query.c
+ *		Runs a query of either kind.
+ */
+#include "postgres.h"
+
+#include "access/xact.h"
+#include "catalog/dependency.h"
+#include "catalog/pg_class.h"
+#include "catalog/pg_proc.h"
+#include "commands/trigger.h"
+#include "miscadmin.h"
+#include "storage/lmgr.h"
+#include "tcop/pquery.h"
+#include "utils/memutils.h"
+#include "utils/syscache.h"
+
+#include "query/definition.h"
+#include "query/plan_cache.h"
+#include "query/profile.h"
+#include "query/query.h"
+#include "query/store.h"
+#include "query/view.h"
+#include "query/window.h"
+#include "query/window_rows.h"
+
+static const StatementRecipe action_recipe = {.build = definition_load};
+
+/*
+ * A deferred trigger would fire at commit, as whoever commits, so the server refuses to queue
+ * one for a restricted operation.  This must precede the change of user, because it fires
+ * those that the caller has pending.
+ */
+static void
+make_constraints_immediate(void)
+{
+	ConstraintsSetStmt all = {.type = T_ConstraintsSetStmt, .deferred = false};
+
+	AfterTriggerSetState(&all);
+}
+
+/*
+ * What a statement leaves in a worker would last for ever, or pass to the next query's owner.
+ * In a session, which has a portal, it is the user's to keep.  The server refuses LISTEN,
+ * PREPARE and temporary tables in a restricted operation.
+ */
+static bool
+runs_in_worker(void)
+{
+	return MyBackendType == B_BG_WORKER && ActivePortal == NULL;
+}
+
+static int64
+run_as_owner(const QueryDef *def, Batch *batch)
+{
+	if (!OidIsValid(def->view) && batch->nrows > 0)
+		make_constraints_immediate();
+
+	Identity caller = definition_become_owner(def);
+	int64 produced = OidIsValid(def->view)
+						 ? view_run(def, batch)
+						 : statement_run(def, &action_recipe, batch, None_Receiver);
+
+	if (runs_in_worker())
+		PortalHashTableDeleteAll();
+	identity_leave(caller);
+	profile_publish(def->id, batch);
+	return produced;
+}
+
+int64
+query_run(const QueryDef *def, Batch *batch)
+{
+	MemoryContext scratch =
+		AllocSetContextCreate(CurrentMemoryContext, "dsqos query", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(scratch);
+	bool in_worker = runs_in_worker();
+	volatile int64 produced = 0;
+	ProfileRun run;
+
+	profile_begin(&run);
+	PG_TRY();
+	{
+		produced = run_as_owner(def, batch);
+	}
+	PG_FINALLY();
+	{
+		profile_end();
+		if (in_worker)
+			LockReleaseSession(USER_LOCKMETHOD);
+	}
+	PG_END_TRY();
+
+	MemoryContextSwitchTo(caller);
+	MemoryContextDelete(scratch);
+	return produced;
+}
+
+bool
+query_needs_upkeep(const QueryDef *def)
+{
+	return window_exists(def) || (OidIsValid(def->view) && view_needs_upkeep(def));
+}
+
+TimestampTz
+query_upkeep(const QueryDef *def, TimestampTz now)
+{
+	MemoryContext scratch =
+		AllocSetContextCreate(CurrentMemoryContext, "dsqos upkeep", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller_context = MemoryContextSwitchTo(scratch);
+	Identity caller = definition_become_owner(def);
+	TimestampTz join_next = window_exists(def) ? window_rows_upkeep(def, now) : DT_NOEND;
+	TimestampTz view_next =
+		OidIsValid(def->view) && view_needs_upkeep(def) ? view_upkeep(def, now) : DT_NOEND;
+
+	identity_leave(caller);
+	MemoryContextSwitchTo(caller_context);
+	MemoryContextDelete(scratch);
+	return Min(join_next, view_next);
+}
+
+void
+query_forget(int32 id)
+{
+	plan_cache_forget(id);
+	window_rows_forget(id);
+	view_forget(id);
+}
+
+static void
+add_if_present(ObjectAddresses *objects, Oid catalog, int cache_id, Oid object)
+{
+	ObjectAddress address;
+
+	ObjectAddressSet(address, catalog, object);
+	if (OidIsValid(object) && SearchSysCacheExists1(cache_id, ObjectIdGetDatum(object)))
+		add_exact_object_address(&address, objects);
+}
+
+void
+query_drop(const QueryDef *def)
+{
+	ObjectAddresses *doomed = new_object_addresses();
+	ListCell *cell;
+
+	definition_lock(def);
+	query_catalog_delete(def);
+	add_if_present(doomed, RelationRelationId, RELOID, def->view);
+	add_if_present(doomed, ProcedureRelationId, PROCOID, def->function);
+	foreach (cell, store_list(def->id, ""))
+		add_if_present(doomed, RelationRelationId, RELOID, lfirst_oid(cell));
+	performMultipleDeletions(doomed, DROP_RESTRICT, PERFORM_DELETION_INTERNAL);
+	free_object_addresses(doomed);
+	CommandCounterIncrement();
+	query_forget(def->id);
+}
