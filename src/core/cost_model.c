@@ -102,8 +102,8 @@ cost_model_learn(CostModel *cost, int64_t taken, int64_t processed, double spent
 		afresh = true;
 	}
 	else if (overrun > SLOW)
-		believed_us = predicted_us * SLOW;
-	else if (overrun < FAST)
+		believed_us = predicted_us;
+	else if (query_us < FAST * rows * cost->per_row_us) /* whatever the fixed part really is */
 		afresh = true;
 
 	learn_fixed(cost, rows, query_us, mostly_fixed);

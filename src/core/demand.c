@@ -30,6 +30,16 @@ append(Plan *plan, Flow *flow, double left_us)
 	return demand;
 }
 
+/* The share of its guaranteed rows that the flow's guaranteed time pays for at today's cost. */
+static double
+affordable_share(const Flow *flow)
+{
+	const FlowGuarantee *terms = &flow->budget.terms;
+	double needed = terms->rows_per_s * flow_row_us(flow, 1, 0) / 1e6;
+
+	return needed > terms->cpu_share ? terms->cpu_share / needed : 1;
+}
+
 /* At most pieces + 1 demands.  Rows that the guarantee will take in time are left out. */
 static void
 collect_backlog(Engine *engine, Flow *flow, int pieces)
@@ -39,6 +49,7 @@ collect_backlog(Engine *engine, Flow *flow, int pieces)
 	int stride = (backlog->count + pieces - 1) / pieces;
 	double counted = (double) summary_rows_before(backlog, late_before_us);
 	double fixed_us = flow->cost.fixed_us;
+	double affordable = affordable_share(flow);
 	double rows = 0;
 
 	if (counted > 0 && !flow->spec.drop_late)
@@ -46,7 +57,8 @@ collect_backlog(Engine *engine, Flow *flow, int pieces)
 	for (int i = 0; i < backlog->count; i++)
 	{
 		double left_us = (double) (backlog->buckets[i].last_us - late_before_us);
-		double covered = flow->budget.rows + flow->budget.terms.rows_per_s * left_us / 1e6;
+		double covered =
+			affordable * (flow->budget.rows + flow->budget.terms.rows_per_s * left_us / 1e6);
 		Demand *demand;
 
 		rows += (double) backlog->buckets[i].rows;
@@ -76,14 +88,15 @@ collect_flow(Engine *engine, Flow *flow, int pieces)
 	expected -= rate_per_us(&flow->fed_rate, now_us);
 	if (budget_exists(budget))
 	{
-		double reserved = budget->terms.rows_per_s / 1e6;
+		double affordable = affordable_share(flow);
+		double reserved = affordable * budget->terms.rows_per_s / 1e6;
 
 		budget_refill(budget, now_us, flow->backlog.rows);
-		if ((double) flow->backlog.rows <= budget->rows)
+		if ((double) flow->backlog.rows <= affordable * budget->rows)
 			reserved = fmax(0, fmin(reserved, expected));
 		engine->plan.reserved_share += reserved * flow_row_us(flow, 1, flow->committed_us);
 		expected -= reserved;
-		if (budget->terms.paced)
+		if (budget->terms.paced && affordable >= 1)
 			return;
 	}
 	if (flow->backlog.rows > 0)
@@ -148,11 +161,13 @@ demand_next(const Plan *plan, DemandWalk *walk)
 	{
 		Demand *demand = &plan->demands[walk->next++];
 		const FlowPlan *flow_plan = &demand->flow->plan;
+		double expected_us;
 
 		if (flow_plan->behind)
 			continue;
-		walk->work_us += walk->load * (demand->left_us - walk->left_us) + demand->fixed_us +
-						 demand->rows * flow_plan->row_us;
+		expected_us = walk->load * (demand->left_us - walk->left_us);
+		walk->expected_us += expected_us;
+		walk->work_us += expected_us + demand->fixed_us + demand->rows * flow_plan->row_us;
 		walk->load += demand->rows_per_us * flow_plan->row_us;
 		walk->left_us = demand->left_us;
 		if (demand->rows > 0 && demand->left_us > 0)

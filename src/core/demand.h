@@ -16,8 +16,9 @@ typedef struct DemandWalk
 {
 	int next;
 	double left_us;
-	double work_us; /* due by left_us, at each flow's plan.row_us */
-	double load;    /* at which expected rows add to it */
+	double work_us;     /* due by left_us, at each flow's plan.row_us */
+	double load;        /* at which expected rows add to it */
+	double expected_us; /* the part of work_us that has yet to arrive */
 } DemandWalk;
 
 extern void demand_collect(Engine *engine);

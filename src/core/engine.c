@@ -282,13 +282,14 @@ learn_chain(Flow *flow, int64_t processed)
 static void
 learn_costs(Engine *engine, Flow *flow, const BatchReport *report, double spent_us)
 {
+	double old_row_us = flow->cost.per_row_us;
 	double stall_us = cost_model_learn(&flow->cost, report->taken, report->processed, spent_us);
 	double fixed_us = fmin(flow->cost.fixed_us, spent_us);
 	int64_t passed = report->shed + report->processed;
 
 	pass_model_learn(&flow->pass, flow->grant.quality.frequency, passed + report->filtered, passed);
 	learn_chain(flow, report->processed);
-	sizing_learn(flow, report);
+	sizing_learn(flow, report, old_row_us);
 	if (flow->grant.covered && budget_exists(&flow->budget))
 		budget_spend(&flow->budget, report->taken, spent_us - stall_us, fixed_us);
 

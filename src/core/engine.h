@@ -57,7 +57,7 @@ typedef struct FlowSpec
 	int64_t batch_timeout_us;
 	double max_loss;
 	double priority;
-	bool drop_late;		  /* on_miss = drop */
+	bool drop_late;       /* on_miss = drop */
 	double min_frequency; /* 1 for a stream with no update threshold */
 	double loss_step;
 	double frequency_step;
@@ -76,13 +76,13 @@ typedef struct FlowGuarantee
 
 typedef struct Decision
 {
-	Flow *flow;				  /* NULL: nothing to run before wake_us */
-	int64_t wake_us;		  /* may be TIME_NEVER */
-	int64_t rows;			  /* take at most this many, oldest first, expired ones included */
+	Flow *flow;               /* NULL: nothing to run before wake_us */
+	int64_t wake_us;          /* may be TIME_NEVER */
+	int64_t rows;             /* take at most this many, oldest first, expired ones included */
 	int64_t expire_before_us; /* rows that arrived earlier expire; INT64_MIN for none */
-	double frequency;		  /* divides the update thresholds */
-	double keep;			  /* each row's chance of not being shed; above 0 */
-	int64_t expected_us;	  /* how long the batch should take */
+	double frequency;         /* divides the update thresholds */
+	double keep;              /* each row's chance of not being shed; above 0 */
+	int64_t expected_us;      /* how long the batch should take */
 } Decision;
 
 /* taken = expired + filtered + shed + processed + rows that turned out to be gone. */
@@ -118,11 +118,11 @@ typedef struct FlowStatus
 	double shed_factor;
 	double frequency;
 	double utility;
-	double rows_per_s;	   /* arriving */
-	double fixed_us;	   /* cost of a batch, whatever its size */
-	double per_row_us;	   /* cost of a processed row; 0 until measured */
+	double rows_per_s;     /* arriving */
+	double fixed_us;       /* cost of a batch, whatever its size */
+	double per_row_us;     /* cost of a processed row; 0 until measured */
 	double chain_row_us;   /* per_row_us plus what the row causes downstream */
-	double load;		   /* share of a worker that it asks for, backlog included */
+	double load;           /* share of a worker that it asks for, backlog included */
 	bool beyond_allowance; /* late although it has given up all that it may */
 } FlowStatus;
 

@@ -170,7 +170,10 @@ flow_margin_us(const Flow *flow)
 static inline double
 flow_row_us(const Flow *flow, double load, double downstream_us)
 {
-	return TAKE_ROW_US + load * flow->pass.full_share * (flow->cost.per_row_us + downstream_us);
+	/* The first batch is mostly planning. */
+	double own_us = flow->cost.batches > 1 ? flow->cost.per_row_us : 0;
+
+	return TAKE_ROW_US + load * flow->pass.full_share * (own_us + downstream_us);
 }
 
 #endif

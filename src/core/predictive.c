@@ -15,12 +15,13 @@
  * whole.  As many rows are processed, but with a long deadline shedding does not
  * drag on after the overload is over.
  */
-#define SHED_WITHIN_US 600000.0
-#define SHED_OVER_AT_LEAST_US 150000.0
+#define SHED_WITHIN_US 450000.0
+#define SHED_OVER_AT_LEAST_US 100000.0
 
 static double
-allowed_work_us(const Plan *plan, const Demand *demand, double full_us)
+allowed_work_us(const Plan *plan, const Demand *demand, const DemandWalk *full)
 {
+	double full_us = full->work_us;
 	double time_us = demand_time_us(plan, demand, plan->turn_share);
 	double age_us = (double) demand->flow->spec.deadline_us - demand->left_us;
 	double window_us = fmax(SHED_WITHIN_US - age_us, SHED_OVER_AT_LEAST_US);
@@ -32,6 +33,8 @@ allowed_work_us(const Plan *plan, const Demand *demand, double full_us)
 	if (full_us <= time_us)
 		return INFINITY;
 
+	/* Rows that have yet to arrive can only be shed as they come. */
+	window_us += (time_us - window_us) * full->expected_us / full_us;
 	optional_us = fmax(0, time_us - demand->least_us) * fmin(1, window_us / time_us);
 	return demand->least_us +
 		   (full_us - demand->least_us) * optional_us / (optional_us + full_us - time_us);
@@ -61,7 +64,7 @@ predictive_price(Engine *engine)
 	demand_set_price(engine, INFINITY);
 	while ((demand = demand_next(plan, &walk)) != NULL)
 	{
-		demand->allowed_us = allowed_work_us(plan, demand, walk.work_us);
+		demand->allowed_us = allowed_work_us(plan, demand, &walk);
 		plan->excess = fmax(plan->excess, 1 - demand->allowed_us / walk.work_us);
 	}
 	return plan->excess > 0 ? adaptor_search(engine, demands_fit, 1.0) : INFINITY;

@@ -137,7 +137,7 @@ vary(const Engine *engine, Flow *flow, double rows, double row_us)
 		return rows;
 	flow->unvaried_batches = 0;
 	if (processed >= 4)
-		return rows / fmin(8, processed);
+		return rows / fmin(64, processed);
 	if (doubled_us < (unknown ? 2 * TIMEOUT_SHARE * (double) flow->spec.batch_timeout_us
 							  : 2 * sizing_longest_us(engine, flow)))
 		return 2 * floor(rows);
@@ -210,13 +210,18 @@ sizing_decide(Engine *engine, Flow *flow)
 	return decision;
 }
 
-/* A probe widens even if the driver took fewer rows than it might, or it would never end. */
+/*
+ * A cost that has fallen is tried again before a long batch rests on it.  A probe
+ * widens even if the driver took fewer rows than it might, or it would never end.
+ */
 void
-sizing_learn(Flow *flow, const BatchReport *report)
+sizing_learn(Flow *flow, const BatchReport *report, double old_row_us)
 {
 	double proven = PROBE_GROWTH * (double) (report->processed + report->filtered);
 
-	if (flow->grant.probing && report->taken > report->expired)
+	if (flow->cost.per_row_us < old_row_us / 2)
+		flow->probe_rows = fmax(LEAST_PROBE_ROWS, proven);
+	else if (flow->grant.probing && report->taken > report->expired)
 		flow->probe_rows = fmin(MOST_PROBE_ROWS, flow->probe_rows * PROBE_GROWTH);
 	else if (report->taken >= flow->grant.backlog_rows)
 		flow->probe_rows = fmax(fmax(LEAST_PROBE_ROWS, proven), flow->probe_rows * 0.75);

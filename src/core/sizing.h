@@ -19,7 +19,7 @@ extern bool sizing_in_doubt(const Engine *engine, const Flow *flow);
 /* The flow's next batch.  Records it in flow->grant. */
 extern Decision sizing_decide(Engine *engine, Flow *flow);
 
-/* Widens or narrows the probe after a batch. */
-extern void sizing_learn(Flow *flow, const BatchReport *report);
+/* Widens or narrows the probe after a batch, before which a row was thought to cost old_row_us. */
+extern void sizing_learn(Flow *flow, const BatchReport *report, double old_row_us);
 
 #endif
