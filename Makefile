@@ -39,9 +39,9 @@ DATA = $(wildcard sql/dsqos--*--*.sql)
 EXTRA_CLEAN = build results log
 NO_INSTALLCHECK = 1
 
-PG_CPPFLAGS = -Isrc '-DPGDLLEXPORT=__attribute__((visibility("default")))'
-PG_CFLAGS = -fvisibility=hidden -Wno-declaration-after-statement $(CHECK_CFLAGS)
-SHLIB_LINK = -lm
+PG_CPPFLAGS = -Isrc
+PG_CFLAGS = -Wno-declaration-after-statement $(CHECK_CFLAGS)
+SHLIB_LINK = -lm -Wl,--version-script=mk/exports.map
 override with_llvm = no
 
 include $(PGXS)
