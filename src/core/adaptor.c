@@ -22,8 +22,7 @@ void
 adaptor_appraise(const Engine *engine, Flow *flow)
 {
 	/* Rows found waiting, as after a restart, are load too, though they have no rate. */
-	double waiting = (double) flow->backlog.rows * flow_row_us(flow, 1, flow->downstream_us) /
-					 flow->lasting_rate.memory_us;
+	double waiting = flow_backlog_us(flow) / flow->lasting_rate.memory_us;
 
 	if (fabs(flow->roadmap.exponent - flow->pass.exponent) > EXPONENT_TOLERANCE)
 		roadmap_build(&flow->roadmap, &flow->spec, flow->pass.exponent);

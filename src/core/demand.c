@@ -40,35 +40,43 @@ affordable_share(const Flow *flow)
 	return needed > terms->cpu_share ? terms->cpu_share / needed : 1;
 }
 
-/* At most pieces + 1 demands.  Rows that the guarantee will take in time are left out. */
+/*
+ * At most pieces + 1 demands, each due with its first bucket, as a batch would be.  Rows that
+ * the guarantee will take in time are left out.
+ */
 static void
 collect_backlog(Engine *engine, Flow *flow, int pieces)
 {
 	const BacklogSummary *backlog = &flow->backlog;
+	const Budget *budget = &flow->budget;
 	int64_t late_before_us = engine->now_us - flow->spec.deadline_us;
 	int stride = (backlog->count + pieces - 1) / pieces;
 	double counted = (double) summary_rows_before(backlog, late_before_us);
-	double fixed_us = flow->cost.fixed_us;
 	double affordable = affordable_share(flow);
 	double rows = 0;
+	Demand *demand = NULL;
 
 	if (counted > 0 && !flow->spec.drop_late)
 		append(&engine->plan, flow, 0)->rows = counted;
 	for (int i = 0; i < backlog->count; i++)
 	{
-		double left_us = (double) (backlog->buckets[i].last_us - late_before_us);
-		double covered =
-			affordable * (flow->budget.rows + flow->budget.terms.rows_per_s * left_us / 1e6);
-		Demand *demand;
+		const SummaryBucket *bucket = &backlog->buckets[i];
+		double first_us = (double) (bucket->first_us - late_before_us);
+		double last_us = (double) (bucket->last_us - late_before_us);
+		double covered = affordable * (budget->rows + budget->terms.rows_per_s * last_us / 1e6);
 
-		rows += (double) backlog->buckets[i].rows;
-		if ((backlog->count - 1 - i) % stride != 0 || left_us <= 0 || rows - covered <= counted)
+		rows += (double) bucket->rows;
+		if (last_us <= 0 || rows - covered <= counted)
 			continue;
-		demand = append(&engine->plan, flow, left_us);
-		demand->rows = rows - covered - counted;
-		demand->fixed_us = fixed_us;
-		counted += demand->rows;
-		fixed_us = 0;
+		if (demand == NULL || i % stride == 0)
+		{
+			double fixed_us = demand == NULL ? flow->cost.fixed_us : 0;
+
+			demand = append(&engine->plan, flow, (fmax(0, first_us) + last_us) / 2);
+			demand->fixed_us = fixed_us;
+		}
+		demand->rows += rows - covered - counted;
+		counted = rows - covered;
 	}
 }
 

@@ -22,6 +22,7 @@
 /* Longer than any server runs, yet safe to add to a time. */
 #define LONGEST_DEADLINE_US (INT64_C(1) << 55)
 
+#define FEW_FLOWS 32
 #define CHAIN_FADE 0.75
 #define LEAST_STEP 1e-6
 
@@ -316,7 +317,8 @@ engine_done(Engine *engine, Flow *flow, const BatchReport *report)
 	learn_costs(engine, flow, report, spent_us);
 	summary_take(&flow->backlog, report->taken);
 	scheduler_charge(engine, flow, report);
-	if (flow->grant.probing)
+	if (flow->grant.probing &&
+		(engine->active_count < FEW_FLOWS || flow_backlog_us(flow) > flow_margin_us(flow)))
 		planner_hasten(engine);
 	flow->plan.measure_first =
 		flow->plan.measure_first && isfinite(engine->price) && sizing_in_doubt(engine, flow);

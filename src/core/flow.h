@@ -176,4 +176,10 @@ flow_row_us(const Flow *flow, double load, double downstream_us)
 	return TAKE_ROW_US + load * flow->pass.full_share * (own_us + downstream_us);
 }
 
+static inline double
+flow_backlog_us(const Flow *flow)
+{
+	return (double) flow->backlog.rows * flow_row_us(flow, 1, flow->downstream_us);
+}
+
 #endif

@@ -13,11 +13,14 @@
 
 #define ROUNDS 8
 
+/* A flow with this share of another's work is about as heavy. */
+#define LIKE_WEIGHT 0.85
+
 /* Of the worker, for all the flows that are behind, on top of what follows. */
 #define BASE_SHARE 0.05
 
 /* A flow whose load would fit gets this multiple of it, so that it catches up. */
-#define CATCH_UP 1.25
+#define CATCH_UP 1.4
 
 static double
 recent_load(const Engine *engine, const Flow *flow)
@@ -85,7 +88,7 @@ set_aside_heaviest(Engine *engine, double overrun_us)
 	double priority = INFINITY;
 
 	for (int i = 0; i < engine->active_count; i++)
-		heavy_us = fmax(heavy_us, engine->active[i]->plan.due_us * 0.7);
+		heavy_us = fmax(heavy_us, engine->active[i]->plan.due_us * LIKE_WEIGHT);
 	for (int i = 0; i < engine->active_count; i++)
 		if (engine->active[i]->plan.due_us >= heavy_us)
 			priority = fmin(priority, engine->active[i]->spec.priority);
@@ -99,6 +102,50 @@ set_aside_heaviest(Engine *engine, double overrun_us)
 			overrun_us -= flow->plan.due_us;
 		}
 	}
+}
+
+static double
+steady_load(const Flow *flow)
+{
+	return flow->plan.rows_per_us * flow->plan.row_us;
+}
+
+/* The share of the worker that the flows which are on time leave. */
+static double
+free_room(const Engine *engine)
+{
+	double room = 1 - BASE_SHARE - engine->plan.reserved_share - engine->plan.lost_share;
+
+	for (int i = 0; i < engine->active_count; i++)
+		if (!engine->active[i]->plan.behind)
+			room -= steady_load(engine->active[i]);
+	return room;
+}
+
+/*
+ * When two flows do not fit together, the one that is behind stays behind.  If by
+ * some accident that is the lighter one, the heavier must make way for it.
+ */
+static void
+set_aside_usurper(Engine *engine)
+{
+	double room = free_room(engine) + BASE_SHARE;
+	double wronged = INFINITY;
+	Flow *heaviest = NULL;
+
+	for (int i = 0; i < engine->active_count; i++)
+	{
+		Flow *flow = engine->active[i];
+		double load = fmin(steady_load(flow),
+						   rate_per_us(&flow->lasting_rate, engine->now_us) * flow->plan.row_us);
+
+		if (flow->plan.behind && load > room)
+			wronged = fmin(wronged, recent_load(engine, flow));
+		if (!flow->plan.behind && (heaviest == NULL || steady_load(flow) > steady_load(heaviest)))
+			heaviest = flow;
+	}
+	if (heaviest != NULL && wronged < LIKE_WEIGHT * steady_load(heaviest))
+		heaviest->plan.behind = true;
 }
 
 /* Let in the flows whose load is above low, at most high, and fits.  Returns the room left. */
@@ -127,19 +174,12 @@ static void
 share_turns(Engine *engine)
 {
 	Plan *plan = &engine->plan;
-	double room = 1 - BASE_SHARE - plan->reserved_share - plan->lost_share;
+	double room = free_room(engine);
 	double fair;
 	int behind = 0;
 
 	for (int i = 0; i < engine->active_count; i++)
-	{
-		const Flow *flow = engine->active[i];
-
-		if (flow->plan.behind)
-			behind++;
-		else
-			room -= flow->plan.rows_per_us * flow->plan.row_us;
-	}
+		behind += engine->active[i]->plan.behind;
 	plan->turn_share = 0;
 	if (behind == 0)
 		return;
@@ -165,5 +205,6 @@ isolation_plan(Engine *engine)
 			break;
 		set_aside_heaviest(engine, overrun_us);
 	}
+	set_aside_usurper(engine);
 	share_turns(engine);
 }

@@ -14,7 +14,10 @@
 
 /* A plan lasts this long for each flow and demand in it, which bounds the time spent planning. */
 #define LIFE_PER_ITEM_US 15
-#define HASTENED_LIFE_PER_ITEM_US 2
+#define HASTENED_LIFE_PER_ITEM_US 8
+
+/* A plan of no more items than this costs next to nothing. */
+#define FREE_ITEMS 64
 
 static int64_t
 plan_items(const Engine *engine)
@@ -95,7 +98,8 @@ planner_refresh(Engine *engine)
 void
 planner_hasten(Engine *engine)
 {
-	int64_t next_us = engine->plan.at_us + HASTENED_LIFE_PER_ITEM_US * plan_items(engine);
+	int64_t next_us =
+		engine->plan.at_us + HASTENED_LIFE_PER_ITEM_US * (plan_items(engine) - FREE_ITEMS);
 
 	if (next_us < engine->plan.next_us)
 		engine->plan.next_us = next_us;

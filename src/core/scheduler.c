@@ -44,11 +44,9 @@ gather_us(const Engine *engine, const Flow *flow)
 static bool
 is_gathering(const Engine *engine, const Flow *flow)
 {
-	double work_us = (double) flow->backlog.rows * flow_row_us(flow, 1, flow->downstream_us);
-
 	/* The second test ends the wait if the clock has been set back. */
 	return engine->now_us < flow->gather_until_us && engine->now_us >= flow->grant.at_us &&
-		   work_us < (double) (flow->gather_until_us - flow->grant.at_us);
+		   flow_backlog_us(flow) < (double) (flow->gather_until_us - flow->grant.at_us);
 }
 
 static void

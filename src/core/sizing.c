@@ -11,6 +11,7 @@
 #include "core/adaptor.h"
 
 #define LONGEST_BATCH_US 100000.0
+#define LONGEST_TURN_US 15000.0
 #define TIMEOUT_SHARE 0.125
 #define DEADLINE_SHARE 0.25
 
@@ -105,7 +106,8 @@ unhurried_us(const Engine *engine, const Flow *flow, double row_us)
 	ahead_rows = (double) summary_rows_before(&flow->backlog,
 											  flow_due_us(next->flow) - flow->spec.deadline_us);
 	if (flow->grant.by_share)
-		return fmin(length_us, fmin(engine->plan.spare_us, slack_us / (2 * OVERRUN)));
+		return fmin(fmin(length_us, LONGEST_TURN_US),
+					fmin(engine->plan.spare_us, slack_us / (2 * OVERRUN)));
 	return fmin(length_us, fmax(ahead_rows * row_us, slack_us / (OVERRUN + engine->due.count)));
 }
 
