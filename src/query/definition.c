@@ -8,6 +8,7 @@
 
 #include "access/genam.h"
 #include "access/htup_details.h"
+#include "access/sysattr.h"
 #include "access/table.h"
 #include "access/xact.h"
 #include "catalog/dependency.h"
@@ -20,8 +21,10 @@
 #include "catalog/pg_type.h"
 #include "commands/tablecmds.h"
 #include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
 #include "parser/analyze.h"
 #include "parser/parse_relation.h"
+#include "parser/parsetree.h"
 #include "rewrite/rewriteHandler.h"
 #include "storage/lmgr.h"
 #include "tcop/tcopprot.h"
@@ -179,6 +182,19 @@ check_room(const QueryDef *def, Oid stream)
 				errhint("Drop one, or copy its rows into a second stream and read that."));
 }
 
+/* While one stream's batch runs the others are empty, which only a UNION takes in its stride. */
+static void
+check_streams_apart(const Reads *reads)
+{
+	ListCell *cell;
+
+	foreach (cell, reads->levels)
+		if (list_length(reads->streams) > 1 && ((Level *) lfirst(cell))->sublink_degree > 0)
+			ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+					errmsg("a query of several streams cannot read one in a subquery expression"),
+					errhint("Join them in FROM with a window, or create a query for each."));
+}
+
 void
 definition_check(QueryDef *def, const Query *query)
 {
@@ -200,6 +216,8 @@ definition_check(QueryDef *def, const Query *query)
 					errdetail("Without one, every row would have to be kept for ever."),
 					errhint("Give window_time or window_rows."));
 	}
+	else
+		check_streams_apart(reads);
 	carry_row_calls(reads);
 
 	def->sources = reads->streams;
@@ -253,18 +271,47 @@ function_tuple(const QueryDef *def)
 	return tuple;
 }
 
+/* The server notes no dependency on the columns that MERGE or ON CONFLICT assigns. */
+static bool
+depend_on_assigned_columns(Node *node, void *function)
+{
+	if (node == NULL)
+		return false;
+	if (!IsA(node, Query))
+		return expression_tree_walker(node, depend_on_assigned_columns, function);
+
+	Query *query = (Query *) node;
+
+	if (query->commandType == CMD_MERGE || query->onConflict != NULL)
+	{
+		RangeTblEntry *target = rt_fetch(query->resultRelation, query->rtable);
+		Bitmapset *assigned = bms_union(rte_rights(query, target)->insertedCols,
+										rte_rights(query, target)->updatedCols);
+
+		for (int member = -1; (member = bms_next_member(assigned, member)) >= 0;)
+		{
+			ObjectAddress column = {RelationRelationId, target->relid,
+									member + FirstLowInvalidHeapAttributeNumber};
+
+			recordDependencyOn(function, &column, DEPENDENCY_NORMAL);
+		}
+	}
+	return query_tree_walker(query, depend_on_assigned_columns, function, 0);
+}
+
 /* As CREATE FUNCTION query_<id>() RETURNS void BEGIN ATOMIC query; END, without its checks. */
 static Oid
 create_function(int32 id, bool replace, Oid owner, const Query *query)
 {
 	Node *body = (Node *) list_make1(list_make1(copyObjectImpl(query)));
+	ObjectAddress function =
+		ProcedureCreate(psprintf("query_%d", id), store_namespace(), replace, false, VOIDOID, owner,
+						SQLlanguageId, InvalidOid, "", NULL, body, PROKIND_FUNCTION, false, false,
+						false, PROVOLATILE_VOLATILE, PROPARALLEL_UNSAFE, buildoidvector(NULL, 0), 0,
+						0, 0, NIL, NO_TRANSFORMS, 0, InvalidOid, 100, 0);
 
-	return ProcedureCreate(psprintf("query_%d", id), store_namespace(), replace, false, VOIDOID,
-						   owner, SQLlanguageId, InvalidOid, "", NULL, body, PROKIND_FUNCTION,
-						   false, false, false, PROVOLATILE_VOLATILE, PROPARALLEL_UNSAFE,
-						   buildoidvector(NULL, 0), 0, 0, 0, NIL, NO_TRANSFORMS, 0, InvalidOid, 100,
-						   0)
-		.objectId;
+	depend_on_assigned_columns(body, &function);
+	return function.objectId;
 }
 
 void

@@ -98,10 +98,10 @@ check_shape(const Reads *reads)
 {
 	ListCell *cell;
 
-	foreach (cell, reads->levels)
-		check_level(lfirst(cell));
 	if (list_length(reads->reads) != reads->top->degree)
 		refuse("a further read of a stream beside it", "Make that part a query of its own.");
+	foreach (cell, reads->levels)
+		check_level(lfirst(cell));
 	if (list_length(reads->reads) > MAX_JOIN_READS)
 		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
 				errmsg("a query can join at most %d streams", MAX_JOIN_READS), errhint(HINT_CHAIN));

@@ -95,8 +95,9 @@ static void
 start_cache(void)
 {
 	/* Roles decide which policies apply. */
-	static const int rarely_changed[] = {OPEROID, AMOPOPID,       FOREIGNSERVEROID,
-										 AUTHOID, AUTHMEMROLEMEM, FOREIGNDATAWRAPPEROID};
+	static const int rarely_changed[] = {NAMESPACEOID,         OPEROID, AMOPOPID,
+										 FOREIGNSERVEROID,     AUTHOID, AUTHMEMROLEMEM,
+										 FOREIGNDATAWRAPPEROID};
 	HASHCTL control = {.keysize = sizeof(int32), .entrysize = sizeof(QueryPlans)};
 
 	cache_context = AllocSetContextCreate(TopMemoryContext, "dsqos plans", ALLOCSET_DEFAULT_SIZES);
@@ -215,7 +216,7 @@ make_plan(const QueryDef *def, const StatementRecipe *recipe, Oid stream, int si
 	plan->context = kept;
 	plan->made_at = GetCurrentTransactionStartTimestamp();
 	enter(plan);
-	profile_skip_until_now();
+	profile_note_planning();
 	return plan;
 }
 

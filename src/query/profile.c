@@ -10,6 +10,7 @@
 
 #include <math.h>
 
+#include "common/pg_prng.h"
 #include "executor/executor.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/lsyscache.h"
@@ -19,8 +20,11 @@
 #include "state/blob.h"
 
 #define OVERHEAD_SHARE 0.01
+#define ADVANCE_US 500.0 /* lets a new plan's first few batches be timed */
 #define PUBLISH_COST_US 20.0
 #define FADE 0.8 /* what is left of the earlier samples at each new one */
+#define FADE_ABOVE_ROWS 200
+#define COLD_SAMPLE_WEIGHT 0.02 /* a plan's first run also fills the process's caches */
 #define MAX_OPERATORS 200
 
 /* What timing one call of an operator costs: in all, and within the time that it reports. */
@@ -94,10 +98,12 @@ profile_end(void)
 }
 
 void
-profile_skip_until_now(void)
+profile_note_planning(void)
 {
-	if (current_run != NULL)
-		INSTR_TIME_SET_CURRENT(current_run->start);
+	if (current_run == NULL)
+		return;
+	INSTR_TIME_SET_CURRENT(current_run->start);
+	current_run->cold = true;
 }
 
 bool
@@ -105,7 +111,8 @@ profile_choose(const ProfileBudget *budget, const Batch *batch)
 {
 	if (current_run == NULL || batch->nrows == 0 || batch->replayed)
 		return false;
-	current_run->sampled = budget->credit_us >= budget->overhead_per_row_us * (double) batch->nrows;
+	current_run->sampled =
+		budget->spent_us + budget->overhead_per_row_us * (double) batch->nrows <= ADVANCE_US;
 	return current_run->sampled;
 }
 
@@ -116,10 +123,13 @@ profile_settle(ProfileBudget *budget, const Batch *batch)
 		return;
 	if (!current_run->sampled)
 	{
-		budget->credit_us += OVERHEAD_SHARE * elapsed_us(current_run->start);
+		budget->spent_us -= OVERHEAD_SHARE * elapsed_us(current_run->start);
 		return;
 	}
-	budget->credit_us = -PUBLISH_COST_US;
+
+	/* The jitter keeps the samples out of step with any pattern in the batches. */
+	budget->spent_us +=
+		current_run->overhead_us + PUBLISH_COST_US * (0.5 + pg_prng_double(&pg_global_prng_state));
 	budget->overhead_per_row_us = current_run->overhead_us / (double) batch->nrows;
 }
 
@@ -316,26 +326,43 @@ same_operators(List *left, List *right)
 	return list_length(left) == list_length(right);
 }
 
+static void
+scale(ProfileOperator *sums, double factor)
+{
+	sums->batch_rows *= factor;
+	sums->rows_in *= factor;
+	sums->rows_out *= factor;
+	sums->time_us *= factor;
+}
+
+static void
+add_sample(ProfileOperator *sums, const ProfileOperator *sample)
+{
+	sums->batch_rows += sample->batch_rows;
+	sums->rows_in += sample->rows_in;
+	sums->rows_out += sample->rows_out;
+	sums->time_us += sample->time_us;
+}
+
 /* Samples of one plan add up.  Of two plans, the one that has lately seen more rows is shown. */
 static List *
 blend(List *earlier, List *sample)
 {
+	if (earlier == NIL)
+		return sample;
+
 	bool same = same_operators(earlier, sample);
+	ProfileOperator *first = linitial(earlier);
+	double fade = same && first->batch_rows < FADE_ABOVE_ROWS ? 1 : FADE;
 	ListCell *cell;
 
 	foreach (cell, earlier)
 	{
-		ProfileOperator *sum = lfirst(cell);
-		ProfileOperator none = {0};
-		ProfileOperator *more = same ? list_nth(sample, foreach_current_index(cell)) : &none;
-
-		sum->batch_rows = FADE * sum->batch_rows + more->batch_rows;
-		sum->rows_in = FADE * sum->rows_in + more->rows_in;
-		sum->rows_out = FADE * sum->rows_out + more->rows_out;
-		sum->time_us = FADE * sum->time_us + more->time_us;
+		scale(lfirst(cell), fade);
+		if (same)
+			add_sample(lfirst(cell), list_nth(sample, foreach_current_index(cell)));
 	}
-	if (earlier == NIL || (!same && ((ProfileOperator *) linitial(earlier))->batch_rows <
-										((ProfileOperator *) linitial(sample))->batch_rows))
+	if (!same && first->batch_rows < ((ProfileOperator *) linitial(sample))->batch_rows)
 		return sample;
 	return earlier;
 }
@@ -355,6 +382,7 @@ profile_publish(int32 query_id, const Batch *batch)
 	{
 		((ProfileOperator *) lfirst(cell))->stream = batch->stream;
 		((ProfileOperator *) lfirst(cell))->batch_rows = (double) batch->nrows;
+		scale(lfirst(cell), current_run->cold ? COLD_SAMPLE_WEIGHT : 1);
 	}
 
 	ProfileOperator *stored = blob_get(BLOB_QUERY_PROFILE, query_id, &size);

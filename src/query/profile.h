@@ -26,7 +26,7 @@ typedef struct ProfileOperator
 /* How much a plan may spend on being timed.  Starts zeroed. */
 typedef struct ProfileBudget
 {
-	double credit_us;
+	double spent_us; /* less what it has earned */
 	double overhead_per_row_us;
 } ProfileBudget;
 
@@ -36,6 +36,7 @@ typedef struct ProfileRun
 	struct ProfileRun *outer;
 	instr_time start;
 	bool sampled;
+	bool cold; /* it had to plan */
 	List *operators;
 	double overhead_us;
 } ProfileRun;
@@ -45,8 +46,8 @@ extern void profile_begin(ProfileRun *run);
 extern void profile_publish(int32 query_id, const Batch *batch);
 extern void profile_end(void);
 
-/* Leaves the time so far, spent on planning, out of the run. */
-extern void profile_skip_until_now(void);
+/* Leaves the time so far out of the run. */
+extern void profile_note_planning(void);
 
 /* Whether to time this batch; if so, pass each of its statements to profile_collect(). */
 extern bool profile_choose(const ProfileBudget *budget, const Batch *batch);

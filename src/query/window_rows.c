@@ -375,7 +375,9 @@ window_rows_upkeep(const QueryDef *def, TimestampTz now)
 		Window *window = lfirst(cell);
 
 		vacuum_if_due(window, hints_of(def, window));
-		if (def->window_us > 0)
+
+		/* A failed query's rows wait as dead letters, and will need their partners. */
+		if (def->window_us > 0 && def->failure_state == NULL)
 		{
 			TimestampTz through = partners_complete_through(windows, window, now);
 			TimestampTz again = trim_by_time(def, window, through, now);
