@@ -367,7 +367,8 @@ hide_carried(const FromItem *user, Var *whole)
 	if (whole->vartype == RECORDOID)
 		row->colnames = list_truncate(copyObject(user->rte->eref->colnames), width);
 
-	if (user->nulling == NULL)
+	/* MERGE's outer join is added later, by the planner. */
+	if (user->nulling == NULL && user->level->query->commandType != CMD_MERGE)
 		overwrite(whole, (Expr *) row);
 	else
 		overwrite(whole,

@@ -51,12 +51,19 @@ SELECT dsqos.create_action('pairs', 'INSERT INTO pairs SELECT k FROM a JOIN b US
                            window_rows => 2000);
 SQL
 $window = first_window();
-sql(join q{},
-	map { "INSERT INTO a SELECT generate_series($_ * 1000 + 1, $_ * 1000 + 1000); SELECT dsqos.flush();" }
-	  0 .. 199);
+my $vacuums = "pg_stat_get_vacuum_count('$window'::regclass)";
+my $first_size;
+for my $round (0 .. 7)
+{
+	my $before = sql("SELECT $vacuums");
+
+	sql("INSERT INTO a SELECT $round * 25000 + generate_series(1, 25000); SELECT dsqos.flush()");
+	wait_for($node, "SELECT $vacuums > $before");
+	$first_size //= sql("SELECT pg_relation_size('$window')");
+}
 is(sql("SELECT count(*) FROM $window"), 2000, 'a window of rows holds just that many');
-cmp_ok(sql("SELECT pg_relation_size('$window') / 50"),
-	'<', 200_000 / 4, 'and reuses its space without autovacuum');
+cmp_ok(sql("SELECT pg_relation_size('$window')"),
+	'<', 4 * $first_size, 'and reuses its space without autovacuum');
 
 sql('INSERT INTO b SELECT generate_series(197001, 200000); SELECT dsqos.flush()');
 is(sql('SELECT count(*), min(k) FROM pairs'), '2000|198001', 'they are the last ones');
