@@ -337,7 +337,7 @@ definition_store(QueryDef *def, const Query *query)
 }
 
 Query *
-definition_load(const QueryDef *def)
+definition_read(const QueryDef *def)
 {
 	bool isnull;
 	Datum stored = SysCacheGetAttr(PROCOID, function_tuple(def), Anum_pg_proc_prosqlbody, &isnull);
@@ -348,8 +348,13 @@ definition_load(const QueryDef *def)
 			ERROR, errcode(ERRCODE_INVALID_FUNCTION_DEFINITION),
 			errmsg("the stored statement of query %s has been replaced", query_display_name(def)),
 			errhint("Drop it with dsqos.drop_query(), and create it again."));
+	return linitial_node(Query, (List *) linitial((List *) body));
+}
 
-	Query *query = linitial_node(Query, (List *) linitial((List *) body));
+Query *
+definition_load(const QueryDef *def)
+{
+	Query *query = definition_read(def);
 
 	AcquireRewriteLocks(query, true, false);
 	return query;

@@ -57,6 +57,9 @@ extern void definition_store(QueryDef *def, const Query *query);
 /* A fresh copy of the analysed statement, with its relations locked. */
 extern Query *definition_load(const QueryDef *def);
 
+/* The same with no lock taken, for looking at the tree alone. */
+extern Query *definition_read(const QueryDef *def);
+
 /* Plans the stored query and checks its owner's rights, without running it. */
 extern void definition_try(const QueryDef *def);
 

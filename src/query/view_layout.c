@@ -106,7 +106,8 @@ view_layout_get(const QueryDef *def)
 	if (cached && memcmp(&cached->version, &version, sizeof(version)) == 0)
 		return copy_layout(cached->layout);
 
-	ViewLayout *layout = &view_shape(def, definition_load(def))->layout;
+	/* A reader of the view must not wait for, or hold up, DDL on its stream. */
+	ViewLayout *layout = &view_shape(def, definition_read(def))->layout;
 
 	remember_layout(def->id, &version, layout);
 	return layout;

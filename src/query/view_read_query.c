@@ -9,11 +9,9 @@
 #include "postgres.h"
 
 #include "access/table.h"
-#include "catalog/pg_operator.h"
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
-#include "parser/parse_collate.h"
 #include "parser/parse_oper.h"
 #include "parser/parse_relation.h"
 #include "utils/fmgroids.h"
@@ -28,6 +26,7 @@ typedef struct Reader
 {
 	const QueryDef *def;
 	const ViewLayout *layout;
+	List *expressions;
 	ParseState *parse;
 	ParseNamespaceItem *table;
 	bool regroups; /* a group is spread over several stored rows, or may have none */
@@ -41,6 +40,19 @@ stored(const Reader *reader, const char *name)
 	if (column == NULL)
 		elog(ERROR, "the results of view \"%s\" have no column \"%s\"", reader->def->name, name);
 	return column;
+}
+
+/* A key, value or argument, in its own type even if that is a domain and its base is stored. */
+static Node *
+stored_value(const Reader *reader, int index)
+{
+	Node *value = stored(reader, NameStr(reader->layout->columns[index].name));
+	Oid type = exprType(list_nth(reader->expressions, index));
+
+	if (exprType(value) == type)
+		return value;
+	return (Node *) makeRelabelType((Expr *) value, type, -1, exprCollation(value),
+									COERCE_EXPLICIT_CAST);
 }
 
 static Node *
@@ -100,16 +112,7 @@ distinct_aggregate(const Reader *reader, int index)
 
 	aggregate->aggfilter = (Expr *) stored(reader, NameStr(mark->name));
 	foreach (cell, aggregate->args)
-	{
-		TargetEntry *argument = lfirst(cell);
-		Node *value = stored(reader, NameStr(mark[foreach_current_index(cell) + 1].name));
-		Oid type = exprType((Node *) argument->expr);
-
-		if (exprType(value) != type)
-			value = (Node *) makeRelabelType((Expr *) value, type, -1, exprCollation(value),
-											 COERCE_IMPLICIT_CAST);
-		argument->expr = (Expr *) value;
-	}
+		lfirst_node(TargetEntry, cell)->expr = (Expr *) stored_value(reader, ++index);
 	return (Node *) aggregate;
 }
 
@@ -126,7 +129,7 @@ add_output(const Reader *reader, Query *kept, int index)
 	else if (column->role == COLUMN_ARGUMENT)
 		value = makeBoolConst(false, true); /* keeps the columns after it in their places */
 	else
-		value = stored(reader, NameStr(column->name));
+		value = stored_value(reader, index);
 
 	TargetEntry *target = makeTargetEntry((Expr *) value, (AttrNumber) (index + 1),
 										  pstrdup(NameStr(column->name)), false);
@@ -165,9 +168,10 @@ window_condition(const Reader *reader)
 }
 
 static Query *
-kept_query(const QueryDef *def, const ViewLayout *layout, Relation table)
+kept_query(const QueryDef *def, const ViewShape *shape, Relation table)
 {
-	Reader reader = {def, layout, make_parsestate(NULL), NULL, false};
+	const ViewLayout *layout = &shape->layout;
+	Reader reader = {def, layout, shape->expressions, make_parsestate(NULL), NULL, false};
 	Query *kept = makeNode(Query);
 	RangeTblRef *from = makeNode(RangeTblRef);
 
@@ -198,7 +202,7 @@ view_read_query(const QueryDef *def, const ViewShape *shape, Oid table)
 	ListCell *cell;
 
 	foreach (cell, shape->kept_entries)
-		lfirst_node(RangeTblEntry, cell)->subquery = kept_query(def, &shape->layout, results);
+		lfirst_node(RangeTblEntry, cell)->subquery = kept_query(def, shape, results);
 	table_close(results, NoLock);
 	return copyObject(shape->read);
 }

@@ -301,13 +301,18 @@ results_find(Results *results, TupleTableSlot *row, ItemPointer hint)
 	make_scan_keys(results, row, keys);
 	ExecClearTuple(results->found);
 
-	/* A scan allocates as it goes, and outlives the row. */
-	MemoryContext previous = MemoryContextSwitchTo(results->executor->es_query_cxt);
+	/* The scan allocates as it goes, and outlives the caller's context. */
+	MemoryContext scan_context = results->executor->es_query_cxt;
+	MemoryContext caller_context = MemoryContextSwitchTo(scan_context);
 
 	index_rescan(results->key_scan, keys, results->key_scan->numberOfKeys, NULL, 0);
-	MemoryContextSwitchTo(previous);
 	while (!found && index_getnext_slot(results->key_scan, ForwardScanDirection, results->found))
+	{
+		MemoryContextSwitchTo(caller_context);
 		found = results_same(results, row, results->found);
+		MemoryContextSwitchTo(scan_context);
+	}
+	MemoryContextSwitchTo(caller_context);
 	return found;
 }
 

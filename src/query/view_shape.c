@@ -87,6 +87,10 @@ add_column(Splitter *splitter, ColumnRole role, Node *expression)
 						   .type = exprType(expression),
 						   .typmod = exprTypmod(expression),
 						   .collation = exprCollation(expression)};
+
+	/* These are null in the rows of other parts, which a domain might forbid in a restore. */
+	if (role == COLUMN_ARGUMENT || layout->sliding == SLIDING_ROWS)
+		column->type = getBaseTypeAndTypmod(column->type, &column->typmod);
 	snprintf(NameStr(column->name), NAMEDATALEN, "%s_%d", prefixes[role], layout->ncolumns);
 	shape->expressions = lappend(shape->expressions, expression);
 	layout->nkeys += role == COLUMN_KEY;
@@ -161,11 +165,14 @@ keep_key(Splitter *splitter, Node *column)
 	return kept_column(splitter, find_column(splitter->shape, column), column);
 }
 
-/* An argument is evaluated only for rows that pass the FILTER, as in the aggregate itself. */
+/*
+ * An argument is evaluated only for rows that pass the FILTER, as in the aggregate itself.  A
+ * volatile FILTER cannot be asked twice, and the mark has asked it.
+ */
 static Node *
 filtered_argument(const Aggref *aggregate, Expr *argument)
 {
-	if (aggregate->aggfilter == NULL)
+	if (aggregate->aggfilter == NULL || contain_volatile_functions((Node *) aggregate->aggfilter))
 		return (Node *) argument;
 
 	CaseExpr *choice = makeNode(CaseExpr);
@@ -200,9 +207,6 @@ add_distinct_aggregate(Splitter *splitter, Aggref *aggregate)
 		column->aggregate = aggregate;
 		column->comparison =
 			*get_sortgroupref_clause(argument->ressortgroupref, aggregate->aggdistinct);
-		/* It is null in every other row, which a domain might forbid. */
-		column->type = getBaseType(column->type);
-		column->typmod = -1;
 	}
 }
 
