@@ -1,0 +1,197 @@
+# Seeded SELECTs and rows for the tests of views.  A SELECT has "%S" where it reads
+# the stream, and gives one answer for one set of rows: its orders are total, and
+# whatever depends on float rounding is rounded.
+package RandomViews;
+
+use strict;
+use warnings;
+
+use Exporter qw(import);
+
+our @EXPORT_OK = qw($COLUMNS $SETUP random_select random_row differences);
+
+our $COLUMNS = 'id int, k int, big bigint, x float8, n numeric, t text, flag boolean, '
+  . 'at timestamptz, span interval, tags int[], doc jsonb, mood mood, side side';
+
+our $SETUP = <<'SQL';
+CREATE TYPE mood AS ENUM ('sad', 'calm', 'glad');
+CREATE DOMAIN side AS varchar(5) NOT NULL;
+CREATE TABLE names (k int PRIMARY KEY, name text);
+INSERT INTO names VALUES (0, 'none'), (1, 'one'), (2, NULL), (3, 'one');
+CREATE FUNCTION noise(seed int, blocks int) RETURNS text
+RETURN (SELECT string_agg(md5((seed * 1000 + i)::text), '' ORDER BY i)
+        FROM generate_series(1, blocks) i);
+SQL
+
+sub pick
+{
+	my @choices = @_;
+	return $choices[ int rand @choices ];
+}
+
+sub chance
+{
+	my ($probability) = @_;
+	return rand() < $probability;
+}
+
+sub some
+{
+	my ($least, $most, @choices) = @_;
+	my $count = $least + int rand($most - $least + 1);
+	return map { splice @choices, int rand @choices, 1 } 1 .. $count;
+}
+
+sub maybe_null
+{
+	my ($value) = @_;
+	return chance(0.12) ? 'NULL' : $value;
+}
+
+sub random_row
+{
+	my ($id) = @_;
+	my $long = pick('noise(1, 120)', 'noise(2, 600)', q{repeat('ab', 9000)});
+	my @values = (
+		int rand 6,
+		pick(0, -7, 9_000_000_000_000_000_000, int rand 1000),
+		chance(0.02) ? pick(q{'NaN'}, q{'Infinity'}) : (int(rand 400) - 200) / 4,
+		chance(0.03) ? q{'NaN'} : pick('1.0', '1.00', '-2.5', '1e30', '0.000001', int rand 50),
+		chance(0.1)  ? $long    : pick(q{''}, q{'a'}, q{'A'}, q{'b c'}, q{'it''s'}),
+		pick('true', 'false'),
+		"timestamptz '2030-01-01 00:00+00' + interval '" . int(rand 600) . " s'",
+		pick(q{'1 day'}, q{'24 h'}, q{'1 mon 3 s'}, q{'-90 min'}),
+		pick(q{'{}'}, q{'{1}'}, q{'{1,2,NULL}'}, q{'{3,3}'}),
+		pick(q{'{"a": 1}'}, q{'{"a": 1.0}'}, q{'[]'}, "to_jsonb($long)"),
+		pick(q{'sad'}, q{'calm'}, q{'glad'}));
+
+	return '(' . join(', ', $id, (map { maybe_null($_) } @values), pick(q{'left'}, q{'right'})) . ')';
+}
+
+my @KEYS = (
+	qw(s.k s.t s.n s.x s.flag s.span s.tags s.doc s.mood s.side),
+	's.k % 2', 'lower(s.t)', 's.t::varchar(3)', q{date_trunc('minute', s.at)},
+	q{date_bin('90 s', s.at, '2030-01-01')},
+	'CASE WHEN s.x > 0 THEN s.k END');
+
+my @CONDITIONS = (
+	's.flag', 's.k > 1', 's.x < 20', 's.t IS NOT NULL', 's.id % 3 = 0', 's.id < 0',
+	's.k IN (SELECT k FROM names)',
+	'NOT EXISTS (SELECT FROM names o WHERE o.k = s.k AND o.name IS NULL)');
+
+my @AGGREGATES = (
+	qw{count(*) count(s.t) sum(s.k) sum(s.big) sum(s.x) sum(s.n) sum(s.span) avg(s.k) avg(s.big)
+	  avg(s.x) avg(s.n) avg(s.span) min(s.t) max(s.t) min(s.n) max(s.x) max(s.at) min(s.tags)
+	  max(s.mood) bool_or(s.flag) every(s.flag) bit_xor(s.k) var_samp(s.k) stddev(s.big)
+	  var_pop(s.n)},
+	'regr_count(s.x, s.k)', 'count(DISTINCT s.k)', 'count(DISTINCT s.t)', 'sum(DISTINCT s.n)',
+	'avg(DISTINCT s.id % 7)', 'array_agg(DISTINCT s.k)', 'count(DISTINCT s.doc)',
+	'count(DISTINCT s.side)', 'max(s.t COLLATE "POSIX")',
+	q{string_agg(DISTINCT s.t, '|')});
+
+my @ROUNDED = ('stddev(s.id::float8)', 'covar_pop(s.id, s.k)', 'regr_slope(s.k, s.id)');
+
+sub random_aggregate
+{
+	my $filter = chance(0.25) ? ' FILTER (WHERE ' . pick(@CONDITIONS) . ')' : '';
+
+	return 'round((' . pick(@ROUNDED) . "$filter + pi())::numeric, 4)" if chance(0.1);
+	return "(sum(s.k)$filter * 2 + count(*))" if chance(0.05);
+	return "(SELECT count(*) FROM names o WHERE o.k < max(s.k))" if chance(0.03);
+	return pick(@AGGREGATES) . $filter;
+}
+
+sub random_from
+{
+	my $from = pick(
+		('%S s') x 5,
+		'%S s JOIN names ON names.k = s.k',
+		'%S s LEFT JOIN names USING (k)',
+		'names RIGHT JOIN %S s ON names.k < s.k',
+		'%S s, LATERAL unnest(s.tags) tag',
+		'%S s LEFT JOIN LATERAL (SELECT max(name) FROM names WHERE k < s.k) m ON true',
+		'(SELECT * FROM %S a WHERE id % 5 > 0) s');
+
+	return "FROM $from" . (chance(0.4) ? ' WHERE ' . pick(@CONDITIONS) : '');
+}
+
+sub select_list
+{
+	my @values = @_;
+	return join ', ', map { "$values[$_] AS c$_" } 0 .. $#values;
+}
+
+sub order_and_limit
+{
+	my ($ncolumns) = @_;
+
+	return '' if chance(0.75);
+	return
+		' ORDER BY '
+	  . join(', ', map { $_ . pick('', ' DESC') } reverse 1 .. $ncolumns)
+	  . ' LIMIT '
+	  . (1 + int rand 5)
+	  . pick('', ' OFFSET 1');
+}
+
+sub random_rows
+{
+	my @values = ('s.id', some(1, 4, @KEYS));
+
+	push @values, pick('generate_series(1, s.k)', 'rank() OVER (PARTITION BY s.k ORDER BY s.x)')
+	  if chance(0.3);
+	return 'SELECT ' . select_list(@values) . ' ' . random_from() . order_and_limit(scalar @values);
+}
+
+sub random_distinct
+{
+	my @keys = some(1, 2, @KEYS);
+	my $keys = join ', ', @keys;
+
+	return 'SELECT DISTINCT ' . select_list(@keys) . ' ' . random_from() if chance(0.4);
+	return
+		"SELECT DISTINCT ON ($keys) "
+	  . select_list(@keys, 's.id', some(1, 2, @KEYS)) . ' '
+	  . random_from()
+	  . " ORDER BY $keys, "
+	  . pick('', 's.at DESC, ', 's.x NULLS FIRST, ', 's.t DESC, ')
+	  . pick('s.id', 's.id DESC');
+}
+
+sub random_groups
+{
+	my @keys = some(0, 3, @KEYS);
+	my @values = ((grep { chance(0.9) } @keys), map { random_aggregate() } 0 .. rand 4);
+
+	push @values, 'rank() OVER (ORDER BY count(*) DESC)' if chance(0.15);
+	return
+		'SELECT '
+	  . (chance(0.1) ? 'DISTINCT ' : '')
+	  . select_list(@values) . ' '
+	  . random_from()
+	  . (@keys        ? ' GROUP BY ' . join(', ', @keys)                     : '')
+	  . (chance(0.25) ? ' HAVING ' . pick('count(*) > 2', 'max(s.id) % 2 = 0') : '')
+	  . order_and_limit(scalar @values);
+}
+
+sub random_select
+{
+	my $select = pick(\&random_rows, \&random_distinct, (\&random_groups) x 4)->();
+
+	return $select if chance(0.7);
+	return pick(
+		"SELECT * FROM ($select) q WHERE c0 IS NOT NULL",
+		"WITH q AS ($select) SELECT c0, count(*) AS n FROM q GROUP BY c0",
+		"SELECT q.*, dense_rank() OVER (ORDER BY c0) AS place FROM ($select) q");
+}
+
+# A query for how many rows two relations differ by.
+sub differences
+{
+	my ($one, $other) = @_;
+
+	return "SELECT count(*) FROM ((TABLE $one EXCEPT ALL TABLE $other) "
+	  . "UNION ALL (TABLE $other EXCEPT ALL TABLE $one)) d";
+}
+
+1;
