@@ -2,9 +2,10 @@
  * cost_model.c
  *		Learns a flow's costs from its batches.
  *
- * Noise only ever adds time.  So one fast batch is believed at once, one slow
- * batch is put down to a stall, and two slow ones running mean that the cost has
- * changed.  The fixed part shows only between batches of different sizes.
+ * One slow batch is put down to a stall.  Two slow or two fast ones running mean
+ * that the cost has changed, as does one fast batch that outweighs the evidence
+ * before it.  Where costs always vary that much, they are simply averaged.
+ * The fixed part shows only between batches of different sizes.
  */
 #include "core/cost_model.h"
 
@@ -14,8 +15,14 @@
 #define FIXED_GUESS_US 100.0
 #define MEMORY_US 150000.0
 #define BATCH_FADE 0.98
-#define SLOW 1.5
-#define FAST 0.6
+
+/* A batch is slow or fast if it is off by this factor, and by this many times the usual. */
+#define SURPRISE 1.5
+#define SURPRISE_NOISES 3.0
+
+/* The first batches are off because the model is new, which is not noise. */
+#define NOISE_FROM_BATCHES 8
+#define NOISE_GAIN 0.1
 
 /* Keeps per_row_us above 0 when the fixed part seems to explain everything. */
 #define LEAST_ROW_SHARE 0.02
@@ -66,7 +73,8 @@ learn_fixed(CostModel *cost, double rows, double spent_us, bool mostly_fixed)
 static void
 learn_rows(CostModel *cost, double rows, double spent_us, bool afresh)
 {
-	double fade = afresh ? 0 : BATCH_FADE * exp(-spent_us / MEMORY_US);
+	double memory_us = MEMORY_US * fmax(1, 8 * cost->noise);
+	double fade = afresh ? 0 : BATCH_FADE * exp(-spent_us / memory_us);
 
 	cost->sum_us = cost->sum_us * fade + spent_us;
 	cost->sum_rows = cost->sum_rows * fade + rows;
@@ -84,6 +92,7 @@ cost_model_learn(CostModel *cost, int64_t taken, int64_t processed, double spent
 	double query_us = fmax(spent_us - taking_us, 1.0);
 	double predicted_us = cost->fixed_us + rows * cost->per_row_us;
 	double believed_us = query_us;
+	double surprise = fmax(SURPRISE, exp(SURPRISE_NOISES * cost->noise));
 	double overrun;
 	bool mostly_fixed;
 	bool afresh;
@@ -96,19 +105,22 @@ cost_model_learn(CostModel *cost, int64_t taken, int64_t processed, double spent
 	overrun = afresh ? 1 : query_us / predicted_us;
 	mostly_fixed = !afresh && rows * cost->per_row_us < cost->fixed_us / 2 &&
 				   rows * cost->sum_batches <= 2 * cost->sum_rows;
-	if (overrun > SLOW && cost->last_overrun > SLOW)
+	if (overrun > surprise && cost->last_overrun > surprise)
 	{
 		believed_us = predicted_us * fmin(overrun, cost->last_overrun);
 		afresh = true;
 	}
-	else if (overrun > SLOW)
+	else if (overrun > surprise)
 		believed_us = predicted_us;
-	else if (query_us < FAST * rows * cost->per_row_us) /* whatever the fixed part really is */
-		afresh = true;
+	else if (query_us * surprise < rows * cost->per_row_us) /* whatever the fixed part really is */
+		afresh |= cost->last_overrun * surprise < 1 || cost->sum_batches <= 1 ||
+				  rows > 2 * cost->sum_rows;
 
 	learn_fixed(cost, rows, query_us, mostly_fixed);
 	if (!mostly_fixed)
 		learn_rows(cost, rows, believed_us, afresh);
+	if (cost->batches >= NOISE_FROM_BATCHES && !mostly_fixed)
+		cost->noise += NOISE_GAIN * (fmin(1, fabs(log(overrun))) - cost->noise);
 	cost->last_overrun = afresh ? 1 : overrun;
 	cost->last_us = query_us;
 	cost->last_rows = rows;

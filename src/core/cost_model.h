@@ -17,6 +17,7 @@ typedef struct CostModel
 	double fixed_us;
 	double per_row_us; /* beyond TAKE_ROW_US; 0 until measured */
 	int64_t batches;   /* measured */
+	double noise;      /* how far batches usually are from the prediction, as a logarithm */
 	int64_t fixed_samples;
 	double recent_fixed_us[COST_FIXED_SAMPLES];
 

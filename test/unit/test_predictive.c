@@ -122,6 +122,21 @@ tripled_cost_is_absorbed_within_a_second(void **state)
 }
 
 static void
+wildly_varying_costs_are_averaged(void **state)
+{
+	SimulatedWorker worker = simulated_busy_worker;
+	Actor *actor;
+
+	worker.low_cost = 0.9;
+	worker.high_cost = 3.1;
+	scene_start_with(&scene, config_with(CONTROLLER_PREDICTIVE), &worker, 1);
+	actor = scene_add(&scene, spec_with(SECOND, 1), ROW_US, 2);
+	scene_run(&scene, 20 * SECOND);
+	assert_between(late_share(actor), 0, 0.02);
+	scene_end(&scene);
+}
+
+static void
 shedding_stops_within_a_second(void **state)
 {
 	const double loads[][2] = {{1.4, 0}, {1.4, 0.5}, {2, 0.8}, {5, 0.5}};
@@ -249,6 +264,7 @@ main(void)
 		cmocka_unit_test(burst_that_fits_is_not_shed),
 		cmocka_unit_test(one_huge_commit_is_on_time),
 		cmocka_unit_test(tripled_cost_is_absorbed_within_a_second),
+		cmocka_unit_test(wildly_varying_costs_are_averaged),
 		cmocka_unit_test(shedding_stops_within_a_second),
 		cmocka_unit_test(weights_are_unbiased_and_errors_honest),
 		cmocka_unit_test(too_small_an_allowance_is_reported),
