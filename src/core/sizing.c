@@ -15,7 +15,7 @@
 #define TIMEOUT_SHARE 0.125
 #define DEADLINE_SHARE 0.25
 
-/* A batch ends in time even if it takes this many times as long as expected. */
+/* A batch ends in time even if it takes this many times as long as expected, noise aside. */
 #define OVERRUN 3.0
 
 /* Where deadlines allow, a batch lasts at least this many times its fixed cost. */
@@ -92,7 +92,7 @@ unhurried_us(const Engine *engine, const Flow *flow, double row_us)
 	const QueueEntry *next = flow_queue_first_but(&engine->due, flow);
 	double slack_us = (double) (flow_due_us(flow) - engine->now_us);
 	double deadline_us = (double) flow->spec.deadline_us;
-	double length_us = slack_us > 0 ? slack_us / OVERRUN : INFINITY;
+	double length_us = slack_us > 0 ? slack_us / (OVERRUN * exp(2 * flow->cost.noise)) : INFINITY;
 	double ahead_rows;
 
 	/* Rows expire at the front all the while, and a long batch would add to them. */
