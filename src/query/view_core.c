@@ -61,13 +61,31 @@ count_streams(Node *node, StreamCount *streams)
 	return expression_tree_walker(node, count_streams, streams);
 }
 
-int
-view_count_streams(const QueryDef *def, Query *query)
+static int
+streams_named(const QueryDef *def, Query *query)
 {
 	StreamCount streams = {def, 0};
 
 	count_streams((Node *) query, &streams);
 	return streams.count;
+}
+
+int
+view_join_degree(const QueryDef *def, const Query *core)
+{
+	int degree = 0;
+	ListCell *cell;
+
+	check_stack_depth();
+	foreach (cell, core->rtable)
+	{
+		const RangeTblEntry *entry = lfirst(cell);
+		int own = entry->rtekind == RTE_SUBQUERY ? view_join_degree(def, entry->subquery)
+												 : names_stream(def, entry);
+
+		degree = core->setOperations ? Max(degree, own) : degree + own;
+	}
+	return degree;
 }
 
 static void
@@ -133,6 +151,50 @@ inline_with_clause(Query *query)
 }
 
 static bool
+is_union_all(const Node *node)
+{
+	const SetOperationStmt *operation = (const SetOperationStmt *) node;
+
+	check_stack_depth();
+	return IsA(node, RangeTblRef) ||
+		   (operation->op == SETOP_UNION && operation->all && is_union_all(operation->larg) &&
+			is_union_all(operation->rarg));
+}
+
+/* A set operation has no FROM, and cannot be the core.  SELECT * FROM (the operation) can. */
+static Query *
+push_down_union(Query *query)
+{
+	Query *united = copyObject(query);
+	RangeTblEntry *entry = makeNode(RangeTblEntry);
+	RangeTblRef *from = makeNode(RangeTblRef);
+	List *names = NIL;
+	ListCell *cell;
+
+	united->sortClause = NIL;
+	united->limitCount = united->limitOffset = NULL;
+	united->limitOption = LIMIT_OPTION_COUNT;
+	IncrementVarSublevelsUp((Node *) united, 1, 1);
+	foreach (cell, query->targetList)
+	{
+		TargetEntry *target = lfirst(cell);
+
+		target->expr = (Expr *) makeVarFromTargetEntry(1, target);
+		names = lappend(names, makeString(psprintf("column_%d", target->resno)));
+	}
+	entry->rtekind = RTE_SUBQUERY;
+	entry->subquery = united;
+	entry->alias = makeAlias("united", names);
+	entry->eref = copyObject(entry->alias);
+	entry->inFromCl = true;
+	from->rtindex = 1;
+	query->rtable = list_make1(entry);
+	query->jointree = makeFromExpr(list_make1(from), NULL);
+	query->setOperations = NULL;
+	return united;
+}
+
+static bool
 prepare_levels(Node *node, void *def)
 {
 	if (node == NULL)
@@ -142,13 +204,15 @@ prepare_levels(Node *node, void *def)
 
 	Query *query = (Query *) node;
 
-	if (view_count_streams(def, query) == 0)
+	if (streams_named(def, query) == 0)
 		return false;
 	if (query->rowMarks != NIL)
 		view_refuse("Its rows are kept long after the locks would be released.",
 					"Leave the clause out, or use dsqos.create_action().",
 					"use FOR UPDATE or FOR SHARE");
 	inline_with_clause(query);
+	if (query->setOperations && is_union_all(query->setOperations))
+		query = push_down_union(query);
 	return query_tree_walker(query, prepare_levels, def, QTW_IGNORE_JOINALIASES);
 }
 
@@ -158,10 +222,24 @@ relates_rows(const Query *query)
 {
 	return query->hasAggs || query->groupClause || query->groupingSets || query->havingQual ||
 		   query->hasWindowFuncs || query->distinctClause || query->limitCount ||
-		   query->limitOffset || query->setOperations;
+		   query->limitOffset;
 }
 
 static bool has_additive_from(const QueryDef *def, Query *query);
+
+/* A branch with no stream is not additive: its rows would come again with every batch. */
+static bool
+is_additive(const QueryDef *def, Query *query)
+{
+	ListCell *cell;
+
+	if (query->setOperations == NULL)
+		return !relates_rows(query) && has_additive_from(def, query);
+	foreach (cell, query->rtable)
+		if (!is_additive(def, lfirst_node(RangeTblEntry, cell)->subquery))
+			return false;
+	return is_union_all(query->setOperations);
+}
 
 /* Counts the streams that pass row by row through a FROM item. */
 static int
@@ -194,9 +272,8 @@ count_additive(const QueryDef *def, Query *query, Node *item)
 
 	RangeTblEntry *entry = rt_fetch(castNode(RangeTblRef, item)->rtindex, query->rtable);
 
-	if (entry->rtekind == RTE_SUBQUERY && !relates_rows(entry->subquery) &&
-		has_additive_from(def, entry->subquery))
-		return view_count_streams(def, entry->subquery);
+	if (entry->rtekind == RTE_SUBQUERY && is_additive(def, entry->subquery))
+		return streams_named(def, entry->subquery);
 	return names_stream(def, entry);
 }
 
@@ -205,7 +282,7 @@ has_additive_from(const QueryDef *def, Query *query)
 {
 	int additive = count_additive(def, query, (Node *) query->jointree);
 
-	if (additive > 0 && additive < view_count_streams(def, query))
+	if (additive > 0 && additive < streams_named(def, query))
 		view_refuse("Each new row could change the result for rows that are long gone.",
 					"Create a view for each part, and combine the views when you read.",
 					"combine a stream's rows with a subquery or aggregate over a stream");
@@ -252,9 +329,9 @@ check_core(Query *core, const Query *first, const Query *whole)
 
 	if (core != whole && !relates_rows(core))
 		view_refuse("Its result for one batch would depend on all the others.",
-					"Read the stream in FROM, or create a view for each part and combine the views "
-					"when you read.",
-					"read a stream in a set operation or in an expression's subquery");
+					"Read streams in FROM or in every branch of a UNION ALL, or create a view for "
+					"each part and combine the views when you read.",
+					"read a stream in that set operation or subquery");
 	if (refers_outside((Node *) core, &depth))
 		view_refuse("The subquery would need every past row for each row of the outer query.",
 					"Group the stream by the column, and join to the groups.",

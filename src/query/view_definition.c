@@ -12,6 +12,7 @@
 
 #include "query/definition.h"
 #include "query/view.h"
+#include "query/view_canonical.h"
 #include "query/view_core.h"
 #include "query/view_definition.h"
 #include "query/view_numbering.h"
@@ -79,7 +80,7 @@ analyse(QueryDef *def, const Query *query)
 
 	Query *write = view_write_query(shape);
 
-	refuse_hidden_streams(write, view_count_streams(def, write));
+	refuse_hidden_streams(write, view_join_degree(def, write));
 	definition_check(def, write);
 	return shape;
 }
@@ -120,9 +121,9 @@ static List *
 column_meaning(const ViewShape *shape, int index)
 {
 	const ViewColumn *column = &shape->layout.columns[index];
-	Node *aggregate = view_canonical(shape, (Node *) column->aggregate);
+	Node *aggregate = view_canonical(shape->core, (Node *) column->aggregate);
 	List *meaning =
-		list_make2(view_canonical(shape, list_nth(shape->expressions, index)), aggregate);
+		list_make2(view_canonical(shape->core, list_nth(shape->expressions, index)), aggregate);
 	int traits[] = {column->role,
 					(int) column->type,
 					column->typmod,
@@ -258,7 +259,7 @@ view_warn_unweighted(const QueryDef *def)
 	{
 		Aggref *aggregate = lfirst(cell);
 
-		if (!calls_function(view_canonical(shape, (Node *) aggregate->args), &weight))
+		if (!calls_function(view_canonical(shape->core, (Node *) aggregate->args), &weight))
 			ereport(WARNING,
 					errmsg("aggregate %s in view \"%s\" ignores dsqos.weight()",
 						   format_procedure(aggregate->aggfnoid), def->name),

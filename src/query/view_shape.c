@@ -432,7 +432,7 @@ choose_sliding(const QueryDef *def, ViewShape *shape)
 {
 	ViewLayout *layout = &shape->layout;
 
-	if (view_count_streams(def, shape->core) > 1 || (def->window_us == 0 && def->window_rows == 0))
+	if (view_join_degree(def, shape->core) > 1 || (def->window_us == 0 && def->window_rows == 0))
 		return;
 	if (def->retain_us > 0)
 		view_refuse("The window already says when rows leave.", "Give only one of them.",
@@ -532,47 +532,4 @@ view_shape(const QueryDef *def, Query *query)
 	shape->layout.retain_column =
 		def->retain_column ? choose_retain_column(shape, def->retain_column) : -1;
 	return shape;
-}
-
-/* levels lists the query that node belongs to, and then those around it. */
-static Node *
-canonical(Node *node, List *levels)
-{
-	if (node == NULL)
-		return NULL;
-	if (!IsA(node, Var))
-		return expression_tree_mutator(node, canonical, levels);
-
-	Var *var = (Var *) node;
-
-	levels = list_copy_tail(levels, (int) var->varlevelsup);
-
-	RangeTblEntry *entry = rt_fetch(var->varno, linitial_node(Query, levels)->rtable);
-	Node *origin = (Node *) makeString(entry->eref->aliasname);
-
-	if (entry->rtekind == RTE_JOIN && var->varattno > 0)
-		return canonical(list_nth(entry->joinaliasvars, var->varattno - 1), levels);
-	if (entry->rtekind == RTE_SUBQUERY && var->varattno > 0 && !entry->subquery->setOperations)
-		return canonical(
-			(Node *) get_tle_by_resno(entry->subquery->targetList, var->varattno)->expr,
-			lcons(entry->subquery, levels));
-	if (entry->rtekind == RTE_FUNCTION)
-		origin = canonical((Node *) entry->functions, levels);
-	if (entry->rtekind == RTE_RELATION)
-	{
-		/* Two reads of one table, as in a self-join, are told apart by their order. */
-		List *reads = NIL;
-
-		for (int i = 1; i <= (int) var->varno; i++)
-			if (rt_fetch(i, linitial_node(Query, levels)->rtable)->relid == entry->relid)
-				reads = lappend(reads, makeInteger((int) entry->relid));
-		origin = (Node *) reads;
-	}
-	return (Node *) list_make2(origin, makeInteger(var->varattno));
-}
-
-Node *
-view_canonical(const ViewShape *shape, Node *expression)
-{
-	return canonical(expression, list_make1(shape->core));
 }

@@ -34,12 +34,6 @@ extern Query *view_write_query(const ViewShape *shape);
 /* The read side, given the table that it reads. */
 extern Query *view_read_query(const QueryDef *def, const ViewShape *shape, Oid table);
 
-/*
- * An expression of the core in terms of tables' OIDs and attribute numbers, so that equal() can
- * compare it with another SELECT's.
- */
-extern Node *view_canonical(const ViewShape *shape, Node *expression);
-
 /* A function of schema dsqos whose name is not overloaded.  Checks no rights. */
 extern Oid view_function(const char *name);
 

@@ -129,6 +129,8 @@ DO $$ BEGIN
     PERFORM dsqos.create_view('self_pairs',
         'SELECT count(*), count(DISTINCT x.a + y.a) AS sums FROM asks x JOIN asks y USING (k)',
         window_rows => 100);
+    PERFORM dsqos.create_view('largest',
+        'SELECT k, a FROM asks UNION ALL SELECT k, b * 8 FROM bids ORDER BY 2 DESC LIMIT 3');
 END $$;
 INSERT INTO asks VALUES (1, 10), (2, 20);
 INSERT INTO bids VALUES (1, 1), (2, 2);
@@ -138,6 +140,7 @@ INSERT INTO bids VALUES (1, 3);
 DO 'BEGIN PERFORM dsqos.flush(); END';
 SELECT results_eq('TABLE pairs', 'VALUES (1, 4::bigint, 22.0)', 'each pair is aggregated once');
 SELECT results_eq('TABLE self_pairs', 'VALUES (5::bigint, 3::bigint)', 'in a self-join too');
+SELECT results_eq('TABLE largest', 'VALUES (1, 30), (1, 24), (2, 20)', 'a union needs no window');
 
 SELECT is_empty('TABLE dsqos_dead_letters', 'no row failed');
 SELECT * FROM finish();

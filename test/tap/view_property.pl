@@ -33,8 +33,8 @@ sub create_view
 
 	return {
 		label => "$select$option",
-		sql => "SELECT dsqos.create_view('v$number', \$\$@{[ $select =~ s/%S/arrivals/r ]}\$\$$option);"
-		  . "CREATE VIEW r$number AS @{[ $select =~ s/%S/$source/r ]};\n"
+		sql => "SELECT dsqos.create_view('v$number', \$\$@{[ $select =~ s/%S/arrivals/gr ]}\$\$$option);"
+		  . "CREATE VIEW r$number AS @{[ $select =~ s/%S/$source/gr ]};\n"
 	};
 }
 

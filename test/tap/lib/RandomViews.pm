@@ -110,7 +110,8 @@ sub random_from
 		'names RIGHT JOIN %S s ON names.k < s.k',
 		'%S s, LATERAL unnest(s.tags) tag',
 		'%S s LEFT JOIN LATERAL (SELECT max(name) FROM names WHERE k < s.k) m ON true',
-		'(SELECT * FROM %S a WHERE id % 5 > 0) s');
+		'(SELECT * FROM %S a WHERE id % 5 > 0) s',
+		'(SELECT * FROM %S a WHERE flag UNION ALL SELECT * FROM %S b WHERE k > 2) s');
 
 	return "FROM $from" . (chance(0.4) ? ' WHERE ' . pick(@CONDITIONS) : '');
 }
