@@ -68,7 +68,6 @@ CREATE TABLE dsqos.dead_letter (
     sqlstate text NOT NULL,
     message text NOT NULL,
     payload text NOT NULL,
-    fields jsonb, -- each column as its type prints it, which JSON alone cannot always give back
     weight float8,
     arrived_at timestamptz,
     PRIMARY KEY (stream, query_id, id)

@@ -110,7 +110,7 @@ announce(void)
 		if (notice->flags & NOTICE_START)
 			worker_ensure(worker);
 		if ((notice->flags & NOTICE_START) && (notice->flags & NOTICE_CHANNEL))
-			await_channels = !IsBackgroundWorker;
+			await_channels = !in_dsqos_worker;
 	}
 }
 

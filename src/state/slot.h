@@ -19,11 +19,11 @@
 
 typedef enum StreamState
 {
-	STATE_RUNNING,
-	STATE_PAUSED,
-	STATE_UNREAD,       /* it has no query */
-	STATE_DEAD_LETTERS, /* they have reached their bound */
-	STATE_BACKED_OFF    /* a batch was rolled back and will be tried again */
+	STREAM_IS_RUNNING,
+	STREAM_IS_PAUSED,
+	STREAM_IS_UNREAD,    /* it has no query */
+	STREAM_IS_CLOGGED,   /* they have reached their bound */
+	STREAM_IS_BACKED_OFF /* a batch was rolled back and will be tried again */
 } StreamState;
 
 /* What became of rows.  Those that arrived are the first five and the backlog. */
@@ -54,8 +54,13 @@ typedef struct StreamSlot
 	uint64 recounts_done; /* 0 until the table has been read once */
 
 	StreamState state;
-	char cause[CAUSE_BYTES]; /* of STATE_BACKED_OFF */
+	char cause[CAUSE_BYTES]; /* of STREAM_IS_BACKED_OFF */
 	TimestampTz due_from;    /* when it was last resumed; deadlines run from no earlier */
+
+	bool ignored_cancel;             /* its last batch could be ended only by ending the worker */
+	bool payloads_blocked;           /* payloads are waiting for a lock on its table */
+	int64 dead_pages;                /* yet to be reclaimed */
+	TimestampTz snapshot_held_since; /* when an old snapshot began to hold them, or 0 */
 
 	dsa_pointer feeds; /* the OIDs of the streams that its batches have written to */
 	int nfeeds;

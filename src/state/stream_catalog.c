@@ -8,6 +8,7 @@
 #include "postgres.h"
 
 #include "access/htup_details.h"
+#include "access/table.h"
 #include "access/xact.h"
 #include "utils/builtins.h"
 #include "utils/inval.h"
@@ -136,6 +137,18 @@ stream_catalog_oids(void)
 	return oids;
 }
 
+/* Producers keep max_backlog with the stream's index. */
+static void
+invalidate_indexes(Oid stream)
+{
+	Relation table = table_open(stream, NoLock);
+	ListCell *cell;
+
+	foreach (cell, RelationGetIndexList(table))
+		CacheInvalidateRelcacheByRelid(lfirst_oid(cell));
+	table_close(table, NoLock);
+}
+
 void
 stream_catalog_store(StreamRow *row)
 {
@@ -161,8 +174,7 @@ stream_catalog_store(StreamRow *row)
 		notices |= NOTICE_CHANNEL;
 	notice_add(stream, notices);
 
-	/* Producers keep the backlog options until the table is invalidated. */
-	CacheInvalidateRelcacheByRelid(stream);
+	invalidate_indexes(stream);
 	CommandCounterIncrement();
 }
 

@@ -15,6 +15,8 @@
 #define NO_SLOT_RETRY_MS 200
 #define WARNING_GAP_MS 10000
 
+bool in_dsqos_worker;
+
 WorkerSlot *
 worker_slot_if_any(int number)
 {

@@ -52,6 +52,9 @@ typedef struct WorkerArguments
 	bool probe; /* from the launcher: leave at once if the database has no stream */
 } WorkerArguments;
 
+/* Whether this process is a worker. */
+extern bool in_dsqos_worker;
+
 extern WorkerSlot *worker_slot(int number); /* creates it if need be */
 extern WorkerSlot *worker_slot_if_any(int number);
 extern WorkerStatus worker_status(WorkerSlot *worker);

@@ -1,0 +1,99 @@
+/*
+ * columns.c
+ *		The columns that a stream's options name.
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "catalog/pg_type.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+#include "utils/rel.h"
+
+#include "stream/columns.h"
+
+static Form_pg_attribute
+stored_column(Relation stream, const char *name, const char *option)
+{
+	AttrNumber attno = name ? get_attnum(RelationGetRelid(stream), name) : InvalidAttrNumber;
+	Form_pg_attribute column;
+
+	if (attno <= 0)
+		ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
+				errmsg("%s names column \"%s\", which stream \"%s\" does not have", option,
+					   name ? name : "NULL", RelationGetRelationName(stream)),
+				errhint("Give a column's exact name, without quotes. To drop such a column, first "
+						"reset the option with dsqos.alter_stream()."));
+	column = TupleDescAttr(RelationGetDescr(stream), attno - 1);
+	if (column->attgenerated && column->attgenerated != ATTRIBUTE_GENERATED_STORED)
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("%s names the virtual column \"%s\"", option, name),
+				errhint("Declare the column as STORED."));
+	return column;
+}
+
+NumberColumn
+number_column(Relation stream, const char *name, const char *option)
+{
+	Form_pg_attribute column;
+	Oid type;
+
+	if (name == NULL)
+		return (NumberColumn){0};
+	column = stored_column(stream, name, option);
+	type = getBaseType(column->atttypid);
+	if (type != INT2OID && type != INT4OID && type != INT8OID && type != FLOAT4OID &&
+		type != FLOAT8OID && type != NUMERICOID)
+		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+				errmsg("%s needs a number, but column \"%s\" is of type %s", option, name,
+					   format_type_be(column->atttypid)),
+				errhint("Name a column of an integer, floating-point or numeric type."));
+	return (NumberColumn){column->attnum, type};
+}
+
+KeyColumn
+key_column(Relation stream, const char *name)
+{
+	Form_pg_attribute column = stored_column(stream, name, "update_key");
+	TypeCacheEntry *type =
+		lookup_type_cache(column->atttypid, TYPECACHE_HASH_PROC_FINFO | TYPECACHE_EQ_OPR_FINFO);
+
+	if (!OidIsValid(type->hash_proc) || !OidIsValid(type->eq_opr))
+		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+				errmsg("update_key cannot use column \"%s\" of type %s", name,
+					   format_type_be(column->atttypid)),
+				errhint("Name columns whose types can be hashed and compared."));
+	return (KeyColumn){column->attnum, column->attcollation, type};
+}
+
+bool
+number_in_row(NumberColumn column, HeapTuple tuple, TupleDesc desc, double *number)
+{
+	bool null;
+	Datum value = heap_getattr(tuple, column.attno, desc, &null);
+
+	if (null)
+		return false;
+	switch (column.base_type)
+	{
+		case INT2OID:
+			*number = DatumGetInt16(value);
+			break;
+		case INT4OID:
+			*number = DatumGetInt32(value);
+			break;
+		case INT8OID:
+			*number = (double) DatumGetInt64(value);
+			break;
+		case FLOAT4OID:
+			*number = DatumGetFloat4(value);
+			break;
+		case FLOAT8OID:
+			*number = DatumGetFloat8(value);
+			break;
+		default:
+			*number = DatumGetFloat8(DirectFunctionCall1(numeric_float8_no_overflow, value));
+			break;
+	}
+	return true;
+}

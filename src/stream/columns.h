@@ -1,0 +1,32 @@
+/*
+ * columns.h
+ *		The columns that a stream's options name.
+ */
+#ifndef DSQOS_STREAM_COLUMNS_H
+#define DSQOS_STREAM_COLUMNS_H
+
+#include "access/htup.h"
+#include "utils/relcache.h"
+#include "utils/typcache.h"
+
+typedef struct NumberColumn
+{
+	AttrNumber attno; /* 0 for none */
+	Oid base_type;
+} NumberColumn;
+
+typedef struct KeyColumn
+{
+	AttrNumber attno;
+	Oid collation;
+	TypeCacheEntry *type; /* with its hash and equality functions */
+} KeyColumn;
+
+/* Both raise an error, which names the option, for a column that is absent or will not do. */
+extern NumberColumn number_column(Relation stream, const char *name, const char *option);
+extern KeyColumn key_column(Relation stream, const char *name);
+
+/* False for NULL. */
+extern bool number_in_row(NumberColumn column, HeapTuple tuple, TupleDesc desc, double *number);
+
+#endif

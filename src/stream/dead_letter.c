@@ -1,0 +1,272 @@
+/*
+ * dead_letter.c
+ *		Keeps failed rows and bad payloads, and reads rows back.
+ *
+ * A row is kept as a JSON object by column name, which survives dump and restore
+ * and ALTER TABLE.  Values are as their types print them.  Unlike to_json(), that
+ * runs no user's cast, and loses nothing, such as an array's bounds.
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "access/xact.h"
+#include "catalog/indexing.h"
+#include "catalog/pg_type.h"
+#include "common/jsonapi.h"
+#include "utils/builtins.h"
+#include "utils/fmgroids.h"
+#include "utils/json.h"
+#include "utils/jsonb.h"
+#include "utils/lsyscache.h"
+#include "utils/memutils.h"
+#include "utils/timestamp.h"
+
+#include "state/catalog.h"
+#include "state/settings.h"
+#include "state/trial.h"
+#include "stream/dead_letter.h"
+
+#define TAKE_ROWS 5000
+
+enum
+{
+	LETTER_STREAM,
+	LETTER_QUERY,
+	LETTER_ID,
+	LETTER_AT,
+	LETTER_SQLSTATE,
+	LETTER_MESSAGE,
+	LETTER_PAYLOAD,
+	LETTER_WEIGHT,
+	LETTER_ARRIVAL,
+	LETTER_COLUMNS
+};
+
+typedef struct Letter
+{
+	Datum values[LETTER_COLUMNS];
+	bool nulls[LETTER_COLUMNS];
+	Batch *batch; /* to read it back into */
+} Letter;
+
+ArrayType *
+dead_letter_settings(void)
+{
+	return text_list_to_array(list_make4("DateStyle=ISO, YMD", "IntervalStyle=postgres",
+										 "extra_float_digits=1", "array_nulls=on"));
+}
+
+static Letter
+new_letter(Oid stream, int32 query_id, const char *payload, const char *sqlstate,
+		   const char *message)
+{
+	Letter letter = {0};
+
+	letter.values[LETTER_STREAM] = ObjectIdGetDatum(stream);
+	letter.values[LETTER_QUERY] = Int32GetDatum(query_id);
+	letter.values[LETTER_ID] = Int64GetDatum(catalog_nextval("dead_letter_id"));
+	letter.values[LETTER_AT] = TimestampTzGetDatum(GetCurrentTimestamp());
+	letter.values[LETTER_SQLSTATE] = CStringGetTextDatum(sqlstate);
+	letter.values[LETTER_MESSAGE] = CStringGetTextDatum(message);
+	letter.values[LETTER_PAYLOAD] = CStringGetTextDatum(payload);
+	return letter;
+}
+
+static void
+append_value(StringInfo json, Datum value, Oid declared_type)
+{
+	Oid type = getBaseType(declared_type);
+	bool number = type == INT2OID || type == INT4OID || type == INT8OID || type == FLOAT4OID ||
+				  type == FLOAT8OID || type == NUMERICOID;
+	Oid output;
+	bool varlena;
+	char *text;
+
+	getTypeOutputInfo(type, &output, &varlena);
+	text = OidOutputFunctionCall(output, value);
+	if (type == BOOLOID)
+		appendStringInfoString(json, DatumGetBool(value) ? "true" : "false");
+	else if ((number && IsValidJsonNumber(text, (int) strlen(text)) && strcmp(text, "-0") != 0) ||
+			 (type == JSONBOID && (text[0] == '{' || text[0] == '[')))
+		appendStringInfoString(json, text);
+	else
+		escape_json(json, text);
+}
+
+static char *
+row_as_json(TupleTableSlot *row)
+{
+	TupleDesc desc = row->tts_tupleDescriptor;
+	StringInfoData json;
+
+	initStringInfo(&json);
+	appendStringInfoChar(&json, '{');
+	for (int i = 0; i < desc->natts - BATCH_EXTRA_COLUMNS; i++)
+	{
+		Form_pg_attribute column = TupleDescAttr(desc, i);
+
+		if (column->attisdropped)
+			continue;
+		if (json.len > 1)
+			appendStringInfoString(&json, ", ");
+		escape_json(&json, NameStr(column->attname));
+		appendStringInfoString(&json, ": ");
+		if (row->tts_isnull[i])
+			appendStringInfoString(&json, "null");
+		else
+			append_value(&json, row->tts_values[i], column->atttypid);
+	}
+	appendStringInfoChar(&json, '}');
+	return json.data;
+}
+
+void
+dead_letter_add_row(Oid stream, int32 query_id, TupleTableSlot *row, const char *sqlstate,
+					const char *message)
+{
+	TupleDesc desc = row->tts_tupleDescriptor;
+	MemoryContext scratch =
+		AllocSetContextCreate(CurrentMemoryContext, "dsqos dead letter", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext previous = MemoryContextSwitchTo(scratch);
+	Letter letter;
+
+	slot_getallattrs(row);
+	letter = new_letter(stream, query_id, row_as_json(row), sqlstate, message);
+	letter.values[LETTER_WEIGHT] = row->tts_values[BATCH_WEIGHT_ATTNO(desc) - 1];
+	letter.values[LETTER_ARRIVAL] = row->tts_values[BATCH_ARRIVAL_ATTNO(desc) - 1];
+	catalog_insert("dead_letter", letter.values, letter.nulls);
+	MemoryContextSwitchTo(previous);
+	MemoryContextDelete(scratch);
+}
+
+void
+dead_letter_add_payload(Oid stream, const char *payload, const char *sqlstate, const char *message)
+{
+	Letter letter = new_letter(stream, NO_QUERY, payload, sqlstate, message);
+
+	letter.nulls[LETTER_WEIGHT] = letter.nulls[LETTER_ARRIVAL] = true;
+	catalog_insert("dead_letter", letter.values, letter.nulls);
+}
+
+static CatalogScan
+scan_letters(Oid stream, int32 query_id, int64 first_id, LOCKMODE mode)
+{
+	ScanKeyData keys[3] = {oid_key(LETTER_STREAM + 1, stream),
+						   int4_key(LETTER_QUERY + 1, query_id)};
+
+	if (query_id == ANY_QUERY)
+		ScanKeyInit(&keys[1], LETTER_QUERY + 1, BTGreaterStrategyNumber, F_INT4GT,
+					Int32GetDatum(NO_QUERY));
+	ScanKeyInit(&keys[2], LETTER_ID + 1, BTGreaterEqualStrategyNumber, F_INT8GE,
+				Int64GetDatum(first_id));
+	return catalog_scan("dead_letter", "dead_letter_pkey", mode, lengthof(keys), keys);
+}
+
+int64
+dead_letter_count(Oid stream, int32 query_id)
+{
+	CatalogScan scan = scan_letters(stream, query_id, 0, AccessShareLock);
+	int64 count = 0;
+
+	while (catalog_next(&scan, NULL, NULL))
+		count++;
+	catalog_end(&scan);
+	return count;
+}
+
+void
+dead_letter_trim_payloads(Oid stream)
+{
+	int64 excess;
+	CatalogScan scan;
+
+	CommandCounterIncrement();
+	excess = dead_letter_count(stream, NO_QUERY) - settings.max_rejected_payloads;
+	scan = scan_letters(stream, NO_QUERY, 0, RowExclusiveLock);
+	for (; excess > 0 && catalog_next(&scan, NULL, NULL); excess--)
+		CatalogTupleDelete(scan.table, &scan.tuple->t_self);
+	catalog_end(&scan);
+}
+
+int64
+dead_letter_discard(Oid stream, int32 query_id)
+{
+	ScanKeyData keys[] = {oid_key(LETTER_STREAM + 1, stream), int4_key(LETTER_QUERY + 1, query_id)};
+
+	return catalog_delete("dead_letter", "dead_letter_pkey", query_id == ANY_QUERY ? 1 : 2, keys);
+}
+
+int64
+dead_letter_id_bound(void)
+{
+	return catalog_nextval("dead_letter_id");
+}
+
+/* NULL for null, and for a column added since. */
+static char *
+field_text(Jsonb *row, const char *name)
+{
+	JsonbValue *value = getKeyJsonValueFromContainer(&row->root, name, (int) strlen(name), NULL);
+
+	if (value == NULL || value->type == jbvNull)
+		return NULL;
+	if (value->type == jbvString)
+		return pnstrdup(value->val.string.val, value->val.string.len);
+	return JsonbToCString(NULL, &JsonbValueToJsonb(value)->root, 0);
+}
+
+static void
+read_back(void *argument)
+{
+	Letter *letter = argument;
+	TupleDesc desc = letter->batch->desc;
+	Datum *values = palloc0(sizeof(Datum) * desc->natts);
+	bool *nulls = palloc(sizeof(bool) * desc->natts);
+	char *payload = TextDatumGetCString(letter->values[LETTER_PAYLOAD]);
+	Jsonb *row = DatumGetJsonbP(DirectFunctionCall1(jsonb_in, CStringGetDatum(payload)));
+
+	for (int i = 0; i < desc->natts - BATCH_EXTRA_COLUMNS; i++)
+	{
+		Form_pg_attribute column = TupleDescAttr(desc, i);
+		char *text = column->attisdropped ? NULL : field_text(row, NameStr(column->attname));
+		Oid input;
+		Oid parameter;
+
+		nulls[i] = text == NULL;
+		if (nulls[i])
+			continue;
+		getTypeInputInfo(column->atttypid, &input, &parameter);
+		values[i] = OidInputFunctionCall(input, text, parameter, column->atttypmod);
+	}
+	batch_add_values(letter->batch, values, nulls, DatumGetFloat8(letter->values[LETTER_WEIGHT]),
+					 DatumGetTimestampTz(letter->values[LETTER_ARRIVAL]));
+}
+
+bool
+dead_letter_take(Batch *batch, int32 query_id, int64 *next_id, int64 id_bound)
+{
+	CatalogScan scan = scan_letters(batch->stream, query_id, *next_id, RowExclusiveLock);
+	Letter letter = {.batch = batch};
+	bool any = false;
+
+	while (batch->nrows < TAKE_ROWS && batch->bytes < BATCH_MAX_BYTES &&
+		   catalog_next(&scan, letter.values, letter.nulls) &&
+		   DatumGetInt64(letter.values[LETTER_ID]) < id_bound)
+	{
+		ErrorData *error = trial_run(read_back, &letter);
+
+		any = true;
+		*next_id = DatumGetInt64(letter.values[LETTER_ID]) + 1;
+		if (error == NULL)
+			CatalogTupleDelete(scan.table, &scan.tuple->t_self);
+		else
+		{
+			letter.values[LETTER_SQLSTATE] = CStringGetTextDatum(error_sqlstate(error));
+			letter.values[LETTER_MESSAGE] = CStringGetTextDatum(error_text(error));
+			catalog_replace(&scan, letter.values, letter.nulls);
+		}
+	}
+	catalog_end(&scan);
+	CommandCounterIncrement();
+	return any;
+}

@@ -1,0 +1,17 @@
+/*
+ * payload.h
+ *		Stores a channel's JSON payloads as rows of a stream.
+ */
+#ifndef DSQOS_STREAM_PAYLOAD_H
+#define DSQOS_STREAM_PAYLOAD_H
+
+#include "nodes/pg_list.h"
+#include "utils/relcache.h"
+
+/*
+ * Inserts the payloads, which are strings, in order and as the stream's owner.  Each
+ * is stored whole or becomes a dead letter.  Returns how many became dead letters.
+ */
+extern int64 payloads_store(Relation stream, List *payloads);
+
+#endif

@@ -1,0 +1,298 @@
+/*
+ * recount.c
+ *		Brings a stream's queue back in line with its table.
+ *
+ * The table is the truth.  After a restart or a restore no run names its rows;
+ * after a user's DELETE, UPDATE or TRUNCATE some runs name rows that are gone.
+ * Rows gone and rows found cancel out, so a row that only moved is counted once.
+ *
+ * Producers commit while this runs.  A step therefore reads, in this order: the
+ * queue's tail, a snapshot, who is still announcing, and the tail again.  A run
+ * before the first tail must be visible, or its rows are gone.  A visible row that
+ * is older than every announcer has a run before the second tail, or never will.
+ */
+#include "postgres.h"
+
+#include "access/heapam.h"
+#include "miscadmin.h"
+#include "storage/bufmgr.h"
+#include "storage/procarray.h"
+#include "utils/memutils.h"
+#include "utils/rel.h"
+#include "utils/snapmgr.h"
+#include "utils/timestamp.h"
+
+#include "state/prepared.h"
+#include "state/shared.h"
+#include "stream/recount.h"
+
+typedef enum Mark
+{
+	MARK_NONE,
+	MARK_ROW,
+	MARK_RECENT_ROW
+} Mark;
+
+typedef struct Step
+{
+	Relation table;
+	Snapshot snapshot;
+	TransactionId oldest_announcing;
+	TransactionId last_watched;
+	BlockNumber first;
+	BlockNumber end;
+	bool last;
+	uint8 (*marks)[MaxHeapTuplesPerPage + 1];
+	List *unannounced; /* running transactions with rows here that nobody will announce */
+} Step;
+
+static RunQueue
+read_queue(Oid stream)
+{
+	StreamSlot *slot = slot_acquire(stream);
+	RunQueue queue = slot->queue;
+
+	slot_release(slot);
+	return queue;
+}
+
+/* Only a transaction prepared before a restart can be running and yet predate us. */
+static void
+note_invisible_row(Step *step, HeapTupleHeader header)
+{
+	TransactionId xmin = HeapTupleHeaderGetRawXmin(header);
+
+	if (HeapTupleHeaderXminCommitted(header) || HeapTupleHeaderXminInvalid(header) ||
+		xmin == step->last_watched)
+		return;
+	step->last_watched = xmin;
+	if (shared_predates(xmin))
+		step->unannounced = list_append_unique_oid(step->unannounced, xmin);
+}
+
+/* Returns whether the page has anything to reclaim. */
+static bool
+mark_page(Step *step, BlockNumber block)
+{
+	Buffer buffer = ReadBuffer(step->table, block);
+	Page page = BufferGetPage(buffer);
+	bool dead = false;
+
+	LockBuffer(buffer, BUFFER_LOCK_SHARE);
+	for (OffsetNumber offset = FirstOffsetNumber; offset <= PageGetMaxOffsetNumber(page); offset++)
+	{
+		ItemId item = PageGetItemId(page, offset);
+		HeapTupleData tuple = {.t_len = ItemIdGetLength(item),
+							   .t_tableOid = RelationGetRelid(step->table)};
+		bool recent;
+
+		dead |= ItemIdIsDead(item);
+		if (!ItemIdIsNormal(item))
+			continue;
+		tuple.t_data = (HeapTupleHeader) PageGetItem(page, item);
+		ItemPointerSet(&tuple.t_self, block, offset);
+		if (!HeapTupleSatisfiesVisibility(&tuple, step->snapshot, buffer))
+		{
+			note_invisible_row(step, tuple.t_data);
+			dead = true;
+			continue;
+		}
+		recent =
+			TransactionIdIsValid(step->oldest_announcing) &&
+			!TransactionIdPrecedes(HeapTupleHeaderGetXmin(tuple.t_data), step->oldest_announcing);
+		step->marks[block - step->first][offset] = recent ? MARK_RECENT_ROW : MARK_ROW;
+	}
+	UnlockReleaseBuffer(buffer);
+	return dead;
+}
+
+/* Wipes the marks of the run's rows, and returns how many there were. */
+static int
+claim_marks(Step *step, const Run *run)
+{
+	int claimed = 0;
+
+	for (int i = 0; run->block < step->end && i < run->span && claimed < run->rows; i++)
+	{
+		uint8 *mark = &step->marks[run->block - step->first][run->first + i];
+
+		claimed += *mark != MARK_NONE;
+		*mark = MARK_NONE;
+	}
+	return claimed;
+}
+
+/* Returns how many rows the runs before must_be_visible have lost. */
+static int64
+match_runs(Step *step, RunQueue queue, uint64 must_be_visible)
+{
+	int64 lost = 0;
+
+	for (RunCursor at = queue.head; at.position < queue.tail.position; run_advance(&at))
+	{
+		Run *run = run_at(at);
+		int claimed;
+
+		if (run->block < step->first || (run->block >= step->end && !step->last))
+			continue;
+		claimed = claim_marks(step, run);
+		if (at.position < must_be_visible)
+		{
+			lost += run->rows - claimed;
+			run->rows = (uint8) claimed;
+		}
+	}
+	return lost;
+}
+
+static void
+collect_strays(Recount *recount, const Step *step)
+{
+	for (BlockNumber block = step->first; block < step->end; block++)
+		for (OffsetNumber offset = FirstOffsetNumber; offset <= MaxHeapTuplesPerPage; offset++)
+		{
+			Mark mark = step->marks[block - step->first][offset];
+
+			if (mark == MARK_ROW)
+				run_list_add_row(&recount->found, TopMemoryContext, block, offset);
+			recount->doubtful |= mark == MARK_RECENT_ROW;
+		}
+}
+
+static void
+append_counted(StreamSlot *slot, Run run)
+{
+	run_queue_append(&slot->queue, run);
+	slot->backlog += run.rows;
+}
+
+/* Returns the rows that the dropped runs named. */
+static int64
+drop_runs_before(StreamSlot *slot, uint64 position)
+{
+	int64 rows = 0;
+
+	for (RunCursor at = slot->queue.head; at.position < position; run_advance(&at))
+		rows += run_at(at)->rows;
+	if (position > slot->queue.head.position)
+		run_queue_pop_to(&slot->queue, position);
+	return rows;
+}
+
+void
+recount_drop_stale(StreamSlot *slot)
+{
+	slot->missing += drop_runs_before(slot, slot->stale_before);
+}
+
+static void
+enqueue_found(const RunList *found, StreamSlot *slot, bool found_first)
+{
+	RunQueue before = slot->queue;
+	TimestampTz at = GetCurrentTimestamp();
+
+	if (found_first)
+		at = Min(at, slot_oldest_arrival(slot));
+	for (int64 i = 0; i < found->length; i++)
+	{
+		Run run = found->runs[i];
+
+		run.at = at;
+		append_counted(slot, run);
+	}
+	if (!found_first)
+		return;
+	for (RunCursor old = before.head; old.position < before.tail.position; run_advance(&old))
+		append_counted(slot, *run_at(old));
+	slot->backlog -= drop_runs_before(slot, before.tail.position);
+}
+
+static void
+settle(Recount *recount, StreamSlot *slot, bool found_first)
+{
+	int64 moved = Min(slot->missing, recount->found.rows);
+
+	if (recount->found.rows > 0)
+	{
+		enqueue_found(&recount->found, slot, found_first);
+		recount->changed_queue = true;
+	}
+	slot->missing -= moved;
+	slot->backlog -= moved;
+
+	if (recount->doubtful)
+		slot->recounts_wanted++;
+	else
+	{
+		slot->counters.removed += slot->missing;
+		slot->backlog -= slot->missing;
+		slot->missing = 0;
+	}
+	while (slot->queue.head.position < slot->queue.tail.position &&
+		   run_at(slot->queue.head)->rows == 0)
+		run_queue_pop_to(&slot->queue, slot->queue.head.position + 1);
+	slot->recounts_done = recount->answers;
+}
+
+static void
+read_pages(Step *step, Space *space)
+{
+	Notice recount_later = {.stream = RelationGetRelid(step->table), .flags = NOTICE_RECOUNT};
+	BlockNumber blocks = RelationGetNumberOfBlocks(step->table);
+	TransactionId newest_deleter = step->snapshot->xmax;
+	ListCell *cell;
+
+	TransactionIdRetreat(newest_deleter);
+	step->last = blocks <= (uint64) step->first + RECOUNT_STEP_PAGES;
+	step->end = step->last ? Max(blocks, step->first) : step->first + RECOUNT_STEP_PAGES;
+	step->marks = palloc0(sizeof(*step->marks) * (step->end - step->first));
+	for (BlockNumber block = step->first; block < step->end; block++)
+	{
+		CHECK_FOR_INTERRUPTS();
+		if (mark_page(step, block))
+			space_note_page(space, block, newest_deleter);
+	}
+	foreach (cell, step->unannounced)
+		prepared_watch(lfirst_oid(cell), &recount_later);
+}
+
+bool
+recount_step(Recount *recount, Relation stream, Space *space, bool found_first)
+{
+	Step step = {.table = stream, .first = recount->next};
+	StreamSlot *slot = slot_acquire(RelationGetRelid(stream));
+	uint64 must_be_visible = slot->queue.tail.position;
+	RunQueue queue;
+	int64 lost;
+
+	if (!recount->under_way)
+		recount->answers = slot->recounts_wanted;
+	recount->under_way = true;
+	slot_release(slot);
+
+	step.snapshot = RegisterSnapshot(GetLatestSnapshot());
+	step.oldest_announcing = shared_oldest_announcing();
+	prepared_resolve();
+	queue = read_queue(RelationGetRelid(stream));
+	read_pages(&step, space);
+	UnregisterSnapshot(step.snapshot);
+
+	lost = match_runs(&step, queue, must_be_visible);
+	slot = slot_acquire(RelationGetRelid(stream));
+	slot->missing += lost;
+	recount->changed_queue |= lost > 0;
+	recount->next = step.end;
+	collect_strays(recount, &step);
+	if (step.last)
+		settle(recount, slot, found_first);
+	slot_release(slot);
+	return step.last;
+}
+
+void
+recount_reset(Recount *recount)
+{
+	if (recount->found.runs)
+		pfree(recount->found.runs);
+	*recount = (Recount){0};
+}

@@ -1,0 +1,196 @@
+/*
+ * space.c
+ *		Reclaims the pages that taken rows leave behind.
+ *
+ * Autovacuum comes once a minute, and a busy stream turns over gigabytes in that
+ * time.  The worker knows which pages it emptied, so it prunes just those, and under
+ * an old snapshot it reads none of them.
+ *
+ * Pruning leaves dead line pointers for VACUUM, in case an index names them.  Ours
+ * names nothing, so where it is the only index they are freed here too.  That needs
+ * VACUUM's lock: a VACUUM that had listed them would free them again, rows and all.
+ */
+#include "postgres.h"
+
+#include "access/generic_xlog.h"
+#include "access/heapam.h"
+#include "catalog/storage.h"
+#include "miscadmin.h"
+#include "storage/bufmgr.h"
+#include "storage/freespace.h"
+#include "storage/lmgr.h"
+#include "utils/memutils.h"
+#include "utils/rel.h"
+#include "utils/snapmgr.h"
+
+#include "stream/arrivals.h"
+#include "stream/space.h"
+
+/* A table of this size is kept, as room for the next burst. */
+#define KEPT_PAGES 128
+
+/* Producers wait while the table shrinks, so it goes in steps. */
+#define SHRINK_STEP_PAGES 4096
+
+void
+space_note_page(Space *space, BlockNumber block, TransactionId xid)
+{
+	DeadPages *fresh = &space->fresh;
+	MemoryContext previous;
+
+	if (fresh->count == 0 || TransactionIdFollows(xid, fresh->newest_xid))
+		fresh->newest_xid = xid;
+	if (block > PG_INT32_MAX || bms_is_member((int) block, fresh->blocks))
+		return;
+	previous = MemoryContextSwitchTo(TopMemoryContext);
+	fresh->blocks = bms_add_member(fresh->blocks, (int) block);
+	fresh->count++;
+	MemoryContextSwitchTo(previous);
+}
+
+void
+space_reset(Space *space)
+{
+	bms_free(space->fresh.blocks);
+	bms_free(space->ripening.blocks);
+	*space = (Space){0};
+}
+
+static bool
+free_dead_pointers(Page page)
+{
+	OffsetNumber last = PageGetMaxOffsetNumber(page);
+	bool freed = false;
+
+	for (OffsetNumber offset = FirstOffsetNumber; offset <= last; offset++)
+		if (ItemIdIsDead(PageGetItemId(page, offset)))
+		{
+			ItemIdSetUnused(PageGetItemId(page, offset));
+			freed = true;
+		}
+	if (freed)
+		PageTruncateLinePointerArray(page);
+	return freed;
+}
+
+/* No row moves and none that anybody can see changes, so a generic record is safe to replay. */
+static void
+free_dead_pointers_logged(Relation stream, Buffer buffer)
+{
+	GenericXLogState *record = GenericXLogStart(stream);
+
+	if (free_dead_pointers(GenericXLogRegisterBuffer(record, buffer, 0)))
+		GenericXLogFinish(record);
+	else
+		GenericXLogAbort(record);
+}
+
+/* False if the page still has rows to prune, as when somebody else has it pinned. */
+static bool
+reclaim_page(Relation stream, BlockNumber block, bool only_our_index)
+{
+	Buffer buffer = ReadBuffer(stream, block);
+	Page page = BufferGetPage(buffer);
+	Size free_bytes;
+	bool pruned;
+
+	/* The server prunes only a page that looks full. */
+	LockBuffer(buffer, BUFFER_LOCK_EXCLUSIVE);
+	if (TransactionIdIsValid(((PageHeader) page)->pd_prune_xid))
+		PageSetFull(page);
+	LockBuffer(buffer, BUFFER_LOCK_UNLOCK);
+	heap_page_prune_opt(stream, buffer);
+
+	LockBuffer(buffer, BUFFER_LOCK_EXCLUSIVE);
+	if (only_our_index && RelationIsPermanent(stream))
+		free_dead_pointers_logged(stream, buffer);
+	else if (only_our_index && free_dead_pointers(page))
+		MarkBufferDirty(buffer);
+	pruned = !TransactionIdIsValid(((PageHeader) page)->pd_prune_xid);
+	free_bytes = PageIsNew(page) ? BLCKSZ - SizeOfPageHeaderData : PageGetHeapFreeSpace(page);
+	UnlockReleaseBuffer(buffer);
+
+	RecordPageWithFreeSpace(stream, block, Min(free_bytes, MaxHeapTupleSize));
+	return pruned;
+}
+
+static Reclaim
+reclaim_ripe(Space *space, Relation stream, int64 most_pages)
+{
+	DeadPages *ripe = &space->ripening;
+	BlockNumber blocks = RelationGetNumberOfBlocks(stream);
+	BlockNumber first = (BlockNumber) bms_next_member(ripe->blocks, space->reclaimed_through);
+	Reclaim outcome = RECLAIM_BUSY;
+	int ours;
+	int others;
+
+	arrival_count_indexes(stream, &ours, &others);
+	for (; most_pages > 0 && ripe->count > 0; most_pages--)
+	{
+		BlockNumber block = (BlockNumber) bms_next_member(ripe->blocks, space->reclaimed_through);
+
+		CHECK_FOR_INTERRUPTS();
+		if (block >= blocks || reclaim_page(stream, block, others == 0))
+			outcome = RECLAIM_PROGRESS;
+		else
+			space_note_page(space, block, ripe->newest_xid);
+		space->reclaimed_through = (int) block;
+		ripe->count--;
+	}
+	FreeSpaceMapVacuumRange(stream, first, (BlockNumber) space->reclaimed_through + 1);
+	return outcome;
+}
+
+Reclaim
+space_reclaim(Space *space, Relation stream, int64 most_pages)
+{
+	if (space->ripening.count == 0)
+	{
+		bms_free(space->ripening.blocks);
+		space->ripening = space->fresh;
+		space->fresh = (DeadPages){0};
+		space->reclaimed_through = -1;
+	}
+	if (space->ripening.count == 0)
+		return RECLAIM_PROGRESS;
+	if (!GlobalVisCheckRemovableXid(stream, space->ripening.newest_xid))
+		return RECLAIM_OLD_SNAPSHOT;
+	if (!ConditionalLockRelation(stream, ShareUpdateExclusiveLock))
+		return RECLAIM_BUSY;
+	return reclaim_ripe(space, stream, most_pages);
+}
+
+static bool
+page_is_unused(Relation stream, BlockNumber block)
+{
+	Buffer buffer = ReadBuffer(stream, block);
+	Page page = BufferGetPage(buffer);
+	OffsetNumber offset;
+
+	LockBuffer(buffer, BUFFER_LOCK_SHARE);
+	offset = PageGetMaxOffsetNumber(page);
+	while (offset >= FirstOffsetNumber && !ItemIdIsUsed(PageGetItemId(page, offset)))
+		offset--;
+	UnlockReleaseBuffer(buffer);
+	return offset < FirstOffsetNumber;
+}
+
+bool
+space_shrink(Relation stream)
+{
+	BlockNumber blocks = RelationGetNumberOfBlocks(stream);
+	BlockNumber kept;
+
+	/* The exclusive lock costs a transaction ID and WAL, so look before taking it. */
+	if (blocks <= KEPT_PAGES || !page_is_unused(stream, blocks - 1))
+		return false;
+	if (!ConditionalLockRelation(stream, AccessExclusiveLock))
+		return true;
+
+	kept = blocks = RelationGetNumberOfBlocks(stream);
+	while (kept > 0 && blocks - kept < SHRINK_STEP_PAGES && page_is_unused(stream, kept - 1))
+		kept--;
+	if (kept < blocks)
+		RelationTruncate(stream, kept);
+	return blocks - kept == SHRINK_STEP_PAGES;
+}

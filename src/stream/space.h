@@ -1,0 +1,50 @@
+/*
+ * space.h
+ *		Reclaims the pages that taken rows leave behind.
+ */
+#ifndef DSQOS_STREAM_SPACE_H
+#define DSQOS_STREAM_SPACE_H
+
+#include "nodes/bitmapset.h"
+#include "storage/block.h"
+#include "utils/relcache.h"
+
+/* Pages whose dead rows were all deleted by newest_xid or an earlier transaction. */
+typedef struct DeadPages
+{
+	Bitmapset *blocks;
+	int64 count;
+	TransactionId newest_xid;
+} DeadPages;
+
+/* All zeroes is empty.  Its sets live in TopMemoryContext. */
+typedef struct Space
+{
+	DeadPages fresh;    /* still growing */
+	DeadPages ripening; /* waiting for every snapshot to pass it, or being reclaimed */
+	int reclaimed_through;
+} Space;
+
+extern void space_note_page(Space *space, BlockNumber block, TransactionId xid);
+extern void space_reset(Space *space);
+
+static inline int64
+space_dead_pages(const Space *space)
+{
+	return space->fresh.count + space->ripening.count;
+}
+
+typedef enum Reclaim
+{
+	RECLAIM_PROGRESS,
+	RECLAIM_BUSY,        /* VACUUM has the table, or others have the pages */
+	RECLAIM_OLD_SNAPSHOT /* somebody may still see the rows */
+} Reclaim;
+
+/* The caller holds RowExclusiveLock.  Neither waits for a lock. */
+extern Reclaim space_reclaim(Space *space, Relation stream, int64 most_pages);
+
+/* Cuts some empty pages off the end of a large table.  True if it is worth calling again. */
+extern bool space_shrink(Relation stream);
+
+#endif

@@ -1,0 +1,202 @@
+/*
+ * balance.c
+ *		Spreads streams over a database's workers.
+ *
+ * Every stream starts on worker 0.  Only a stream's own worker gives it away, and only
+ * between batches.  Its queue is in shared memory, so nothing is lost or reordered; the
+ * new worker learns its cost afresh.
+ */
+#include "postgres.h"
+
+#include <math.h>
+
+#include "utils/timestamp.h"
+
+#include "state/events.h"
+#include "state/notice.h"
+#include "state/settings.h"
+#include "worker/balance.h"
+#include "worker/monitor.h"
+#include "worker/worker.h"
+
+/* Below these loads, and this difference, a move gains nothing. */
+#define BUSY_LOAD 0.5
+#define LEAST_GAP 0.2
+
+/* A moved stream's load takes this long to show at its new worker. */
+#define SETTLE_US USECS_PER_SEC
+
+static void
+hand_over(List *streams, int number)
+{
+	ListCell *cell;
+
+	/* All are given before the worker is woken, or it would send the first one back. */
+	foreach (cell, streams)
+	{
+		LiveStream *live = lfirst(cell);
+		StreamSlot *slot = slot_acquire(live->stream);
+
+		slot->worker = number;
+		slot->in_news = false;
+		slot->notices |= NOTICE_CHANGED | (live->queue_unknown ? NOTICE_REWRITTEN : 0);
+		slot_tell_worker(slot, false);
+		slot_release(slot);
+		live_stream_forget(live);
+	}
+	worker_wake(worker_slot(number));
+	worker_ensure(number);
+}
+
+static List *
+joined_with(const LiveStream *live)
+{
+	List *streams = NIL;
+	ListCell *cell;
+
+	foreach (cell, live->queries)
+		streams = list_concat_unique_oid(streams, ((LiveQuery *) lfirst(cell))->def->sources);
+	return streams;
+}
+
+/* The stream and all of this worker's that joins link it to, however indirectly. */
+static List *
+join_group(LiveStream *live)
+{
+	List *group = list_make1(live);
+	ListCell *cell;
+
+	for (int i = 0; i < list_length(group); i++)
+		foreach (cell, joined_with(list_nth(group, i)))
+		{
+			LiveStream *other = live_stream_find(lfirst_oid(cell));
+
+			if (other)
+				group = list_append_unique_ptr(group, other);
+		}
+	return group;
+}
+
+bool
+balance_follow_joins(LiveStream *live)
+{
+	int lowest = this_worker.number;
+	ListCell *cell;
+
+	if (lowest == 0)
+		return false;
+	foreach (cell, joined_with(live))
+	{
+		StreamSlot *slot = slot_acquire(lfirst_oid(cell));
+
+		lowest = Min(lowest, slot->worker);
+		slot_release(slot);
+	}
+	if (lowest == this_worker.number)
+		return false;
+	hand_over(join_group(live), lowest);
+	return true;
+}
+
+/* Infinite for a group that may not move. */
+static double
+group_load(List *group, TimestampTz now)
+{
+	double load = 0;
+	ListCell *cell;
+
+	foreach (cell, group)
+	{
+		LiveStream *live = lfirst(cell);
+
+		if (live->flow == NULL || live->pinned || live->setbacks.in_a_row > 0)
+			return INFINITY;
+		load += Min(flow_status(live->flow, now).load, 1);
+	}
+	return load;
+}
+
+/* The running worker with the least load, or -1. */
+static int
+idlest_worker(double *least)
+{
+	int idlest = -1;
+
+	for (int number = 0; number < settings.workers; number++)
+	{
+		WorkerStatus status = worker_status(worker_slot(number));
+
+		if (number != this_worker.number && status.pid != 0 && (idlest < 0 || status.load < *least))
+		{
+			idlest = number;
+			*least = status.load;
+		}
+	}
+	return idlest;
+}
+
+/* Moving a load narrows a gap by twice as much, so only groups well under the gap go. */
+static List *
+groups_to_move(double gap, TimestampTz now, double *moved)
+{
+	List *chosen = NIL;
+	ListCell *cell;
+
+	foreach (cell, monitor_watched())
+	{
+		List *group = join_group(lfirst(cell));
+		double load = group_load(group, now);
+		double left = gap - 2 * *moved;
+
+		if (left < LEAST_GAP)
+			break;
+		if (load > 0 && load < 0.75 * left && !list_member_ptr(chosen, lfirst(cell)))
+		{
+			chosen = list_concat(chosen, group);
+			*moved += load;
+		}
+	}
+	return chosen;
+}
+
+static bool
+share_load(TimestampTz now)
+{
+	double load = worker_status(this_worker.slot).load;
+	double least = 0;
+	double moved = 0;
+	int idlest = load > BUSY_LOAD ? idlest_worker(&least) : -1;
+	List *streams = idlest >= 0 ? groups_to_move(load - least, now, &moved) : NIL;
+	WorkerSlot *receiver;
+
+	if (streams == NIL)
+		return false;
+	receiver = worker_slot(idlest);
+	SpinLockAcquire(&receiver->mutex);
+	receiver->status.load += moved;
+	SpinLockRelease(&receiver->mutex);
+
+	event_record("moved",
+				 list_length(streams) == 1 ? ((LiveStream *) linitial(streams))->stream : 0,
+				 "%d of worker %d's streams moved to worker %d", list_length(streams),
+				 this_worker.number, idlest);
+	hand_over(streams, idlest);
+	return true;
+}
+
+void
+balance_workers(TimestampTz now)
+{
+	static TimestampTz not_before;
+
+	if (this_worker.number >= settings.workers)
+	{
+		live_streams_read_news(true);
+		hand_over(live_streams(), 0);
+		worker_leave(LEAVE_RETIRED);
+	}
+	for (int number = 0; number < settings.workers; number++)
+		worker_ensure(number);
+	if (settings.workers > 1 && now >= not_before && share_load(now))
+		not_before = now + SETTLE_US;
+}

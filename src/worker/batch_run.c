@@ -1,0 +1,305 @@
+/*
+ * batch_run.c
+ *		The batch transaction: take, sieve, run each query, commit, account.
+ *
+ * Nothing shared changes until the commit, and no interrupt is taken between the
+ * commit and the accounting.  So a worker that is terminated at any point leaves the
+ * queue and the counters true to the table.
+ */
+#include "postgres.h"
+
+#include "access/table.h"
+#include "miscadmin.h"
+#include "utils/timestamp.h"
+
+#include "state/events.h"
+#include "state/notice.h"
+#include "state/query_counters.h"
+#include "state/trial.h"
+#include "stream/take.h"
+#include "worker/batch_run.h"
+#include "worker/chores.h"
+#include "worker/setback.h"
+#include "worker/worker.h"
+
+/* The search for failing rows may take this long, or as long as the batch was to take. */
+#define SEARCH_US INT64CONST(25000)
+
+typedef enum Outcome
+{
+	OUTCOME_DONE,
+	OUTCOME_STALE,
+	OUTCOME_LOCKED,
+	OUTCOME_BROKEN,
+	OUTCOME_TOO_MANY_FAULTS
+} Outcome;
+
+typedef struct Feed
+{
+	Oid stream;
+	int64 rows;
+} Feed;
+
+typedef struct BatchRun
+{
+	LiveStream *live;
+	const Decision *decision;
+	Outcome outcome;
+	Take take;
+	Sieve *sieve;
+
+	LiveQuery *query; /* the one running, or the one that ended the batch */
+	Attempt attempt;  /* and how it went */
+
+	QueryCounters *counters; /* for each query */
+	Bitmapset *failed_rows;
+	int64 dead_letters;
+	List *feeds;
+} BatchRun;
+
+static void
+attempt_query(BatchRun *run, TimestampTz now)
+{
+	const QueryDef *def = run->query->def;
+	Attempt *attempt = &run->attempt;
+
+	*attempt = (Attempt){.def = def,
+						 .batch = run->sieve->batch,
+						 .streak = &run->query->streak,
+						 .give_up_at = now + Max(SEARCH_US, 3 * run->decision->expected_us)};
+	if (def->failure)
+		attempt_set_aside(attempt, def->failure_state, def->failure);
+	else if (def->id == run->live->setbacks.stuck_query)
+		attempt_set_aside(attempt, unpack_sql_state(ERRCODE_QUERY_CANCELED),
+						  "the row ran out of batch_timeout or of memory again and again");
+	else
+		attempt_run(attempt);
+}
+
+static bool
+run_query(BatchRun *run, QueryCounters *counters)
+{
+	TimestampTz started = GetCurrentTimestamp();
+	Attempt *attempt = &run->attempt;
+	int64 rows = run->sieve->batch->nrows;
+
+	attempt_query(run, started);
+	if (attempt->settled < rows || attempt->broken)
+	{
+		run->outcome = attempt->broken ? OUTCOME_BROKEN : OUTCOME_TOO_MANY_FAULTS;
+		return false;
+	}
+
+	*counters = (QueryCounters){.batches = 1,
+								.rows_in = rows,
+								.rows_out = attempt->rows_out,
+								.errors = bms_num_members(attempt->failed),
+								.recent_us = (double) (GetCurrentTimestamp() - started),
+								.recent_rows = (double) rows};
+	if (attempt->error && attempt->failed)
+		copy_clipped(counters->last_error, sizeof(counters->last_error),
+					 error_text(attempt->error));
+	run->dead_letters += counters->errors;
+	run->failed_rows = bms_add_members(run->failed_rows, attempt->failed);
+	return true;
+}
+
+static bool
+run_queries(BatchRun *run)
+{
+	ListCell *cell;
+
+	run->counters = palloc0(sizeof(QueryCounters) * list_length(run->live->queries));
+	foreach (cell, run->live->queries)
+	{
+		run->query = lfirst(cell);
+		if (!run_query(run, &run->counters[foreach_current_index(cell)]))
+			return false;
+	}
+	run->query = NULL;
+	return true;
+}
+
+/* Chains are learned from what was written, so one through a trigger or a function counts too. */
+static List *
+streams_fed(void)
+{
+	List *feeds = NIL;
+	ListCell *cell;
+
+	foreach (cell, notices_pending())
+	{
+		Notice *notice = lfirst(cell);
+		Feed feed = {notice->stream, notice->added.rows};
+
+		if (feed.rows > 0)
+			feeds = lappend(feeds, memcpy(palloc(sizeof(feed)), &feed, sizeof(feed)));
+	}
+	return feeds;
+}
+
+static bool
+transaction(void *argument)
+{
+	BatchRun *run = argument;
+	LiveStream *live = run->live;
+	bool stale;
+	Relation stream = live_stream_open(live, &stale);
+	RunQueue queue = slot_queue(live->stream);
+
+	if (stream == NULL)
+	{
+		run->outcome = stale ? OUTCOME_STALE : OUTCOME_LOCKED;
+		return false;
+	}
+
+	filter_begin(&live->filter, stream, &live->def->update, run->decision->frequency);
+	run->sieve = sieve_create(stream, live->def, live->filter, run->decision, live->due_from);
+	run->take = take_rows(stream, &queue, Min(run->decision->rows, setback_most_rows(live)),
+						  run->sieve, &live->space);
+	if (run->sieve->batch->nrows > 0 && !run_queries(run))
+		return false;
+	run->feeds = streams_fed();
+	table_close(stream, NoLock);
+	return true;
+}
+
+/* Returns how many rows were late. */
+static int64
+record_latency(const BatchRun *run, StreamSlot *slot, TimestampTz now)
+{
+	int64 late = 0;
+	ListCell *cell;
+
+	foreach (cell, run->sieve->arrivals)
+	{
+		Arrival *arrival = lfirst(cell);
+		int64 latency_us = Max(0, now - Max(arrival->at, run->live->due_from));
+
+		latency_add(&slot->latency, latency_us, arrival->rows);
+		if (latency_us > run->live->def->qos.deadline_us)
+			late += arrival->rows;
+	}
+	return late;
+}
+
+/* The slot comes last, because flush returns as soon as its queue has moved. */
+static int64
+publish(BatchRun *run, BatchReport *report)
+{
+	LiveStream *live = run->live;
+	StreamCounters *counts = &run->sieve->counts;
+	StreamSlot *slot;
+	ListCell *cell;
+	int64 backlog;
+
+	foreach (cell, live->queries)
+		if (run->counters)
+			query_counters_add(((LiveQuery *) lfirst(cell))->def->id,
+							   &run->counters[foreach_current_index(cell)]);
+
+	slot = slot_acquire(live->stream);
+	take_commit(&run->take, slot);
+	report->late = record_latency(run, slot, report->ended_us);
+	counts->missed = report->late + counts->expired;
+	counts->failed = bms_num_members(run->failed_rows);
+	counters_add(&slot->counters, counts);
+	slot->ignored_cancel = false;
+	live_stream_publish(live, slot);
+	foreach (cell, run->feeds)
+		slot_add_feed(slot, ((Feed *) lfirst(cell))->stream);
+	backlog = slot->backlog;
+	slot_release(slot);
+	return backlog;
+}
+
+static void
+report_to_engine(const BatchRun *run, const BatchReport *report)
+{
+	ListCell *cell;
+
+	foreach (cell, run->feeds)
+	{
+		Feed *feed = lfirst(cell);
+		LiveStream *downstream = live_stream_find(feed->stream);
+
+		if (downstream && downstream->flow)
+			engine_fed(this_worker.engine, run->live->flow, downstream->flow, feed->rows);
+	}
+	engine_done(this_worker.engine, run->live->flow, report);
+}
+
+static void
+after_commit(BatchRun *run, TimestampTz started, int64 pages)
+{
+	LiveStream *live = run->live;
+	const StreamCounters *counts = &run->sieve->counts;
+	BatchReport report = {.started_us = started,
+						  .ended_us = GetCurrentTimestamp(),
+						  .taken = run->take.taken + run->take.missing,
+						  .expired = counts->expired,
+						  .filtered = counts->filtered,
+						  .shed = counts->shed,
+						  .processed = counts->processed};
+	bool stalled = run->take.locked && report.taken == 0;
+	int64 backlog;
+
+	if (!stalled)
+		setback_clear(live, run->dead_letters == 0);
+	live->dead_letters += run->dead_letters;
+	backlog = publish(run, &report);
+
+	if (report.taken > 0)
+		report_to_engine(run, &report);
+	else
+		live_stream_redescribe(live);
+	if (stalled)
+		setback_locked(live, "another transaction has locked or is changing its next row");
+	if (run->take.missing > 0)
+		live_stream_look(live->stream);
+	if (run->dead_letters > 0)
+	{
+		event_record("dead_letters", live->stream, "%lld rows failed", (long long) counts->failed);
+		live_stream_review_hold(live);
+		live_stream_publish_now(live);
+	}
+	chores_after_batch(live, pages, backlog, report.ended_us);
+}
+
+static void
+after_rollback(const BatchRun *run, const Guard *guard)
+{
+	LiveStream *live = run->live;
+	int64 rows = run->take.taken;
+
+	if (guard->error)
+		setback_error(live, guard, run->query, rows);
+	else if (run->outcome == OUTCOME_LOCKED)
+		setback_locked(live, "another transaction has locked the stream");
+	else if (run->outcome == OUTCOME_BROKEN)
+		setback_broken(live, run->query, run->attempt.error);
+	else if (run->outcome == OUTCOME_TOO_MANY_FAULTS)
+		live->setbacks.most_rows =
+			Max(1, Max(rows / 8, rows * run->attempt.settled / run->sieve->batch->nrows / 2));
+	live_stream_look(live->stream);
+}
+
+void
+batch_run(const Decision *decision)
+{
+	LiveStream *live = flow_owner(decision->flow);
+	BatchRun run = {.live = live, .decision = decision};
+	Guard guard = setback_guard(live);
+	int64 dead_pages = space_dead_pages(&live->space);
+	TimestampTz started = GetCurrentTimestamp();
+	bool committed = guard_run(&guard, transaction, &run);
+
+	filter_end(live->filter, committed);
+	if (committed)
+		after_commit(&run, started, space_dead_pages(&live->space) - dead_pages);
+	else
+	{
+		after_rollback(&run, &guard);
+		engine_overhead(this_worker.engine, GetCurrentTimestamp() - started);
+	}
+}

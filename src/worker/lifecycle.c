@@ -1,0 +1,197 @@
+/*
+ * lifecycle.c
+ *		How a worker starts and ends.
+ *
+ * The postmaster restarts a worker that exits with 1, as after pg_terminate_backend()
+ * or a crash of the server, and forgets one that exits with 0.  Several may be started
+ * for one place; the first to claim its slot stays.
+ */
+#include "postgres.h"
+
+#include <signal.h>
+
+#include "access/xact.h"
+#include "catalog/pg_database.h"
+#include "miscadmin.h"
+#include "pgstat.h"
+#include "postmaster/interrupt.h"
+#include "storage/ipc.h"
+#include "storage/lock.h"
+#include "tcop/tcopprot.h"
+#include "utils/guc.h"
+#include "utils/timestamp.h"
+
+#include "state/catalog.h"
+#include "state/saved_counters.h"
+#include "state/slot.h"
+#include "state/stream_catalog.h"
+#include "worker/guard.h"
+#include "worker/worker.h"
+
+#define RESTART_WAIT_MS 3000
+
+Worker this_worker;
+
+static volatile sig_atomic_t terminated;
+static bool connected;
+
+static void
+on_sigterm(SIGNAL_ARGS)
+{
+	terminated = true;
+	die(postgres_signal_arg);
+}
+
+/* Returns whether there is news that no worker has read. */
+static bool
+release_slot(TimestampTz successor_by)
+{
+	WorkerSlot *slot = this_worker.slot;
+	bool news;
+
+	SpinLockAcquire(&slot->mutex);
+	slot->status.pid = 0;
+	slot->status.expected_by = successor_by;
+	slot->status.load = 0;
+	slot->latch = NULL;
+	news = slot->nnews > 0;
+	SpinLockRelease(&slot->mutex);
+	this_worker.slot = NULL;
+	return news;
+}
+
+static void
+note_stubborn_stream(void)
+{
+	StreamSlot *slot = slot_find(guard_stubborn_stream(), true);
+
+	if (slot == NULL)
+		return;
+	slot->ignored_cancel = true;
+	slot_release(slot);
+}
+
+/* Registered before connecting, so it runs after any transaction has been aborted. */
+static void
+on_exit_unplanned(int code, Datum argument)
+{
+	/* The database is gone or closed, and a restart would only fail again. */
+	if (!connected && !terminated && code != 0)
+		proc_exit(0);
+	if (this_worker.slot == NULL)
+		return;
+
+	LWLockReleaseAll();
+	release_slot(TimestampTzPlusMilliseconds(GetCurrentTimestamp(), RESTART_WAIT_MS));
+	note_stubborn_stream();
+	saved_counters_save();
+}
+
+void
+worker_leave(Leave why)
+{
+	ListCell *cell;
+
+	if (why == LEAVE_UNINSTALLED)
+	{
+		worker_take_news(this_worker.slot, NULL);
+		foreach (cell, slot_streams(this_worker.number))
+			slot_remove(lfirst_oid(cell));
+		saved_counters_remove();
+
+		/* Whoever created the extension just now took this worker to be staying. */
+		StartTransactionCommand();
+		if (OidIsValid(catalog_relation("stream")))
+			why = LEAVE_FOR_SUCCESSOR;
+		CommitTransactionCommand();
+	}
+	if (release_slot(0) || why == LEAVE_FOR_SUCCESSOR)
+		worker_ensure(this_worker.number);
+	proc_exit(0);
+}
+
+/* Those commands lock the database, and then wait five seconds for others to leave it. */
+void
+worker_yield_database(void)
+{
+	LOCKTAG tag;
+
+	SET_LOCKTAG_OBJECT(tag, InvalidOid, DatabaseRelationId, MyDatabaseId, 0);
+	if (LockAcquire(&tag, RowExclusiveLock, true, true) == LOCKACQUIRE_NOT_AVAIL)
+		proc_exit(1);
+	LockRelease(&tag, RowExclusiveLock, true);
+}
+
+/* Whatever the server's or the database's defaults are.  A name that a version lacks is skipped. */
+static void
+fix_settings(void)
+{
+	static const char *const fixed[][2] = {
+		{"search_path", "pg_catalog, pg_temp"},
+		{"synchronous_commit", "off"},
+		{"default_transaction_isolation", "read committed"},
+		{"default_transaction_read_only", "off"},
+		{"session_replication_role", "origin"},
+		{"row_security", "on"},
+		{"exit_on_error", "off"},
+		{"jit", "off"},
+		{"max_parallel_workers_per_gather", "0"},
+		{"lock_timeout", "0"},
+		{"transaction_timeout", "0"},
+	};
+
+	for (size_t i = 0; i < lengthof(fixed); i++)
+		if (GetConfigOption(fixed[i][0], true, false))
+			SetConfigOption(fixed[i][0], fixed[i][1], PGC_SUSET, PGC_S_OVERRIDE);
+}
+
+static bool
+has_streams(void)
+{
+	bool any;
+
+	StartTransactionCommand();
+	any = OidIsValid(catalog_relation("stream")) && stream_catalog_oids() != NIL;
+	CommitTransactionCommand();
+	return any;
+}
+
+static bool
+claim_slot(WorkerSlot *slot)
+{
+	bool claimed;
+
+	SpinLockAcquire(&slot->mutex);
+	claimed = slot->status.pid == 0;
+	if (claimed)
+	{
+		slot->status.pid = MyProcPid;
+		slot->status.no_slot = false;
+		slot->latch = MyLatch;
+		this_worker.slot = slot;
+	}
+	SpinLockRelease(&slot->mutex);
+	return claimed;
+}
+
+void
+worker_begin(Oid database, WorkerArguments arguments)
+{
+	if (IsBinaryUpgrade)
+		proc_exit(0);
+	in_dsqos_worker = true;
+	this_worker.number = arguments.number;
+
+	before_shmem_exit(on_exit_unplanned, 0);
+	pqsignal(SIGTERM, on_sigterm);
+	pqsignal(SIGHUP, SignalHandlerForConfigReload);
+	BackgroundWorkerUnblockSignals();
+	BackgroundWorkerInitializeConnectionByOid(database, InvalidOid, 0);
+	connected = true;
+
+	fix_settings();
+	pgstat_report_appname("dsqos worker");
+	if ((arguments.probe && !has_streams()) || !claim_slot(worker_slot(arguments.number)))
+		proc_exit(0);
+	guard_install();
+}

@@ -1,0 +1,109 @@
+/*
+ * live_stream.h
+ *		What a worker keeps about each of its streams.
+ */
+#ifndef DSQOS_WORKER_LIVE_STREAM_H
+#define DSQOS_WORKER_LIVE_STREAM_H
+
+#include "lib/ilist.h"
+#include "lib/pairingheap.h"
+
+#include "query/attempt.h"
+#include "state/slot.h"
+#include "state/stream_catalog.h"
+#include "stream/filter.h"
+#include "stream/recount.h"
+
+/* A stream's work besides its batches. */
+typedef enum Chore
+{
+	CHORE_LOAD,    /* read its definition */
+	CHORE_RECOUNT, /* because something is known to be amiss */
+	CHORE_UPKEEP,  /* of its queries */
+	CHORE_RECLAIM,
+	CHORE_SHRINK,
+	CHORE_SWEEP, /* a recount in case something is */
+	CHORES
+} Chore;
+
+typedef struct LiveQuery
+{
+	QueryDef *def;
+	FailureStreak streak;
+	bool has_upkeep; /* true until known otherwise */
+	TimestampTz upkeep_at;
+} LiveQuery;
+
+/* What follows from batches that were rolled back.  All zeroes is a clean record. */
+typedef struct Setbacks
+{
+	int in_a_row;
+	int lone_row_timeouts;
+	TimestampTz retry_at;
+	int64 most_rows;   /* in a batch, or 0 */
+	int32 stuck_query; /* that the next row is to be a dead letter of, or 0 */
+} Setbacks;
+
+typedef struct LiveStream
+{
+	Oid stream;
+
+	MemoryContext definition; /* holds def and queries */
+	StreamDef *def;           /* NULL until first loaded */
+	List *queries;            /* of LiveQuery */
+	int64 dead_letters;
+	StreamState hold; /* never STREAM_IS_BACKED_OFF */
+	TimestampTz due_from;
+	bool pinned; /* to this worker */
+
+	Flow *flow;
+	RunCursor seen; /* the engine knows of the runs before this */
+	TimestampTz last_arrival;
+	Setbacks setbacks;
+
+	Filter *filter;
+	Space space;
+	int64 reclaim_pages; /* at a time; keeps pace with the batches */
+	Recount recount;
+	bool queue_unknown; /* its table has rows that precede those in the queue */
+	TimestampTz recount_not_before;
+
+	TimestampTz chore_at[CHORES];
+	int chore_failures;
+	TimestampTz next_chore_at;
+	pairingheap_node by_chore; /* while next_chore_at is not DT_NOEND */
+
+	bool watched;
+	dlist_node watch;    /* the monitor's list */
+	FlowStatus reported; /* in events */
+} LiveStream;
+
+extern LiveStream *live_stream_find(Oid stream);
+extern List *live_streams(void);
+extern long live_stream_count(void);
+
+/* Looks at the streams that the news names, or with all, at every one of this worker's. */
+extern void live_streams_read_news(bool all);
+
+/* Acts on what the stream's slot says now. */
+extern void live_stream_look(Oid stream);
+
+/* Describes the whole backlog to the engine afresh. */
+extern void live_stream_redescribe(LiveStream *live);
+
+/* Lets the engine run it, or not, after a change to anything that decides that. */
+extern void live_stream_update_readiness(LiveStream *live);
+
+/* Starts or ends a hold.  The caller publishes the state, under the slot's lock. */
+extern void live_stream_review_hold(LiveStream *live);
+extern void live_stream_publish(const LiveStream *live, StreamSlot *slot);
+
+/*
+ * Takes, without waiting, the locks for running the stream's queries, and opens its
+ * table.  NULL if one is held, or, with *stale set, if the definition is out of date.
+ */
+extern Relation live_stream_open(LiveStream *live, bool *stale);
+
+extern void live_stream_forget(LiveStream *live);
+
+#endif

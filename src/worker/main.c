@@ -1,0 +1,223 @@
+/*
+ * main.c
+ *		The worker's loop.
+ *
+ * Each turn does a little of everything that is due, and at most one batch.  A wait for a
+ * lock can swallow a wake-up, so the worker sleeps only after a turn with no transaction.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "pgstat.h"
+#include "postmaster/interrupt.h"
+#include "storage/ipc.h"
+#include "storage/pmsignal.h"
+#include "storage/sinval.h"
+#include "utils/guc.h"
+#include "utils/memutils.h"
+#include "utils/timestamp.h"
+
+#include "state/prepared.h"
+#include "state/saved_counters.h"
+#include "state/settings.h"
+#include "state/shared.h"
+#include "worker/balance.h"
+#include "worker/batch_run.h"
+#include "worker/channels.h"
+#include "worker/chores.h"
+#include "worker/guard.h"
+#include "worker/monitor.h"
+#include "worker/worker.h"
+
+#define ROUND_US 250000
+#define ROUNDS_PER_EXTENSION_CHECK 20
+#define PREPARED_POLL_US 10000
+
+/* A turn's memory up to this size is kept, rather than faulted in again for every batch. */
+#define TURN_KEPT_BYTES ((Size) 8 * 1024 * 1024)
+
+PGDLLEXPORT void dsqos_worker_main(Datum database);
+
+static bool
+find_streams(void *argument)
+{
+	ListCell *cell;
+
+	shared_forget_dropped_databases();
+	foreach (cell, stream_catalog_oids())
+		slot_release(slot_acquire(lfirst_oid(cell)));
+	return true;
+}
+
+static void
+start(void)
+{
+	EngineConfig config = settings_engine_config();
+	Guard guard = guard_for(InvalidOid);
+
+	this_worker.engine = engine_create(&config, GetCurrentTimestamp());
+	if (this_worker.engine == NULL)
+		ereport(ERROR, errcode(ERRCODE_OUT_OF_MEMORY), errmsg("out of memory"));
+	saved_counters_load();
+	if (!guard_run(&guard, find_streams, NULL))
+	{
+		guard_log(&guard, "list the streams");
+		proc_exit(1);
+	}
+	live_streams_read_news(true);
+}
+
+static void
+reload_settings(void)
+{
+	EngineConfig config;
+	ListCell *cell;
+
+	ConfigReloadPending = false;
+	ProcessConfigFile(PGC_SIGHUP);
+	config = settings_engine_config();
+	engine_configure(this_worker.engine, &config);
+	foreach (cell, live_streams())
+	{
+		LiveStream *live = lfirst(cell);
+
+		if (live->def && live->dead_letters > 0)
+			chore_by(live, CHORE_LOAD, DT_NOBEGIN);
+	}
+}
+
+static void
+handle_signals(void)
+{
+	MemoryContext context = CurrentMemoryContext;
+
+	/* Between transactions there is nothing to cancel. */
+	QueryCancelPending = false;
+	CHECK_FOR_INTERRUPTS();
+	if (ConfigReloadPending)
+		reload_settings();
+	if (catchupInterruptPending)
+		ProcessCatchupInterrupt();
+	MemoryContextSwitchTo(context);
+}
+
+/* Some commit's notices were lost, and there is no telling whose. */
+static void
+recover_lost_notices(void)
+{
+	static uint32 known;
+	uint32 lost = pg_atomic_read_u32(&shared_database()->lost_notices);
+	Guard guard = guard_for(InvalidOid);
+	ListCell *cell;
+
+	if (lost == known || !guard_run(&guard, find_streams, NULL))
+		return;
+	known = lost;
+	foreach (cell, slot_streams(this_worker.number))
+		slot_announce(lfirst_oid(cell), NOTICE_CHANGED | NOTICE_CHANNEL | NOTICE_RECOUNT, NULL, 0);
+}
+
+static bool
+nothing(void *argument)
+{
+	return true;
+}
+
+static void
+make_round(void)
+{
+	static uint64 rounds;
+	Guard guard = guard_for(InvalidOid);
+
+	worker_yield_database();
+	recover_lost_notices();
+
+	/* Any guarded transaction notices that the extension has been dropped. */
+	if (++rounds % ROUNDS_PER_EXTENSION_CHECK == 0)
+		guard_run(&guard, nothing, NULL);
+
+	/* Autovacuum learns of the worker's writes only from this. */
+	pgstat_report_stat(rounds % 4 == 0);
+}
+
+/* Returns when to take the next turn, unless woken sooner. */
+static TimestampTz
+take_turn(TimestampTz now)
+{
+	static TimestampTz round_at;
+	static TimestampTz tick_at;
+	TimestampTz next = DT_NOEND;
+	Decision decision;
+
+	if (now >= round_at || round_at - now > ROUND_US)
+	{
+		make_round();
+		round_at = now + ROUND_US;
+	}
+	if (this_worker.number == 0)
+	{
+		prepared_resolve();
+		next = channels_turn(now);
+		if (prepared_any())
+			next = Min(next, now + PREPARED_POLL_US);
+		if (monitor_announce_events(now))
+			next = now;
+	}
+
+	live_streams_read_news(false);
+	if (chores_next_at() <= now)
+	{
+		chores_run(GetCurrentTimestamp());
+		next = now;
+	}
+
+	now = GetCurrentTimestamp();
+	if (monitor_tick(now))
+	{
+		tick_at = now + (int64) settings.control_period_ms * 1000;
+		balance_workers(now);
+	}
+	decision =
+		engine_next(this_worker.engine, now, now < worker_status(this_worker.slot).hurry_until);
+	if (decision.flow)
+	{
+		batch_run(&decision);
+		return now;
+	}
+	next = Min(Min(next, decision.wake_us), Min(round_at, chores_next_at()));
+	return tick_at > now ? Min(next, tick_at) : next;
+}
+
+void
+dsqos_worker_main(Datum database)
+{
+	WorkerArguments arguments;
+	MemoryContext turn;
+
+	memcpy(&arguments, MyBgworkerEntry->bgw_extra, sizeof(arguments));
+	worker_begin(DatumGetObjectId(database), arguments);
+	turn = AllocSetContextCreate(TopMemoryContext, "dsqos turn", TURN_KEPT_BYTES,
+								 ALLOCSET_DEFAULT_INITSIZE, ALLOCSET_DEFAULT_MAXSIZE);
+	MemoryContextSwitchTo(turn);
+	start();
+
+	for (;;)
+	{
+		TimestampTz next;
+		long wait_ms;
+
+		ResetLatch(MyLatch);
+		MemoryContextSwitchTo(turn);
+		MemoryContextReset(turn);
+		handle_signals();
+		next = take_turn(GetCurrentTimestamp());
+
+		wait_ms =
+			next == DT_NOBEGIN ? 0 : TimestampDifferenceMilliseconds(GetCurrentTimestamp(), next);
+		if (wait_ms > 0)
+			(void) WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH, wait_ms,
+							 PG_WAIT_EXTENSION);
+		else if (!PostmasterIsAlive())
+			proc_exit(1);
+	}
+}
