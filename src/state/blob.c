@@ -97,19 +97,17 @@ blob_forget_stream(Oid stream)
 	blob_forget(BLOB_RESERVATION, stream);
 }
 
-void
-blob_forget_kind(BlobKind kind)
+List *
+blob_ids(BlobKind kind)
 {
+	List *ids = NIL;
 	dshash_seq_status scan;
 	BlobEntry *entry;
 
-	dshash_seq_init(&scan, shared_blobs(), true);
+	dshash_seq_init(&scan, shared_blobs(), false);
 	while ((entry = dshash_seq_next(&scan)) != NULL)
-	{
-		if (entry->key.kind != (uint32) kind)
-			continue;
-		free_value(entry);
-		dshash_delete_current(&scan);
-	}
+		if (entry->key.kind == (uint32) kind)
+			ids = lappend_oid(ids, entry->key.id);
 	dshash_seq_term(&scan);
+	return ids;
 }

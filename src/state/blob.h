@@ -5,6 +5,7 @@
 #ifndef DSQOS_STATE_BLOB_H
 #define DSQOS_STATE_BLOB_H
 
+#include "nodes/pg_list.h"
 #include "utils/dsa.h"
 
 typedef enum BlobKind
@@ -40,6 +41,8 @@ extern void blob_release(BlobEntry *entry);
 extern void blob_forget(BlobKind kind, uint32 id);
 extern void blob_forget_query(int32 id);
 extern void blob_forget_stream(Oid stream);
-extern void blob_forget_kind(BlobKind kind);
+
+/* An OID list. */
+extern List *blob_ids(BlobKind kind);
 
 #endif

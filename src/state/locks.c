@@ -9,21 +9,11 @@
 #include "storage/lmgr.h"
 #include "utils/inval.h"
 
-#include "compat.h"
 #include "state/locks.h"
 
 /* The server never locks a relation as an object, so these tags meet none of its own. */
 #define SUBID_BATCHES 0xD501
 #define SUBID_QUERY 0xD502
-
-static LOCKTAG
-batch_tag(Oid stream)
-{
-	LOCKTAG tag;
-
-	SET_LOCKTAG_OBJECT(tag, MyDatabaseId, RelationRelationId, stream, SUBID_BATCHES);
-	return tag;
-}
 
 void
 lock_batches(Oid stream)
@@ -45,20 +35,13 @@ lock_batches_of(List *streams)
 bool
 try_lock_batches(Oid stream)
 {
-	LOCKTAG tag = batch_tag(stream);
+	LOCKTAG tag;
 
+	SET_LOCKTAG_OBJECT(tag, MyDatabaseId, RelationRelationId, stream, SUBID_BATCHES);
 	if (LockAcquire(&tag, ExclusiveLock, false, true) == LOCKACQUIRE_NOT_AVAIL)
 		return false;
 	AcceptInvalidationMessages();
 	return true;
-}
-
-bool
-holds_batch_lock(Oid stream)
-{
-	LOCKTAG tag = batch_tag(stream);
-
-	return compat_lock_held(&tag, ExclusiveLock);
 }
 
 void

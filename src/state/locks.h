@@ -15,7 +15,6 @@
 extern void lock_batches(Oid stream);
 extern void lock_batches_of(List *streams);
 extern bool try_lock_batches(Oid stream);
-extern bool holds_batch_lock(Oid stream);
 
 /* Guards the query's catalog row. */
 extern void lock_query(int32 id);

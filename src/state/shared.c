@@ -123,7 +123,6 @@ find_or_add_database(void)
 	pg_atomic_init_u64(&found->run_chunks, 0);
 	pg_atomic_init_u32(&found->lost_notices, 0);
 	pg_atomic_init_u32(&found->channel_change, 0);
-	pg_atomic_init_flag(&found->counters_loaded);
 	found->next = header->databases;
 	header->databases = pointer;
 	return found;

@@ -30,11 +30,11 @@ typedef struct SharedDatabase
 
 	LWLock prepared_lock;
 	dsa_pointer prepared;
+	bool counters_loaded; /* from the last clean shutdown */
 
 	pg_atomic_uint64 run_chunks;     /* in all streams' queues */
 	pg_atomic_uint32 lost_notices;   /* commits that could not be announced */
 	pg_atomic_uint32 channel_change; /* commits that changed a channel */
-	pg_atomic_flag counters_loaded;  /* from the last clean shutdown */
 } SharedDatabase;
 
 /* Any of these attaches first, if this process has not yet. */

@@ -71,8 +71,18 @@ slot_copy(Oid stream, StreamSlot *copy)
 	return true;
 }
 
+RunQueue
+slot_queue(Oid stream)
+{
+	StreamSlot *slot = slot_acquire(stream);
+	RunQueue queue = slot->queue;
+
+	slot_release(slot);
+	return queue;
+}
+
 List *
-slot_streams(void)
+slot_streams(int worker)
 {
 	List *streams = NIL;
 	dshash_seq_status scan;
@@ -80,7 +90,8 @@ slot_streams(void)
 
 	dshash_seq_init(&scan, shared_streams(), false);
 	while ((slot = dshash_seq_next(&scan)) != NULL)
-		streams = lappend_oid(streams, slot->stream);
+		if (worker == ANY_WORKER || slot->worker == worker)
+			streams = lappend_oid(streams, slot->stream);
 	dshash_seq_term(&scan);
 	return streams;
 }
@@ -100,12 +111,9 @@ slot_tell_worker(StreamSlot *slot, bool wake)
 static void
 apply_notices(StreamSlot *slot, int notices)
 {
+	/* The table may have been a stream before the extension was last dropped. */
 	if (notices & NOTICE_CREATED)
-	{
-		/* The table may have been a stream before the extension was last dropped. */
-		memset(&slot->counters, 0, sizeof(slot->counters));
-		memset(&slot->latency, 0, sizeof(slot->latency));
-	}
+		slot_reset_counters(slot);
 	if (notices & NOTICE_REWRITTEN)
 		slot->stale_before = slot->queue.tail.position;
 	if (notices & (NOTICE_RECOUNT | NOTICE_REWRITTEN))
@@ -219,6 +227,13 @@ counters_add(StreamCounters *sum, const StreamCounters *more)
 	sum->missed += more->missed;
 	sum->failed += more->failed;
 	sum->rejected += more->rejected;
+}
+
+void
+slot_reset_counters(StreamSlot *slot)
+{
+	slot->counters = (StreamCounters){0};
+	slot->latency = (LatencyHistogram){0};
 }
 
 int64

@@ -76,7 +76,10 @@ extern void slot_release(StreamSlot *slot);
 extern void slot_remove(Oid stream);
 
 extern bool slot_copy(Oid stream, StreamSlot *copy);
-extern List *slot_streams(void);
+extern RunQueue slot_queue(Oid stream);
+
+#define ANY_WORKER (-1)
+extern List *slot_streams(int worker);
 
 /* Makes the slot's worker look at it.  Without wake, at its next turn. */
 extern void slot_tell_worker(StreamSlot *slot, bool wake);
@@ -94,6 +97,7 @@ extern TimestampTz slot_oldest_arrival(const StreamSlot *slot);
 extern TimestampTz slot_complete_through(Oid stream);
 
 extern void counters_add(StreamCounters *sum, const StreamCounters *more);
+extern void slot_reset_counters(StreamSlot *slot);
 extern int64 slot_arrived(const StreamSlot *slot);
 
 #endif

@@ -46,8 +46,8 @@ float_of(const StreamRow *row, StreamColumn column)
 	return row->nulls[column] ? 0 : DatumGetFloat8(row->values[column]);
 }
 
-static StreamDef *
-decode(const StreamRow *row)
+StreamDef *
+stream_row_decode(const StreamRow *row)
 {
 	StreamDef *def = palloc0(sizeof(StreamDef));
 	UpdateRule *update = &def->update;
@@ -108,7 +108,7 @@ stream_catalog_get(Oid stream)
 {
 	StreamRow *row = stream_catalog_row(stream);
 
-	return row ? decode(row) : NULL;
+	return row ? stream_row_decode(row) : NULL;
 }
 
 List *
@@ -119,7 +119,7 @@ stream_catalog_all(void)
 	StreamRow row;
 
 	while (catalog_next(&scan, row.values, row.nulls))
-		defs = lappend(defs, decode(&row));
+		defs = lappend(defs, stream_row_decode(&row));
 	catalog_end(&scan);
 	return defs;
 }

@@ -73,6 +73,7 @@ extern List *stream_catalog_oids(void);
 extern StreamRow *stream_catalog_row(Oid stream);
 extern StreamDef *stream_catalog_get(Oid stream);
 extern List *stream_catalog_all(void); /* of StreamDef */
+extern StreamDef *stream_row_decode(const StreamRow *row);
 
 /* Writers check no rights.  They tell the workers when the transaction commits. */
 extern void stream_catalog_store(StreamRow *row);

@@ -69,6 +69,20 @@ worker_add_news(WorkerSlot *worker, Oid stream)
 	SpinLockRelease(&worker->mutex);
 }
 
+int
+worker_take_news(WorkerSlot *worker, Oid *news)
+{
+	int count;
+
+	SpinLockAcquire(&worker->mutex);
+	count = worker->nnews;
+	if (news)
+		memcpy(news, worker->news, sizeof(Oid) * Min(count, WORKER_NEWS));
+	worker->nnews = 0;
+	SpinLockRelease(&worker->mutex);
+	return count;
+}
+
 void
 worker_wake(WorkerSlot *worker)
 {
@@ -103,6 +117,17 @@ worker_request_sync(void)
 	return request;
 }
 
+XLogRecPtr
+worker_last_commit(void)
+{
+	XLogRecPtr last = InvalidXLogRecPtr;
+
+	for (int number = 0; number < MAX_WORKERS; number++)
+		if (worker_slot_if_any(number))
+			last = Max(last, worker_status(worker_slot(number)).last_commit);
+	return last;
+}
+
 void
 worker_add_sample(WorkerSlot *worker, const ControlSample *sample)
 {
@@ -125,7 +150,7 @@ worker_samples(WorkerSlot *worker, ControlSample *samples, int most)
 }
 
 bool
-worker_register(Oid database, WorkerArguments arguments, BackgroundWorkerHandle **handle)
+worker_register(Oid database, WorkerArguments arguments)
 {
 	BackgroundWorker worker = {
 		.bgw_flags = BGWORKER_SHMEM_ACCESS | BGWORKER_BACKEND_DATABASE_CONNECTION,
@@ -140,12 +165,13 @@ worker_register(Oid database, WorkerArguments arguments, BackgroundWorkerHandle 
 	snprintf(worker.bgw_name, BGW_MAXLEN, "dsqos worker %d for database %u", arguments.number,
 			 database);
 	memcpy(worker.bgw_extra, &arguments, sizeof(arguments));
-	return RegisterDynamicBackgroundWorker(&worker, handle);
+	return RegisterDynamicBackgroundWorker(&worker, NULL);
 }
 
-static void
-warn_of_no_slot(TimestampTz now)
+void
+worker_warn_of_no_slot(void)
 {
+	TimestampTz now = GetCurrentTimestamp();
 	static TimestampTz warned_at;
 
 	if (!TimestampDifferenceExceeds(warned_at, now, WARNING_GAP_MS) && warned_at != 0)
@@ -178,7 +204,7 @@ worker_ensure(int number)
 
 	if (mine)
 	{
-		bool started = worker_register(MyDatabaseId, (WorkerArguments){.number = number}, NULL);
+		bool started = worker_register(MyDatabaseId, (WorkerArguments){.number = number});
 
 		SpinLockAcquire(&worker->mutex);
 		worker->status.no_slot = !started;
@@ -187,7 +213,7 @@ worker_ensure(int number)
 		SpinLockRelease(&worker->mutex);
 	}
 	if (worker_status(worker).no_slot)
-		warn_of_no_slot(now);
+		worker_warn_of_no_slot();
 }
 
 /* This may run after a commit, when no error may be raised, so it takes no interrupt. */

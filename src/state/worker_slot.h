@@ -8,6 +8,7 @@
 #ifndef DSQOS_STATE_WORKER_SLOT_H
 #define DSQOS_STATE_WORKER_SLOT_H
 
+#include "access/xlogdefs.h"
 #include "datatype/timestamp.h"
 #include "nodes/pg_list.h"
 #include "postmaster/bgworker.h"
@@ -26,10 +27,9 @@ typedef struct WorkerStatus
 	bool no_slot;            /* max_worker_processes had no room at the last try */
 	uint64 syncs_wanted;     /* see worker_request_sync() */
 	uint64 syncs_done;
-	TimestampTz hurry_until;  /* somebody is waiting in flush */
-	Oid busy_stream;          /* in a batch, or InvalidOid */
-	TimestampTz busy_timeout; /* when that batch is, or was, cancelled */
-	double load;              /* what its streams ask for */
+	TimestampTz hurry_until; /* somebody is waiting in flush */
+	double load;             /* what its streams ask for */
+	XLogRecPtr last_commit;  /* of a batch; it may not be on disk yet */
 } WorkerStatus;
 
 typedef struct WorkerSlot
@@ -60,6 +60,10 @@ extern WorkerSlot *worker_slot_if_any(int number);
 extern WorkerStatus worker_status(WorkerSlot *worker);
 
 extern void worker_add_news(WorkerSlot *worker, Oid stream);
+
+/* Moves the news to room for WORKER_NEWS, or nowhere if that is NULL, and returns nnews. */
+extern int worker_take_news(WorkerSlot *worker, Oid *news);
+
 extern void worker_wake(WorkerSlot *worker);
 extern void worker_hurry(WorkerSlot *worker, TimestampTz until);
 
@@ -69,6 +73,9 @@ extern void worker_hurry(WorkerSlot *worker, TimestampTz until);
  */
 extern uint64 worker_request_sync(void);
 
+/* The WAL that must be flushed for every batch so far to survive a crash. */
+extern XLogRecPtr worker_last_commit(void);
+
 extern void worker_add_sample(WorkerSlot *worker, const ControlSample *sample);
 
 /* Copies the latest samples, oldest first, and returns how many. */
@@ -77,9 +84,9 @@ extern int worker_samples(WorkerSlot *worker, ControlSample *samples, int most);
 /* Starts the worker unless it is running or on its way.  Warns if there is no room. */
 extern void worker_ensure(int number);
 
-/* False if max_worker_processes has no room.  handle may be NULL. */
-extern bool worker_register(Oid database, WorkerArguments arguments,
-							BackgroundWorkerHandle **handle);
+/* False if max_worker_processes has no room. */
+extern bool worker_register(Oid database, WorkerArguments arguments);
+extern void worker_warn_of_no_slot(void);
 
 /* Starts worker 0 and waits a few seconds at most for it to catch up with the channels. */
 extern bool worker_await_sync(void);

@@ -46,16 +46,6 @@ typedef struct Step
 	List *unannounced; /* running transactions with rows here that nobody will announce */
 } Step;
 
-static RunQueue
-read_queue(Oid stream)
-{
-	StreamSlot *slot = slot_acquire(stream);
-	RunQueue queue = slot->queue;
-
-	slot_release(slot);
-	return queue;
-}
-
 /* Only a transaction prepared before a restart can be running and yet predate us. */
 static void
 note_invisible_row(Step *step, HeapTupleHeader header)
@@ -273,7 +263,7 @@ recount_step(Recount *recount, Relation stream, Space *space, bool found_first)
 	step.snapshot = RegisterSnapshot(GetLatestSnapshot());
 	step.oldest_announcing = shared_oldest_announcing();
 	prepared_resolve();
-	queue = read_queue(RelationGetRelid(stream));
+	queue = slot_queue(RelationGetRelid(stream));
 	read_pages(&step, space);
 	UnregisterSnapshot(step.snapshot);
 

@@ -176,13 +176,19 @@ page_is_unused(Relation stream, BlockNumber block)
 }
 
 bool
+space_is_large(Relation stream)
+{
+	return RelationGetNumberOfBlocks(stream) > KEPT_PAGES;
+}
+
+bool
 space_shrink(Relation stream)
 {
 	BlockNumber blocks = RelationGetNumberOfBlocks(stream);
 	BlockNumber kept;
 
 	/* The exclusive lock costs a transaction ID and WAL, so look before taking it. */
-	if (blocks <= KEPT_PAGES || !page_is_unused(stream, blocks - 1))
+	if (blocks == 0 || !page_is_unused(stream, blocks - 1))
 		return false;
 	if (!ConditionalLockRelation(stream, AccessExclusiveLock))
 		return true;

@@ -44,7 +44,9 @@ typedef enum Reclaim
 /* The caller holds RowExclusiveLock.  Neither waits for a lock. */
 extern Reclaim space_reclaim(Space *space, Relation stream, int64 most_pages);
 
-/* Cuts some empty pages off the end of a large table.  True if it is worth calling again. */
+extern bool space_is_large(Relation stream);
+
+/* Cuts some empty pages off the end of the table.  True if it is worth calling again. */
 extern bool space_shrink(Relation stream);
 
 #endif

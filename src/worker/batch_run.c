@@ -9,12 +9,14 @@
 #include "postgres.h"
 
 #include "access/table.h"
+#include "access/xlog.h"
 #include "miscadmin.h"
 #include "utils/timestamp.h"
 
 #include "state/events.h"
 #include "state/notice.h"
 #include "state/query_counters.h"
+#include "state/settings.h"
 #include "state/trial.h"
 #include "stream/take.h"
 #include "worker/batch_run.h"
@@ -198,6 +200,11 @@ publish(BatchRun *run, BatchReport *report)
 			query_counters_add(((LiveQuery *) lfirst(cell))->def->id,
 							   &run->counters[foreach_current_index(cell)]);
 
+	SpinLockAcquire(&this_worker.slot->mutex);
+	this_worker.slot->status.last_commit =
+		Max(this_worker.slot->status.last_commit, XactLastCommitEnd);
+	SpinLockRelease(&this_worker.slot->mutex);
+
 	slot = slot_acquire(live->stream);
 	take_commit(&run->take, slot);
 	report->late = record_latency(run, slot, report->ended_us);
@@ -258,10 +265,12 @@ after_commit(BatchRun *run, TimestampTz started, int64 pages)
 	if (run->take.missing > 0)
 		live_stream_look(live->stream);
 	if (run->dead_letters > 0)
-	{
 		event_record("dead_letters", live->stream, "%lld rows failed", (long long) counts->failed);
-		live_stream_review_hold(live);
-		live_stream_publish_now(live);
+	if (live->dead_letters >= settings.max_dead_letters)
+	{
+		/* Loading counts them afresh, and starts the hold. */
+		chore_by(live, CHORE_LOAD, DT_NOBEGIN);
+		live_stream_update_readiness(live);
 	}
 	chores_after_batch(live, pages, backlog, report.ended_us);
 }

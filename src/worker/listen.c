@@ -7,6 +7,10 @@
  */
 #include "postgres.h"
 
+/* libpq.h would need these libraries' headers, for a structure that is not used here. */
+#undef ENABLE_GSS
+#undef USE_OPENSSL
+
 #include "commands/async.h"
 #include "libpq/libpq.h"
 #include "tcop/dest.h"

@@ -1,0 +1,16 @@
+
+-- Following ordinary DDL. These come last, so that they do not fire for this script.
+
+CREATE FUNCTION dsqos.on_drop() RETURNS event_trigger
+LANGUAGE c AS 'MODULE_PATHNAME', 'dsqos_on_drop';
+COMMENT ON FUNCTION dsqos.on_drop IS 'Internal: forgets the streams and queries that DROP removes.';
+
+CREATE FUNCTION dsqos.on_alter() RETURNS event_trigger
+LANGUAGE c AS 'MODULE_PATHNAME', 'dsqos_on_alter';
+COMMENT ON FUNCTION dsqos.on_alter IS 'Internal: follows renames, and checks an altered stream''s options.';
+
+CREATE EVENT TRIGGER dsqos_on_drop ON sql_drop EXECUTE FUNCTION dsqos.on_drop();
+CREATE EVENT TRIGGER dsqos_on_alter ON ddl_command_end
+    WHEN tag IN ('ALTER TABLE', 'ALTER SCHEMA') EXECUTE FUNCTION dsqos.on_alter();
+ALTER EVENT TRIGGER dsqos_on_drop ENABLE ALWAYS;
+ALTER EVENT TRIGGER dsqos_on_alter ENABLE ALWAYS;

@@ -1,0 +1,220 @@
+/*
+ * ddl_events.c
+ *		Keeps the catalog in step with ordinary DDL, by event triggers.
+ *
+ * These run for every user's commands, so they do little unless an object is ours.
+ */
+#include "postgres.h"
+
+#include "catalog/namespace.h"
+#include "catalog/pg_inherits.h"
+#include "catalog/pg_namespace.h"
+#include "catalog/pg_proc.h"
+#include "catalog/pg_type.h"
+#include "commands/event_trigger.h"
+#include "executor/spi.h"
+#include "miscadmin.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+
+#include "api/stream_options.h"
+#include "query/query.h"
+#include "state/catalog.h"
+#include "state/identity.h"
+#include "state/locks.h"
+#include "state/notice.h"
+
+typedef struct Dropped
+{
+	Oid catalog;
+	Oid object;
+	char *name;
+} Dropped;
+
+static Node *
+command_of(FunctionCallInfo fcinfo)
+{
+	if (!CALLED_AS_EVENT_TRIGGER(fcinfo))
+		ereport(ERROR, errcode(ERRCODE_E_R_I_E_EVENT_TRIGGER_PROTOCOL_VIOLATED),
+				errmsg("this function can only be called as an event trigger"));
+	return ((EventTriggerData *) fcinfo->context)->parsetree;
+}
+
+static List *
+dropped_objects(void)
+{
+	MemoryContext caller = CurrentMemoryContext;
+	Identity previous = identity_enter_catalog();
+	List *objects = NIL;
+
+	SPI_connect();
+	SPI_execute("SELECT classid, objid, address_names[cardinality(address_names)] "
+				"FROM pg_event_trigger_dropped_objects() WHERE NOT is_temporary AND "
+				"(object_type IN ('table', 'view', 'schema') OR "
+				" object_type = 'function' AND schema_name = '" STORE_SCHEMA "')",
+				true, 0);
+	for (uint64 i = 0; i < SPI_processed; i++)
+	{
+		MemoryContext spi = MemoryContextSwitchTo(caller);
+		HeapTuple row = SPI_tuptable->vals[i];
+		Dropped *object = palloc(sizeof(Dropped));
+		bool null;
+
+		object->catalog = DatumGetObjectId(SPI_getbinval(row, SPI_tuptable->tupdesc, 1, &null));
+		object->object = DatumGetObjectId(SPI_getbinval(row, SPI_tuptable->tupdesc, 2, &null));
+		object->name = SPI_getvalue(row, SPI_tuptable->tupdesc, 3);
+		objects = lappend(objects, object);
+		MemoryContextSwitchTo(spi);
+	}
+	SPI_finish();
+	identity_leave(previous);
+	return objects;
+}
+
+static List *
+actions_in_schema(const char *schema)
+{
+	List *actions = NIL;
+	ListCell *cell;
+
+	foreach (cell, query_catalog_all())
+	{
+		QueryDef *def = lfirst(cell);
+
+		if (!OidIsValid(def->view) && strcmp(def->schema, schema) == 0)
+			actions = lappend(actions, def);
+	}
+	return actions;
+}
+
+/* An element may be NULL. */
+static List *
+queries_that_lose(const Dropped *object)
+{
+	static const char prefix[] = "query_";
+
+	if (object->catalog == RelationRelationId)
+		return lappend(query_catalog_reading(object->object),
+					   query_catalog_by_view(object->object));
+	if (object->catalog == NamespaceRelationId)
+		return actions_in_schema(object->name);
+	if (strncmp(object->name, prefix, strlen(prefix)) != 0)
+		return NIL;
+	return list_make1(query_catalog_get((int32) strtol(object->name + strlen(prefix), NULL, 10)));
+}
+
+PG_FUNCTION_INFO_V1(dsqos_on_drop);
+Datum
+dsqos_on_drop(PG_FUNCTION_ARGS)
+{
+	ListCell *cell;
+	ListCell *query;
+
+	command_of(fcinfo);
+	if (IsBinaryUpgrade || !OidIsValid(catalog_relation("stream")))
+		PG_RETURN_VOID();
+	foreach (cell, dropped_objects())
+	{
+		Dropped *object = lfirst(cell);
+
+		foreach (query, queries_that_lose(object))
+			if (lfirst(query))
+				query_drop(lfirst(query));
+		if (object->catalog == RelationRelationId)
+			stream_catalog_delete(object->object);
+	}
+	PG_RETURN_VOID();
+}
+
+static void
+rename_in_options(StreamRow *row, const char *old_name, const char *new_name)
+{
+	static const StreamColumn naming_one[] = {STREAM_WEIGHT_COLUMN, STREAM_UPDATE_COLUMN};
+	List *key = stream_row_decode(row)->update.key;
+	ListCell *cell;
+
+	for (size_t i = 0; i < lengthof(naming_one); i++)
+		if (!row->nulls[naming_one[i]] &&
+			strcmp(TextDatumGetCString(row->values[naming_one[i]]), old_name) == 0)
+			row->values[naming_one[i]] = CStringGetTextDatum(new_name);
+	foreach (cell, key)
+		if (strcmp(lfirst(cell), old_name) == 0)
+			lfirst(cell) = pstrdup(new_name);
+	if (key != NIL)
+		row->values[STREAM_UPDATE_KEY] = PointerGetDatum(text_list_to_array(key));
+	stream_catalog_store(row);
+}
+
+static void
+rename_in_dead_letters(Oid stream, const char *old_name, const char *new_name)
+{
+	Oid types[] = {REGCLASSOID, TEXTOID, TEXTOID};
+	Datum values[] = {ObjectIdGetDatum(stream), CStringGetTextDatum(old_name),
+					  CStringGetTextDatum(new_name)};
+	Identity previous = identity_enter_catalog();
+
+	SPI_connect();
+	SPI_execute_with_args("UPDATE dsqos.dead_letter SET payload = "
+						  "(payload::jsonb - $2) || jsonb_build_object($3, payload::jsonb -> $2) "
+						  "WHERE stream = $1 AND query_id > 0",
+						  lengthof(types), types, values, NULL, false, 0);
+	SPI_finish();
+	identity_leave(previous);
+}
+
+/* A command on a table reaches its partitions too.  It has locked what it changed. */
+static List *
+streams_under(const RangeVar *name)
+{
+	Oid table = name ? RangeVarGetRelid(name, NoLock, true) : InvalidOid;
+	List *rows = NIL;
+	ListCell *cell;
+
+	foreach (cell, OidIsValid(table) ? find_all_inheritors(table, NoLock, NULL) : NIL)
+	{
+		StreamRow *row = stream_catalog_row(lfirst_oid(cell));
+
+		if (row)
+			rows = lappend(rows, row);
+	}
+	return rows;
+}
+
+static void
+follow_rename(const RenameStmt *rename)
+{
+	ListCell *cell;
+
+	if (rename->renameType == OBJECT_COLUMN)
+		foreach (cell, streams_under(rename->relation))
+		{
+			StreamRow *row = lfirst(cell);
+
+			rename_in_options(row, rename->subname, rename->newname);
+			rename_in_dead_letters(DatumGetObjectId(row->values[STREAM_RELATION]), rename->subname,
+								   rename->newname);
+		}
+	else if (rename->renameType == OBJECT_SCHEMA)
+		foreach (cell, actions_in_schema(rename->subname))
+		{
+			((QueryDef *) lfirst(cell))->schema = rename->newname;
+			query_catalog_update(lfirst(cell));
+		}
+}
+
+PG_FUNCTION_INFO_V1(dsqos_on_alter);
+Datum
+dsqos_on_alter(PG_FUNCTION_ARGS)
+{
+	Node *command = command_of(fcinfo);
+	ListCell *cell;
+
+	if (IsBinaryUpgrade)
+		PG_RETURN_VOID();
+	if (IsA(command, RenameStmt))
+		follow_rename((RenameStmt *) command);
+	else if (IsA(command, AlterTableStmt))
+		foreach (cell, streams_under(((AlterTableStmt *) command)->relation))
+			stream_options_check(lfirst(cell));
+	PG_RETURN_VOID();
+}

@@ -1,0 +1,111 @@
+/*
+ * dead_letters.c
+ *		dsqos.retry() and dsqos.discard().
+ *
+ * Both hold the batch lock until the caller's transaction ends, so the worker adds no
+ * letter meanwhile, and two callers cannot take the same one.
+ */
+#include "postgres.h"
+
+#include "access/table.h"
+#include "miscadmin.h"
+#include "tcop/utility.h"
+#include "utils/acl.h"
+#include "utils/memutils.h"
+
+#include "api/args.h"
+#include "query/attempt.h"
+#include "query/definition.h"
+#include "state/locks.h"
+#include "state/notice.h"
+#include "state/stream_catalog.h"
+#include "state/trial.h"
+#include "stream/dead_letter.h"
+
+typedef struct Retry
+{
+	const QueryDef *def;
+	int64 id_bound; /* letters from here on are those that failed again */
+	FailureStreak streak;
+	int64 processed;
+} Retry;
+
+static void
+run_letters(Retry *retry, Batch *batch)
+{
+	Attempt attempt = {
+		.def = retry->def, .batch = batch, .streak = &retry->streak, .give_up_at = DT_NOEND};
+
+	attempt_run(&attempt);
+	if (attempt.broken)
+		ereport(ERROR, errcode(attempt.error->sqlerrcode),
+				errmsg("query \"%s\" still fails: %s", retry->def->name, error_text(attempt.error)),
+				errhint("Its dead letters are kept. Mend the query, and retry again."));
+	retry->processed += batch->nrows - bms_num_members(attempt.failed);
+}
+
+/* The last batch is empty, which shows that a query with no letters can run. */
+static void
+retry_stream(Retry *retry, Oid stream)
+{
+	Relation table = table_open(stream, AccessShareLock);
+	TupleDesc desc = batch_describe(table);
+	MemoryContext scratch =
+		AllocSetContextCreate(CurrentMemoryContext, "dsqos retry", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext previous = MemoryContextSwitchTo(scratch);
+	int64 next_id = 0;
+
+	for (bool more = true; more; MemoryContextReset(scratch))
+	{
+		Batch *batch = batch_create(stream, desc);
+		Identity caller = identity_enter(retry->def->owner, dead_letter_settings());
+
+		batch->replayed = true;
+		more = dead_letter_take(batch, retry->def->id, &next_id, retry->id_bound);
+		identity_leave(caller);
+		run_letters(retry, batch);
+	}
+	MemoryContextSwitchTo(previous);
+	MemoryContextDelete(scratch);
+	table_close(table, NoLock);
+}
+
+PG_FUNCTION_INFO_V1(dsqos_retry);
+Datum
+dsqos_retry(PG_FUNCTION_ARGS)
+{
+	char *name = arg_text(fcinfo, 0, "name");
+	QueryDef *def = query_catalog_lookup(name, false);
+	Retry retry = {0};
+	ListCell *cell;
+
+	PreventCommandIfReadOnly("dsqos.retry()");
+	require_query_owner(def);
+	definition_lock(def);
+	retry.def = def = query_catalog_lookup(name, false);
+	require_query_owner(def);
+	retry.id_bound = dead_letter_id_bound();
+
+	foreach (cell, def->sources)
+		retry_stream(&retry, lfirst_oid(cell));
+	def->failure = def->failure_state = NULL;
+	query_catalog_update(def);
+	PG_RETURN_INT64(retry.processed);
+}
+
+PG_FUNCTION_INFO_V1(dsqos_discard);
+Datum
+dsqos_discard(PG_FUNCTION_ARGS)
+{
+	Oid stream = arg_stream(fcinfo, 0);
+	QueryDef *def =
+		PG_ARGISNULL(1) ? NULL : query_catalog_lookup(arg_text(fcinfo, 1, "query"), false);
+
+	PreventCommandIfReadOnly("dsqos.discard()");
+	if (def == NULL || !has_privs_of_role(GetUserId(), def->owner) ||
+		!list_member_oid(def->sources, stream))
+		require_table_owner(stream);
+	lock_batches(stream);
+	notice_add(stream, NOTICE_CHANGED | NOTICE_START);
+	PG_RETURN_INT64(dead_letter_discard(stream, def ? def->id : ANY_QUERY));
+}

@@ -1,0 +1,327 @@
+/*
+ * flush.c
+ *		dsqos.flush() and dsqos.start(): waiting for the workers.
+ *
+ * A stream is flushed when the head of its queue passes the place where the tail was.
+ * Then the streams that it has fed are flushed in turn, down the chain.
+ */
+#include "postgres.h"
+
+#include "access/xlog.h"
+#include "miscadmin.h"
+#include "pgstat.h"
+#include "tcop/utility.h"
+#include "utils/memutils.h"
+#include "utils/timestamp.h"
+
+#include "api/args.h"
+#include "state/catalog.h"
+#include "state/limits.h"
+#include "state/notice.h"
+#include "state/prepared.h"
+#include "state/slot.h"
+#include "state/stream_catalog.h"
+#include "state/worker_slot.h"
+
+#define HURRY_US 20000
+#define NO_SLOT_PATIENCE_US (3 * USECS_PER_SEC)
+
+/* A recount can add rows behind the mark, but users who never stop deleting are not waited out. */
+#define MOST_MARKS 4
+
+typedef struct Flush
+{
+	Oid named;
+	TimestampTz started;
+	TimestampTz give_up_at;
+} Flush;
+
+/* A stream being waited for. */
+typedef struct Wait
+{
+	Oid stream;
+	uint64 recounts; /* that must be done before the mark is set */
+	bool marked;
+	uint64 mark;
+	int marks;
+} Wait;
+
+static void
+refuse_own_work(Oid stream)
+{
+	ListCell *cell;
+
+	foreach (cell, notices_pending())
+		if (((Notice *) lfirst(cell))->stream == stream)
+			ereport(ERROR, errcode(ERRCODE_ACTIVE_SQL_TRANSACTION),
+					errmsg("cannot flush stream \"%s\" in a transaction that has changed it",
+						   stream_name(stream)),
+					errdetail("The worker cannot see this transaction's uncommitted work."),
+					errhint("Commit first, and then call dsqos.flush()."));
+}
+
+static void
+report_held(Oid stream, StreamState hold)
+{
+	const char *why = "is paused";
+	const char *hint = "Resume it with dsqos.resume().";
+
+	if (hold == STREAM_IS_UNREAD)
+	{
+		why = "has no query";
+		hint = "Its rows wait until a view or an action reads it.";
+	}
+	else if (hold == STREAM_IS_CLOGGED)
+	{
+		why = "is held, because its dead letters have reached dsqos.max_dead_letters";
+		hint = "Call dsqos.retry() or dsqos.discard().";
+	}
+	ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			errmsg("cannot flush: stream \"%s\" %s", stream_name(stream), why),
+			errhint("%s", hint));
+}
+
+/* Whether to leave the stream out, which is an error if it was asked for by name. */
+static bool
+passed_over(const Flush *flush, Oid stream, StreamState hold)
+{
+	if (hold != STREAM_IS_PAUSED && hold != STREAM_IS_UNREAD)
+		return false;
+	if (stream == flush->named)
+		report_held(stream, hold);
+	return true;
+}
+
+static List *
+waits_for(const Flush *flush, List *streams)
+{
+	List *waits = NIL;
+	ListCell *cell;
+
+	foreach (cell, streams)
+	{
+		StreamDef *def = stream_catalog_get(lfirst_oid(cell));
+		Wait *wait;
+
+		if (def == NULL || (def->paused && passed_over(flush, def->stream, STREAM_IS_PAUSED)) ||
+			(query_catalog_reading(def->stream) == NIL &&
+			 passed_over(flush, def->stream, STREAM_IS_UNREAD)))
+			continue;
+		refuse_own_work(def->stream);
+		slot_release(slot_acquire(def->stream));
+		wait = palloc0(sizeof(Wait));
+		wait->stream = def->stream;
+		waits = lappend(waits, wait);
+	}
+	return waits;
+}
+
+static const char *
+cause_of_delay(const StreamSlot *slot)
+{
+	if (slot->state == STREAM_IS_BACKED_OFF)
+		return slot->cause;
+	if (slot->notices != 0 || slot->recounts_done < slot->recounts_wanted || slot->payloads_blocked)
+		return "the worker is busy, or another transaction has locked the stream";
+	return "the worker is still busy with them, or with a query that has not ended";
+}
+
+/* slot is NULL while waiting for the channels. */
+static void
+check_time(const Flush *flush, const StreamSlot *slot)
+{
+	WorkerStatus worker = worker_status(worker_slot(slot ? slot->worker : 0));
+	TimestampTz now = GetCurrentTimestamp();
+
+	if (worker.no_slot && now >= Min(flush->give_up_at, flush->started + NO_SLOT_PATIENCE_US))
+		ereport(ERROR, errcode(ERRCODE_CONFIGURATION_LIMIT_EXCEEDED),
+				errmsg("cannot flush: no background worker slot is free for the dsqos worker"),
+				errhint("Raise max_worker_processes, now %d, and restart the server.",
+						max_worker_processes));
+	if (now < flush->give_up_at)
+		return;
+	ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			slot ? errmsg("flush timed out with %lld rows waiting in stream \"%s\": %s",
+						  (long long) slot->backlog, stream_name(slot->stream),
+						  worker.pid ? cause_of_delay(slot) : "the worker is not running")
+				 : errmsg("flush timed out: the worker is %s",
+						  worker.pid ? "busy with a batch or a channel" : "not running"),
+			errhint("See dsqos.health() and dsqos_stats, or give a longer timeout."));
+}
+
+static void
+pause_briefly(const Flush *flush)
+{
+	int64 waited_ms = (GetCurrentTimestamp() - flush->started) / 1000;
+
+	(void) WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH,
+					 Max(1, Min(waited_ms / 100, 10)), PG_WAIT_EXTENSION);
+	ResetLatch(MyLatch);
+	CHECK_FOR_INTERRUPTS();
+}
+
+static void
+wait_for_channels(const Flush *flush)
+{
+	uint64 request = worker_request_sync();
+
+	while (worker_status(worker_slot(0)).syncs_done < request)
+	{
+		worker_ensure(0);
+		check_time(flush, NULL);
+		pause_briefly(flush);
+	}
+}
+
+static bool
+is_done(const Flush *flush, Wait *wait, const StreamSlot *slot)
+{
+	if (wait->recounts == 0)
+		wait->recounts = slot->recounts_wanted;
+	if (slot->notices != 0 || slot->recounts_done < wait->recounts)
+		return false;
+	if (passed_over(flush, wait->stream, slot->state))
+		return true;
+	if (slot->payloads_blocked)
+		return false;
+
+	if (!wait->marked)
+		wait->mark = slot->queue.tail.position;
+	wait->marked = true;
+	if (slot->queue.head.position < wait->mark)
+	{
+		if (slot->state == STREAM_IS_CLOGGED)
+			report_held(wait->stream, slot->state);
+		return false;
+	}
+	if (slot->recounts_wanted == wait->recounts || ++wait->marks == MOST_MARKS)
+		return true;
+	wait->recounts = slot->recounts_wanted;
+	wait->marked = false;
+	return false;
+}
+
+static void
+wait_for_streams(const Flush *flush, List *waits)
+{
+	while (waits != NIL)
+	{
+		bool hurried[MAX_WORKERS] = {false};
+		bool checked = false;
+		ListCell *cell;
+
+		prepared_resolve();
+		foreach (cell, waits)
+		{
+			Wait *wait = lfirst(cell);
+			StreamSlot slot;
+
+			if (!slot_copy(wait->stream, &slot) || is_done(flush, wait, &slot))
+			{
+				waits = foreach_delete_current(waits, cell);
+				continue;
+			}
+			if (!hurried[slot.worker])
+			{
+				worker_ensure(slot.worker);
+				worker_hurry(worker_slot(slot.worker), GetCurrentTimestamp() + HURRY_US);
+			}
+			hurried[slot.worker] = true;
+			if (!checked)
+				check_time(flush, &slot);
+			checked = true;
+		}
+		if (waits != NIL)
+			pause_briefly(flush);
+	}
+}
+
+static List *
+downstream_of(List *streams)
+{
+	List *fed = NIL;
+	ListCell *cell;
+
+	foreach (cell, streams)
+		fed = list_concat(fed, slot_feeds(lfirst_oid(cell)));
+	list_sort(fed, list_oid_cmp);
+	list_deduplicate_oid(fed);
+	return fed;
+}
+
+static List *
+streams_to_flush(Oid named)
+{
+	List *streams = NIL;
+	ListCell *cell;
+
+	if (OidIsValid(named) && !may_see_stream(named))
+		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+				errmsg("permission denied for stream %s", stream_name(named)),
+				errhint("Flushing a stream needs SELECT or INSERT on it."));
+	if (OidIsValid(named))
+		return list_make1_oid(named);
+	foreach (cell, stream_catalog_oids())
+		if (may_see_stream(lfirst_oid(cell)))
+			streams = lappend_oid(streams, lfirst_oid(cell));
+	return streams;
+}
+
+static bool
+any_channel(void)
+{
+	ListCell *cell;
+
+	foreach (cell, stream_catalog_all())
+		if (((StreamDef *) lfirst(cell))->channel)
+			return true;
+	return false;
+}
+
+PG_FUNCTION_INFO_V1(dsqos_flush);
+Datum
+dsqos_flush(PG_FUNCTION_ARGS)
+{
+	Flush flush = {.named = PG_ARGISNULL(0) ? InvalidOid : arg_stream(fcinfo, 0),
+				   .started = GetCurrentTimestamp()};
+	List *streams = streams_to_flush(flush.named);
+	List *waits;
+	int64 timeout_us;
+
+	PreventCommandDuringRecovery("dsqos.flush()");
+	if (in_dsqos_worker)
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("a continuous query cannot call dsqos.flush()"),
+				errhint("The worker would wait for itself. Call it from a session."));
+	arg_require(fcinfo, 1, "timeout");
+	timeout_us = interval_to_us(PG_GETARG_INTERVAL_P(1));
+	if (timeout_us < 0)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("timeout cannot be negative"), errhint("Give an interval such as '1 min'."));
+	flush.give_up_at = flush.started + timeout_us;
+
+	waits = waits_for(&flush, streams);
+	if (streams != NIL && any_channel())
+		wait_for_channels(&flush);
+
+	/* The bound also ends a cycle made through triggers, which create_action cannot see. */
+	for (int depth = 0; waits != NIL && depth < MAX_CHAIN_DEPTH; depth++)
+	{
+		wait_for_streams(&flush, waits);
+		streams = downstream_of(streams);
+		waits = waits_for(&flush, streams);
+	}
+
+	/* The worker commits without waiting for the disk. */
+	XLogFlush(worker_last_commit());
+	PG_RETURN_VOID();
+}
+
+PG_FUNCTION_INFO_V1(dsqos_start);
+Datum
+dsqos_start(PG_FUNCTION_ARGS)
+{
+	if (!RecoveryInProgress() && !in_dsqos_worker)
+		worker_await_sync();
+	PG_RETURN_VOID();
+}

@@ -1,0 +1,28 @@
+/*
+ * module.c
+ *		What happens when the library is loaded, at start-up or on first use.
+ */
+#include "postgres.h"
+
+#include "fmgr.h"
+#include "utils/guc.h"
+
+#include "state/notice.h"
+#include "state/settings.h"
+#include "stream/arrivals.h"
+#include "worker/worker.h"
+
+PG_MODULE_MAGIC;
+
+PGDLLEXPORT void _PG_init(void);
+
+void
+_PG_init(void)
+{
+	settings_define();
+	MarkGUCPrefixReserved("dsqos");
+	notices_install();
+	row_limit_install();
+	if (settings.preloaded)
+		launcher_register();
+}

@@ -1,0 +1,33 @@
+/*
+ * result_rows.h
+ *		Builds the rows of a set-returning function, a value at a time.
+ */
+#ifndef DSQOS_API_RESULT_ROWS_H
+#define DSQOS_API_RESULT_ROWS_H
+
+#include "fmgr.h"
+#include "nodes/execnodes.h"
+
+#define MAX_RESULT_COLUMNS 40
+
+typedef struct ResultRows
+{
+	ReturnSetInfo *info;
+	int filled;
+	Datum values[MAX_RESULT_COLUMNS];
+	bool nulls[MAX_RESULT_COLUMNS];
+} ResultRows;
+
+extern ResultRows *result_begin(FunctionCallInfo fcinfo);
+
+extern void result_datum(ResultRows *rows, Datum value, bool present);
+extern void result_int(ResultRows *rows, int64 value); /* bigint */
+extern void result_float(ResultRows *rows, double value);
+extern void result_bool(ResultRows *rows, bool value);
+extern void result_text(ResultRows *rows, const char *value); /* NULL for null */
+extern void result_interval(ResultRows *rows, int64 us, bool present);
+
+/* Values past the columns declared are left out, so an earlier version's script still works. */
+extern void result_end_row(ResultRows *rows);
+
+#endif

@@ -1,0 +1,303 @@
+/*
+ * stream_stats.c
+ *		The functions behind the views of streams and queries, and dsqos.reset_stats().
+ *
+ * Anybody can read the views, so each function leaves out what the caller may not see.
+ */
+#include "postgres.h"
+
+#include "access/xlog.h"
+#include "catalog/pg_class.h"
+#include "miscadmin.h"
+#include "utils/acl.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+#include "utils/timestamp.h"
+
+#include "api/args.h"
+#include "api/result_rows.h"
+#include "compat.h"
+#include "state/blob.h"
+#include "state/notice.h"
+#include "state/query_counters.h"
+#include "state/stream_catalog.h"
+#include "state/worker_slot.h"
+#include "stream/dead_letter.h"
+
+#define FIRST_COUNT_WAIT_MS 2000
+
+/*
+ * After a restart without preloading, nothing is known until a worker has read the tables.
+ * Reading the statistics starts one, and gives it a moment.
+ */
+static void
+await_first_counts(List *defs)
+{
+	List *uncounted = NIL;
+	ListCell *cell;
+
+	if (RecoveryInProgress() || in_dsqos_worker || notices_pending() != NIL || defs == NIL)
+		return;
+	foreach (cell, defs)
+	{
+		Oid stream = ((StreamDef *) lfirst(cell))->stream;
+		StreamSlot slot;
+
+		if (!slot_copy(stream, &slot))
+			uncounted = lappend_oid(uncounted, stream);
+	}
+	foreach (cell, uncounted)
+		slot_release(slot_acquire(lfirst_oid(cell)));
+	worker_ensure(0);
+
+	for (int waited_ms = 0; uncounted != NIL && waited_ms < FIRST_COUNT_WAIT_MS &&
+							!worker_status(worker_slot(0)).no_slot;)
+	{
+		StreamSlot slot;
+
+		if (!slot_copy(llast_oid(uncounted), &slot) || slot.recounts_done > 0)
+			uncounted = list_delete_last(uncounted);
+		else
+		{
+			CHECK_FOR_INTERRUPTS();
+			pg_usleep(1000);
+			waited_ms++;
+		}
+	}
+}
+
+/* What the catalog says comes first, so that a change shows as soon as it is made. */
+static const char *
+state_name(const StreamDef *def, const StreamSlot *slot, bool has_query)
+{
+	if (def->paused)
+		return "paused";
+	if (!has_query || slot->state == STREAM_IS_CLOGGED)
+		return "held";
+	if (slot->state == STREAM_IS_BACKED_OFF)
+		return "blocked";
+	return slot->backlog >= def->max_backlog ? "full" : "running";
+}
+
+static const char *
+state_cause(const StreamDef *def, const StreamSlot *slot, bool has_query)
+{
+	if (def->paused)
+		return NULL;
+	if (!has_query)
+		return "no query reads it";
+	if (slot->state == STREAM_IS_CLOGGED)
+		return "its dead letters have reached dsqos.max_dead_letters";
+	return slot->state == STREAM_IS_BACKED_OFF ? slot->cause : NULL;
+}
+
+static void
+put_counters(ResultRows *rows, const StreamSlot *slot)
+{
+	const StreamCounters *counters = &slot->counters;
+
+	result_int(rows, slot_arrived(slot));
+	result_int(rows, counters->processed);
+	result_int(rows, counters->filtered);
+	result_int(rows, counters->shed);
+	result_int(rows, counters->expired);
+	result_int(rows, counters->removed);
+	result_int(rows, slot->backlog);
+	result_int(rows, counters->missed);
+	result_int(rows, counters->failed);
+	result_int(rows, counters->rejected);
+}
+
+static void
+put_quality(ResultRows *rows, const StreamDef *def, const StreamSlot *slot)
+{
+	const FlowStatus *status = &slot->status;
+	const LatencyHistogram *latency = &slot->latency;
+	bool degraded = status->shed_factor > 0 || status->frequency < 1;
+	bool measured = latency->rows > 0;
+
+	result_float(rows, status->shed_factor);
+	result_float(rows, status->frequency);
+	result_float(rows, degraded ? status->utility : def->qos.priority);
+	result_float(rows, status->rows_per_s);
+	result_datum(rows, Float8GetDatum(latency_quantile_us(latency, 0.5) / 1000), measured);
+	result_datum(rows, Float8GetDatum(latency_quantile_us(latency, 0.99) / 1000), measured);
+	result_datum(rows, Float8GetDatum((double) latency->max_us / 1000), measured);
+}
+
+static void
+put_stream(ResultRows *rows, const StreamDef *def)
+{
+	bool has_query = query_catalog_reading(def->stream) != NIL;
+	StreamSlot *shared = slot_find(def->stream, false);
+	StreamSlot slot = {.status.frequency = 1};
+	TimestampTz oldest = DT_NOEND;
+	TimestampTz now;
+
+	if (shared)
+	{
+		slot = *shared;
+		oldest = slot_oldest_arrival(shared);
+		slot_release(shared);
+	}
+	now = GetCurrentTimestamp();
+
+	result_datum(rows, ObjectIdGetDatum(def->stream), true);
+	result_text(rows, state_name(def, &slot, has_query));
+	put_counters(rows, &slot);
+	result_interval(rows, now - Min(oldest, now), oldest != DT_NOEND);
+	put_quality(rows, def, &slot);
+	result_datum(rows, Int32GetDatum(slot.worker), true);
+	result_text(rows, state_cause(def, &slot, has_query));
+	result_bool(rows, slot.ignored_cancel);
+	result_int(rows, slot.dead_pages);
+	result_interval(rows, now - slot.snapshot_held_since, slot.snapshot_held_since != 0);
+	result_end_row(rows);
+}
+
+PG_FUNCTION_INFO_V1(dsqos_stream_stats);
+Datum
+dsqos_stream_stats(PG_FUNCTION_ARGS)
+{
+	ResultRows *rows = result_begin(fcinfo);
+	List *defs = stream_catalog_all();
+	ListCell *cell;
+
+	await_first_counts(defs);
+	foreach (cell, defs)
+		if (may_see_stream(((StreamDef *) lfirst(cell))->stream))
+			put_stream(rows, lfirst(cell));
+	PG_RETURN_VOID();
+}
+
+static bool
+may_see_query(const QueryDef *def)
+{
+	ListCell *cell;
+
+	if (may_see_all_stats() || has_privs_of_role(GetUserId(), def->owner))
+		return true;
+	foreach (cell, def->sources)
+		if (get_rel_name(lfirst_oid(cell)) && compat_owns_relation(lfirst_oid(cell), GetUserId()))
+			return true;
+	return false;
+}
+
+PG_FUNCTION_INFO_V1(dsqos_query_names);
+Datum
+dsqos_query_names(PG_FUNCTION_ARGS)
+{
+	ResultRows *rows = result_begin(fcinfo);
+	ListCell *cell;
+
+	foreach (cell, query_catalog_all())
+	{
+		QueryDef *def = lfirst(cell);
+		bool visible = may_see_query(def);
+		ListCell *source;
+		bool related = visible;
+
+		foreach (source, def->sources)
+			related |= may_see_stream(lfirst_oid(source));
+		if (!related)
+			continue;
+		result_datum(rows, Int32GetDatum(def->id), true);
+		result_text(rows, query_display_name(def));
+		result_datum(rows, ObjectIdGetDatum(def->owner), OidIsValid(def->owner));
+		result_bool(rows, visible);
+		result_end_row(rows);
+	}
+	PG_RETURN_VOID();
+}
+
+static void
+put_query(ResultRows *rows, const QueryDef *def)
+{
+	QueryCounters counters = query_counters_get(def->id);
+	TimestampTz complete_through = DT_NOEND;
+	int64 dead_letters = 0;
+	bool paused = false;
+	ListCell *cell;
+
+	foreach (cell, def->sources)
+	{
+		StreamDef *stream = stream_catalog_get(lfirst_oid(cell));
+
+		paused |= stream && stream->paused;
+		dead_letters += dead_letter_count(lfirst_oid(cell), def->id);
+		complete_through = Min(complete_through, slot_complete_through(lfirst_oid(cell)));
+	}
+
+	result_text(rows, query_display_name(def));
+	result_text(rows, OidIsValid(def->view) ? "view" : "action");
+	result_text(rows, def->failure ? "failed" : paused ? "paused" : "running");
+	result_int(rows, counters.batches);
+	result_int(rows, counters.rows_in);
+	result_int(rows, counters.rows_out);
+	result_int(rows, counters.errors);
+	result_text(rows, def->failure             ? def->failure
+					  : counters.last_error[0] ? counters.last_error
+											   : NULL);
+	result_int(rows, dead_letters);
+	result_datum(rows, TimestampTzGetDatum(complete_through), !RecoveryInProgress());
+	result_datum(rows, Float8GetDatum(counters.recent_us / Max(counters.recent_rows, 1e-9)),
+				 counters.recent_rows > 0);
+	result_end_row(rows);
+}
+
+PG_FUNCTION_INFO_V1(dsqos_query_stats);
+Datum
+dsqos_query_stats(PG_FUNCTION_ARGS)
+{
+	ResultRows *rows = result_begin(fcinfo);
+	ListCell *cell;
+
+	await_first_counts(stream_catalog_all());
+	foreach (cell, query_catalog_all())
+		if (may_see_query(lfirst(cell)))
+			put_query(rows, lfirst(cell));
+	PG_RETURN_VOID();
+}
+
+PG_FUNCTION_INFO_V1(dsqos_may_see);
+Datum
+dsqos_may_see(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_BOOL(may_see_stream(PG_GETARG_OID(0)));
+}
+
+PG_FUNCTION_INFO_V1(dsqos_may_read);
+Datum
+dsqos_may_read(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_BOOL(may_read_stream(PG_GETARG_OID(0)));
+}
+
+PG_FUNCTION_INFO_V1(dsqos_reset_stats);
+Datum
+dsqos_reset_stats(PG_FUNCTION_ARGS)
+{
+	List *defs = stream_catalog_all();
+	ListCell *cell;
+
+	await_first_counts(defs);
+	foreach (cell, defs)
+	{
+		Oid stream = ((StreamDef *) lfirst(cell))->stream;
+		bool owned = get_rel_name(stream) && compat_owns_relation(stream, GetUserId());
+		StreamSlot *slot = owned ? slot_find(stream, true) : NULL;
+
+		if (slot == NULL)
+			continue;
+		slot_reset_counters(slot);
+		slot_release(slot);
+	}
+	foreach (cell, query_catalog_all())
+	{
+		QueryDef *def = lfirst(cell);
+
+		if (has_privs_of_role(GetUserId(), def->owner))
+			blob_forget(BLOB_QUERY_COUNTERS, (uint32) def->id);
+	}
+	PG_RETURN_VOID();
+}
