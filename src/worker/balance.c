@@ -16,7 +16,7 @@
 #include "state/notice.h"
 #include "state/settings.h"
 #include "worker/balance.h"
-#include "worker/monitor.h"
+#include "worker/status.h"
 #include "worker/worker.h"
 
 /* Below these loads, and this difference, a move gains nothing. */
@@ -142,7 +142,7 @@ groups_to_move(double gap, TimestampTz now, double *moved)
 	List *chosen = NIL;
 	ListCell *cell;
 
-	foreach (cell, monitor_watched())
+	foreach (cell, status_watched())
 	{
 		List *group = join_group(lfirst(cell));
 		double load = group_load(group, now);

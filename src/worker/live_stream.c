@@ -23,7 +23,7 @@
 #include "state/settings.h"
 #include "worker/chores.h"
 #include "worker/live_stream.h"
-#include "worker/monitor.h"
+#include "worker/status.h"
 #include "worker/worker.h"
 
 static HTAB *
@@ -84,7 +84,7 @@ live_stream_forget(LiveStream *live)
 	ListCell *cell;
 
 	chores_cancel(live);
-	monitor_unwatch(live);
+	status_unwatch(live);
 	foreach (cell, live->queries)
 		query_forget(((LiveQuery *) lfirst(cell))->def->id);
 	if (live->flow)
@@ -118,7 +118,7 @@ describe_new_runs(LiveStream *live, RunQueue queue,
 			describe(this_worker.engine, live->flow, Max(at, live->due_from), rows);
 		live->last_arrival = at;
 	}
-	monitor_watch(live);
+	status_watch(live);
 }
 
 void

@@ -74,7 +74,7 @@ typedef struct LiveStream
 	pairingheap_node by_chore; /* while next_chore_at is not DT_NOEND */
 
 	bool watched;
-	dlist_node watch;    /* the monitor's list */
+	dlist_node watch;    /* see status_watch() */
 	FlowStatus reported; /* in events */
 } LiveStream;
 

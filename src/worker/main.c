@@ -26,7 +26,7 @@
 #include "worker/channels.h"
 #include "worker/chores.h"
 #include "worker/guard.h"
-#include "worker/monitor.h"
+#include "worker/status.h"
 #include "worker/worker.h"
 
 #define ROUND_US 250000
@@ -160,7 +160,7 @@ take_turn(TimestampTz now)
 		next = channels_turn(now);
 		if (prepared_any())
 			next = Min(next, now + PREPARED_POLL_US);
-		if (monitor_announce_events(now))
+		if (status_announce_events(now))
 			next = now;
 	}
 
@@ -172,7 +172,7 @@ take_turn(TimestampTz now)
 	}
 
 	now = GetCurrentTimestamp();
-	if (monitor_tick(now))
+	if (status_tick(now))
 	{
 		tick_at = now + (int64) settings.control_period_ms * 1000;
 		balance_workers(now);

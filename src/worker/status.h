@@ -1,21 +1,21 @@
 /*
- * monitor.h
+ * status.h
  *		Publishes what the engine has measured and decided.
  */
-#ifndef DSQOS_WORKER_MONITOR_H
-#define DSQOS_WORKER_MONITOR_H
+#ifndef DSQOS_WORKER_STATUS_H
+#define DSQOS_WORKER_STATUS_H
 
 #include "worker/live_stream.h"
 
 /* A watched stream has its status published each period, until it has gone quiet. */
-extern void monitor_watch(LiveStream *live);
-extern void monitor_unwatch(LiveStream *live);
-extern List *monitor_watched(void);
+extern void status_watch(LiveStream *live);
+extern void status_unwatch(LiveStream *live);
+extern List *status_watched(void);
 
 /* Returns true if a control period has just ended. */
-extern bool monitor_tick(TimestampTz now);
+extern bool status_tick(TimestampTz now);
 
 /* Sends new events' ids on their channel.  Returns whether it ran a transaction. */
-extern bool monitor_announce_events(TimestampTz now);
+extern bool status_announce_events(TimestampTz now);
 
 #endif

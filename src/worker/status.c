@@ -1,5 +1,5 @@
 /*
- * monitor.c
+ * status.c
  *		Publishes what the engine has measured and decided.
  */
 #include "postgres.h"
@@ -11,7 +11,7 @@
 
 #include "state/events.h"
 #include "worker/guard.h"
-#include "worker/monitor.h"
+#include "worker/status.h"
 #include "worker/worker.h"
 
 #define QUIET_ROWS_PER_S 0.01
@@ -23,7 +23,7 @@
 static dlist_head watched = DLIST_STATIC_INIT(watched);
 
 void
-monitor_watch(LiveStream *live)
+status_watch(LiveStream *live)
 {
 	if (!live->watched)
 		dlist_push_tail(&watched, &live->watch);
@@ -31,7 +31,7 @@ monitor_watch(LiveStream *live)
 }
 
 void
-monitor_unwatch(LiveStream *live)
+status_unwatch(LiveStream *live)
 {
 	if (live->watched)
 		dlist_delete(&live->watch);
@@ -39,7 +39,7 @@ monitor_unwatch(LiveStream *live)
 }
 
 List *
-monitor_watched(void)
+status_watched(void)
 {
 	List *streams = NIL;
 	dlist_iter each;
@@ -109,12 +109,12 @@ publish_status(LiveStream *live, TimestampTz now)
 
 	report_changes(live, &status);
 	if (quiet && is_settled(&status) && is_settled(&live->reported))
-		monitor_unwatch(live);
+		status_unwatch(live);
 	return Min(status.load, 1);
 }
 
 bool
-monitor_tick(TimestampTz now)
+status_tick(TimestampTz now)
 {
 	ControlSample sample;
 	dlist_mutable_iter each;
@@ -143,7 +143,7 @@ notify_ids(void *argument)
 }
 
 bool
-monitor_announce_events(TimestampTz now)
+status_announce_events(TimestampTz now)
 {
 	static TimestampTz not_before;
 	Guard guard = guard_for(InvalidOid);
