@@ -171,7 +171,7 @@ send_generated(Workload *workload)
 			arrivals_poisson(&source->arrivals, source->rows_per_s, seed);
 		flow_queue_put(&queue, &source->next_row, arrivals_next_us(&source->arrivals), i);
 	}
-	while ((entry = flow_queue_first(&queue))->key < options->duration_us)
+	while ((entry = flow_queue_first(&queue)) != NULL && entry->key < options->duration_us)
 	{
 		Source *source = (Source *) entry;
 

@@ -74,7 +74,7 @@ cheap_drain_uses_large_batches(void **state)
 	scene_commit(&scene, actor, 9000000);
 	scene_run(&scene, 3500 * MS);
 	assert_int_equal(actor->stream.backlog_rows, 0);
-	assert_between(actor->stream.counts.batches, 1, 9000000 / 50000);
+	assert_between(actor->stream.counts.batches, 1, 9e6 / 50000);
 	scene_end(&scene);
 }
 
