@@ -9,10 +9,12 @@ BEGIN
 	if (!@ARGV)
 	{
 		local @ENV{qw(PG_CONFIG CHECK)} = ($ENV{DSQOS_PG_CONFIG}, '');
-		exec 'scripts/with-install', '--bare', $^X, $0, 'staged';
+		my @same_logs = map { "$_=$ENV{$_}" } qw(TESTDIR TESTLOGDIR);
+		exec 'scripts/with-install', '--bare', 'env', @same_logs, $^X, $0, 'staged';
 	}
 }
 
+use Cwd qw(getcwd);
 use File::Find qw(find);
 use IPC::Run;
 use JSON::PP qw(decode_json);
@@ -73,7 +75,7 @@ sub pgxn
 run_or_die(qw(git init --quiet));
 run_or_die(qw(git add --all));
 run_or_die(qw(git -c user.name=test -c user.email= commit --quiet --message=test));
-run_or_die(qw(git clone --quiet), "file://$ENV{TESTDIR}", "$work/clone");
+run_or_die(qw(git clone --quiet), 'file://' . getcwd(), "$work/clone");
 run_or_die(qw(make dist));
 my $archive = "$work/dsqos-$version.zip";
 run_or_die('mv', "build/dsqos-$version.zip", $archive);
