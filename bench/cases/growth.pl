@@ -1,0 +1,79 @@
+# Cost per row when a join's window, or a view's history, is ten times as large.
+use strict;
+use warnings;
+
+use Bench qw(:all);
+
+my $BATCH_ROWS = 1000;
+my $BATCHES = 60;
+
+# Sends rows a batch at a time, from position "first" on.  Returns the worker's CPU time for each.
+sub feed_us
+{
+	my ($first, $batches, $insert) = @_;
+	my $cpu_before = worker_cpu_s();
+
+	for my $batch (0 .. $batches - 1)
+	{
+		my $start = $first + $batch * $BATCH_ROWS;
+		my $rows = "generate_series($start, $start + $BATCH_ROWS - 1) i";
+
+		sql($insert =~ s/ROWS/$rows/gr . '; SELECT dsqos.flush()');
+	}
+	return 1e6 * (worker_cpu_s() - $cpu_before) / ($batches * $BATCH_ROWS);
+}
+
+# Each row of one stream matches one row of the other, whatever the window.
+sub join_window
+{
+	my ($window) = @_;
+	my $insert = 'INSERT INTO a SELECT i FROM ROWS; INSERT INTO b SELECT i FROM ROWS';
+
+	clean_slate();
+	sql(<<~"SQL");
+		SELECT dsqos.create_stream('a', 'id int'), dsqos.create_stream('b', 'id int');
+		SELECT dsqos.create_view('pairs', 'SELECT count(*) AS n FROM a JOIN b USING (id)', window_rows => $window)
+		SQL
+	feed_us(0, $window / $BATCH_ROWS, $insert);
+	my $us = feed_us($window, $BATCHES, $insert) / 2;
+	verify('pairs', sql('SELECT n FROM pairs'), $window + $BATCHES * $BATCH_ROWS);
+	return { us => $us, mb => worker_memory_mb() };
+}
+
+# Each batch touches 1,000 groups, spread over the whole history.
+sub view_history
+{
+	my ($groups) = @_;
+
+	clean_slate();
+	sql(<<~"SQL");
+		SELECT dsqos.create_stream('s', 'k bigint');
+		SELECT dsqos.create_view('counts', 'SELECT k, count(*) AS n FROM s GROUP BY k');
+		INSERT INTO s SELECT generate_series(0, $groups - 1);
+		SELECT dsqos.flush(timeout => '10 min')
+		SQL
+	my $us = feed_us(0, $BATCHES, "INSERT INTO s SELECT i::bigint * 7919 % $groups FROM ROWS");
+	verify('counts', sql('SELECT count(*), sum(n) FROM counts'), "$groups|" . ($groups + $BATCHES * $BATCH_ROWS));
+	return { us => $us, mb => worker_memory_mb() };
+}
+
+start_server();
+my (@lines, @targets);
+for my $case ([ "Join's window, rows", \&join_window, 20_000 ], [ "View's groups", \&view_history, 100_000 ])
+{
+	my ($name, $run, $size) = @$case;
+	my (@small, @large);
+
+	for (rounds())
+	{
+		push @small, $run->($size);
+		push @large, $run->(10 * $size);
+	}
+	my ($small, $large) = (medians(@small), medians(@large));
+	push @lines, map { [ $name, $_->[0], sprintf('%.1f us', $_->[1]{us}), sprintf('%.0f MB', $_->[1]{mb}) ] }
+	  [ $size, $small ], [ 10 * $size, $large ];
+	push @targets, [ "$name, cost per row at ten times", $large->{us} / $small->{us}, '<=', 1.5 ],
+	  [ "$name, memory at ten times", $large->{mb} / $small->{mb}, '<=', 1.2 ];
+}
+table([ 'What grows', 'Size', 'Cost per row', "Worker's memory" ], @lines);
+target(@$_) for @targets;

@@ -1,0 +1,125 @@
+# End-to-end throughput into a rollup, as a share of the ceiling: the same load into a table that
+# nothing reads.  The clock stops when the last row shows in the result.
+use strict;
+use warnings;
+
+use Bench qw(:all);
+use Rollup qw($COLUMNS rollup_of rollup_stream verify_rollup load_scripts pgbench);
+
+my $SECONDS = 2;
+my @TARGETS = (0.90, 0.80, 0.85, 0.85);
+
+sub merge
+{
+	my ($source) = @_;
+
+	return "INSERT INTO rollup AS r @{[ rollup_of($source) ]} ON CONFLICT (k) DO UPDATE SET "
+	  . 'n = r.n + excluded.n, total = r.total + excluded.total, latest = greatest(r.latest, excluded.latest)';
+}
+
+sub plain_tables
+{
+	sql("CREATE UNLOGGED TABLE s ($COLUMNS)");
+	sql('CREATE TABLE rollup (k int PRIMARY KEY, n bigint, total float8, latest timestamptz)');
+	return;
+}
+
+# Repeats the statements, a transaction each time and 10 ms apart, until the table "stop" has a row.
+sub consumer
+{
+	my ($statements) = @_;
+
+	sql('CREATE TABLE stop ()');
+	return spawn(qw(psql -Xq -c), 'SET synchronous_commit = off', '-c', <<~"SQL");
+		DO \$\$ DECLARE batch bigint; BEGIN
+		    WHILE NOT EXISTS (SELECT FROM stop) LOOP $statements; COMMIT; PERFORM pg_sleep(0.01); END LOOP;
+		END \$\$
+		SQL
+}
+
+sub trigger
+{
+	my ($when, $body) = @_;
+
+	sql("CREATE FUNCTION on_insert() RETURNS trigger LANGUAGE plpgsql AS \$\$ BEGIN $body; RETURN NULL; END \$\$");
+	sql("CREATE TRIGGER on_insert $when EXECUTE FUNCTION on_insert()");
+	return;
+}
+
+sub pgq
+{
+	my $events = '(SELECT ev_extra1::int AS k, ev_extra2::float8 AS v, ev_extra3::timestamptz AS at '
+	  . 'FROM pgq.get_batch_events(batch)) events';
+
+	plain_tables();
+	sql(<<~'SQL');
+		CREATE EXTENSION IF NOT EXISTS pgq;
+		SELECT pgq.drop_queue(queue_name, true) FROM pgq.queue;
+		SELECT pgq.create_queue('q'), pgq.register_consumer('q', 'c');
+		SELECT pgq.set_queue_config('q', 'ticker_max_lag', '10 ms')
+		SQL
+	trigger('BEFORE INSERT ON s FOR EACH ROW',
+		q{PERFORM pgq.insert_event('q', 'row', NULL, NEW.k::text, NEW.v::text, NEW.at::text, NULL)});
+	return consumer("PERFORM pgq.ticker('q'); COMMIT; batch := pgq.next_batch('q', 'c'); "
+		  . "IF batch IS NOT NULL THEN @{[ merge($events) ]}; PERFORM pgq.finish_batch(batch); END IF");
+}
+
+# Each sets a system up, and returns its consumer if it needs one.
+my @systems = (
+	[ 'Ceiling' => \&plain_tables ],
+	[ 'dsqos' => \&rollup_stream ],
+	[
+		'DELETE ... RETURNING loop' => sub {
+			plain_tables();
+			consumer("WITH taken AS (DELETE FROM s RETURNING *) @{[ merge('taken') ]}");
+		} ],
+	[
+		'Statement trigger' => sub {
+			plain_tables();
+			trigger('AFTER INSERT ON s REFERENCING NEW TABLE AS fresh', merge('fresh'));
+		} ],
+	[ 'PgQ' => \&pgq ]);
+
+sub rows_per_s
+{
+	my ($name, $set_up, $load) = @_;
+	my $rows;
+
+	clean_slate();
+	my $consumer = $set_up->();
+	my $seconds = timed(
+		sub {
+			$rows = pgbench($load, $SECONDS);
+			sql('SELECT dsqos.flush()') if $name eq 'dsqos';
+			wait_until("sum(n) = $rows FROM rollup") if $consumer;
+		});
+	verify_rollup($rows) if $name ne 'Ceiling';
+	if ($consumer)
+	{
+		sql('INSERT INTO stop DEFAULT VALUES');
+		output_of($consumer);
+	}
+	return $rows / $seconds;
+}
+
+start_server();
+pop @systems if !sql("SELECT count(*) FROM pg_available_extensions WHERE name = 'pgq'");
+splice @systems, 2 if $ENV{NO_PEERS};
+my @loads = load_scripts();
+my %cells;
+
+for my $load (@loads)
+{
+	my @runs;
+
+	for (rounds())
+	{
+		my %rate = map { $_->[0] => rows_per_s(@$_, $load) } @systems;
+		push @runs, { (map { $_ => $rate{$_} / $rate{Ceiling} } keys %rate), Ceiling => $rate{Ceiling} };
+	}
+	my $median = medians(@runs);
+	push @{ $cells{$_} }, sprintf $_ eq 'Ceiling' ? '%.0f rows/s' : '%.2f', $median->{$_} for keys %$median;
+}
+
+table([ '', map { $_->{name} } @loads ], map { [ $_->[0], @{ $cells{ $_->[0] } } ] } @systems);
+target("$loads[$_]{name}, share of the ceiling", $cells{dsqos}[$_], '>=', $TARGETS[$_]) for 0 .. $#loads;
