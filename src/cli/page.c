@@ -166,6 +166,13 @@ static void
 put_line(Canvas *canvas, LineStyle style, char *allocated_text)
 {
 	put(canvas, allocated_text);
+
+	/* Leave no half of a word, which might be a number. */
+	Buffer *text = &canvas->text;
+
+	while (text->length > 0 && text->length < strlen(allocated_text) &&
+		   allocated_text[text->length] != ' ')
+		text->length--;
 	free(allocated_text);
 	end_line(canvas, style);
 }
@@ -397,7 +404,7 @@ draw_keys(Canvas *canvas, int stream_count)
 
 	canvas->line = page->height - 1;
 	put_line(canvas, LINE_HEADING,
-			 cli_format("q quit  s sort: %s  arrows scroll: %d-%d of %d",
+			 cli_format("q quit  s sort: %s  streams %d-%d of %d",
 						sort_key_names[page->sort], page->first_stream + (page->shown_streams > 0),
 						page->first_stream + page->shown_streams, stream_count));
 }
