@@ -44,7 +44,7 @@ FROM (VALUES
     ('dsqos.finish_state(%s, 9, state_2, NULL::numeric)', '22023', 'a column that is not there'),
     ('dsqos.finish_state(%s, key_1 + 1, state_2, NULL::numeric)', '22023', 'a varying column'),
     ('dsqos.finish_state(-%s, 2, state_2, NULL::numeric)', '22023', 'a query that is not there'),
-    ('dsqos.finish_states(%s, 2, state_2, NULL::numeric) OVER ()', '22023', 'use as a window'),
+    ('dsqos.finish_states(%s, 2, state_2, NULL::numeric) OVER ()', '0A000', 'use as a window'),
     ('dsqos.numbered_arrival(now()), %s', '0A000', 'a row number outside a batch')
 ) AS t (call, state, what);
 

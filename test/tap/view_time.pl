@@ -52,7 +52,8 @@ is(sql('TABLE sliding_sum'), '0||0', 'an empty window has the aggregates of no r
 
 # A group that is written all along outlasts one that is not.
 sql('INSERT INTO s VALUES (1, now()), (2, now()); SELECT dsqos.flush()');
-wait_for($node, 'INSERT INTO s VALUES (1, now()); SELECT NOT EXISTS (SELECT FROM untouched WHERE k = 2)');
+wait_for($node,
+	'WITH more AS (INSERT INTO s VALUES (1, now())) SELECT count(*) = 0 FROM untouched WHERE k = 2');
 is(sql('SELECT count > 2 FROM untouched WHERE k = 1'), 't', 'retain keeps a group that is touched');
 
 sql(<<'SQL');
