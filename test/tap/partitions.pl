@@ -35,7 +35,7 @@ sql('CREATE VIEW totals AS ' . join ' UNION ALL ', map { "TABLE totals_$_" } 0 .
 
 # The load goes on until a stream has moved, so that the move happens under it.
 my $run = start_client(
-	qw(replay readings --rate 4000 --duration 1h --max-lag 1h --sequence-column n),
+	qw(replay readings --rate 8000 --duration 1h --max-lag 1h --sequence-column n),
 	qw(--key-column sensor --keys 100));
 wait_for($node, 'SELECT count(DISTINCT pid) = 2 FROM seen');
 $run->{process}->signal('INT');
