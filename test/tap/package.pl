@@ -24,7 +24,7 @@ use Dsqos qw(start_node has_extension client);
 use Manual qw(sql_blocks);
 
 # There are two whole builds to wait for.
-local $ENV{COPT} = '-O0 -g0';
+local @ENV{qw(COPT MAKEFLAGS)} = ('-O0 -g0', '-j2');
 
 my $work = PostgreSQL::Test::Utils::tempdir;
 my ($version) = slurp_file('dsqos.control') =~ /^default_version = '(.*)'/m;
