@@ -71,7 +71,7 @@ sub load_scripts
 sub pgbench
 {
 	my ($load, $seconds) = @_;
-	my $report = output_of(spawn(qw(pgbench -n -M prepared --random-seed 1 -T), $seconds, '-f', $load->{script}));
+	my $report = output_of(spawn(qw(pgbench -n -M prepared -T), $seconds, '-f', $load->{script}));
 
 	return ($report =~ /actually processed: (\d+)/)[0] * $load->{rows};
 }
