@@ -43,7 +43,9 @@ soak:
 	@scripts/install-packages bench
 	$(STAGED) bench/soak
 
-experiments: $(CLIENT)
+experiments:
+	@scripts/install-packages experiments
+	@$(MAKE) $(CLIENT)
 	DSQOS='$(abspath $(CLIENT))' bench/experiments/run
 
 # The archive holds the last commit, and the install script that META.json names.
