@@ -85,14 +85,57 @@ free_dead_pointers_logged(Relation stream, Buffer buffer)
 		GenericXLogAbort(record);
 }
 
-/* False if the page still has rows to prune, as when somebody else has it pinned. */
+/* Whether a committed transaction, no later than newest_xid, has deleted every row. */
 static bool
-reclaim_page(Relation stream, BlockNumber block, bool only_our_index)
+all_rows_deleted(Page page, TransactionId newest_xid)
 {
-	Buffer buffer = ReadBuffer(stream, block);
+	const uint16 unusual =
+		HEAP_XMAX_INVALID | HEAP_XMAX_IS_MULTI | HEAP_XMAX_LOCK_ONLY | HEAP_LOCK_MASK;
+	OffsetNumber last = PageGetMaxOffsetNumber(page);
+	TransactionId committed = InvalidTransactionId;
+
+	for (OffsetNumber offset = FirstOffsetNumber; offset <= last; offset++)
+	{
+		ItemId item = PageGetItemId(page, offset);
+		HeapTupleHeader header;
+		TransactionId xmax;
+
+		if (!ItemIdIsNormal(item))
+			continue;
+		header = (HeapTupleHeader) PageGetItem(page, item);
+		xmax = HeapTupleHeaderGetRawXmax(header);
+		if ((header->t_infomask & unusual) || !TransactionIdIsNormal(xmax) ||
+			(xmax != committed &&
+			 (TransactionIdFollows(xmax, newest_xid) || !TransactionIdDidCommit(xmax))))
+			return false;
+		committed = xmax;
+	}
+	return TransactionIdIsValid(committed);
+}
+
+/* The usual page of an unlogged stream can simply be made new. */
+static bool
+wipe_page(Buffer buffer, TransactionId newest_xid)
+{
 	Page page = BufferGetPage(buffer);
-	Size free_bytes;
-	bool pruned;
+	bool wiped;
+
+	if (!ConditionalLockBufferForCleanup(buffer))
+		return false;
+	wiped = all_rows_deleted(page, newest_xid);
+	if (wiped)
+	{
+		PageInit(page, BLCKSZ, 0);
+		MarkBufferDirty(buffer);
+	}
+	LockBuffer(buffer, BUFFER_LOCK_UNLOCK);
+	return wiped;
+}
+
+static void
+prune_page(Relation stream, Buffer buffer)
+{
+	Page page = BufferGetPage(buffer);
 
 	/* The server prunes only a page that looks full. */
 	LockBuffer(buffer, BUFFER_LOCK_EXCLUSIVE);
@@ -100,6 +143,19 @@ reclaim_page(Relation stream, BlockNumber block, bool only_our_index)
 		PageSetFull(page);
 	LockBuffer(buffer, BUFFER_LOCK_UNLOCK);
 	heap_page_prune_opt(stream, buffer);
+}
+
+/* False if the page still has rows to prune, as when somebody else has it pinned. */
+static bool
+reclaim_page(Relation stream, BlockNumber block, bool only_our_index, TransactionId newest_xid)
+{
+	Buffer buffer = ReadBuffer(stream, block);
+	Page page = BufferGetPage(buffer);
+	Size free_bytes;
+	bool pruned;
+
+	if (!only_our_index || RelationIsPermanent(stream) || !wipe_page(buffer, newest_xid))
+		prune_page(stream, buffer);
 
 	LockBuffer(buffer, BUFFER_LOCK_EXCLUSIVE);
 	if (only_our_index && RelationIsPermanent(stream))
@@ -130,7 +186,7 @@ reclaim_ripe(Space *space, Relation stream, int64 most_pages)
 		BlockNumber block = (BlockNumber) bms_next_member(ripe->blocks, space->reclaimed_through);
 
 		CHECK_FOR_INTERRUPTS();
-		if (block >= blocks || reclaim_page(stream, block, others == 0))
+		if (block >= blocks || reclaim_page(stream, block, others == 0, ripe->newest_xid))
 			outcome = RECLAIM_PROGRESS;
 		else
 			space_note_page(space, block, ripe->newest_xid);

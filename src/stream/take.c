@@ -92,6 +92,17 @@ mark_deleted(HeapTuple tuple, TransactionId xid, CommandId command)
 	header->t_ctid = tuple->t_self;
 }
 
+/* The first call sets up the transaction's entry. */
+static void
+count_deletions(Relation table, int count)
+{
+	if (count == 0)
+		return;
+	pgstat_count_heap_delete(table);
+	if (table->pgstat_info && table->pgstat_info->trans)
+		table->pgstat_info->trans->tuples_deleted += count - 1;
+}
+
 /*
  * Takes the ordinary rows at the start of the run.  Returns true, with *unusual
  * filled in, if it stopped at a row that needs heap_delete().  The first row of an
@@ -133,8 +144,7 @@ take_ordinary(Taker *taker, Run *run, HeapTuple unusual)
 	}
 	LockBuffer(taker->buffer, BUFFER_LOCK_UNLOCK);
 
-	for (int i = 0; i < count; i++)
-		pgstat_count_heap_delete(taker->table);
+	count_deletions(taker->table, count);
 	taker->result.taken += count;
 	sieve_rows(taker->sieve, tuples, count, run->at);
 	return stopped;
