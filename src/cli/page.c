@@ -404,8 +404,8 @@ draw_keys(Canvas *canvas, int stream_count)
 
 	canvas->line = page->height - 1;
 	put_line(canvas, LINE_HEADING,
-			 cli_format("q quit  s sort: %s  streams %d-%d of %d",
-						sort_key_names[page->sort], page->first_stream + (page->shown_streams > 0),
+			 cli_format("q quit  s sort: %s  streams %d-%d of %d", sort_key_names[page->sort],
+						page->first_stream + (page->shown_streams > 0),
 						page->first_stream + page->shown_streams, stream_count));
 }
 
