@@ -22,8 +22,8 @@
 #define OVERHEAD_SHARE 0.01
 #define ADVANCE_US 500.0 /* lets a new plan's first few batches be timed */
 #define PUBLISH_COST_US 20.0
-#define FADE 0.8 /* what is left of the earlier samples at each new one */
-#define FADE_ABOVE_ROWS 200
+#define STEADY_SAMPLE_ROWS 50
+#define MAX_SAMPLES_WEIGHT 64
 #define COLD_SAMPLE_WEIGHT 0.02 /* a plan's first run also fills the process's caches */
 #define MAX_OPERATORS 200
 
@@ -344,6 +344,18 @@ add_sample(ProfileOperator *sums, const ProfileOperator *sample)
 	sums->time_us += sample->time_us;
 }
 
+/*
+ * What is left of the earlier samples.  Small ones must pile up to mean anything, but not
+ * under the weight of large batches that have stopped coming.
+ */
+static double
+fade_for(const ProfileOperator *earlier, const ProfileOperator *sample, bool same_plan)
+{
+	if (earlier->batch_rows > MAX_SAMPLES_WEIGHT * fmax(1, sample->batch_rows))
+		return 0.5;
+	return same_plan && sample->batch_rows < STEADY_SAMPLE_ROWS ? 1 : 0.8;
+}
+
 /* Samples of one plan add up.  Of two plans, the one that has lately seen more rows is shown. */
 static List *
 blend(List *earlier, List *sample)
@@ -353,7 +365,7 @@ blend(List *earlier, List *sample)
 
 	bool same = same_operators(earlier, sample);
 	ProfileOperator *first = linitial(earlier);
-	double fade = same && first->batch_rows < FADE_ABOVE_ROWS ? 1 : FADE;
+	double fade = fade_for(first, linitial(sample), same);
 	ListCell *cell;
 
 	foreach (cell, earlier)
