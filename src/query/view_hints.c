@@ -12,8 +12,8 @@
 
 #include "query/view_hints.h"
 
-/* Fits a hash table of 4 MB. */
-#define HINTS_PER_GENERATION 200000
+/* Fits a hash table of 2 MB. */
+#define HINTS_PER_GENERATION 100000
 
 typedef struct Hint
 {

@@ -7,6 +7,7 @@
 #include "postgres.h"
 
 #include "access/heapam.h"
+#include "access/relscan.h"
 #include "access/tableam.h"
 #include "access/xact.h"
 #include "catalog/index.h"
@@ -28,6 +29,8 @@
 #include "compat.h"
 #include "query/store.h"
 #include "query/view_results.h"
+
+#define PRUNE_BELOW_BYTES (BLCKSZ / 3)
 
 static void
 report_damage(const QueryDef *def, const char *detail)
@@ -223,28 +226,59 @@ results_same(Results *results, TupleTableSlot *a, TupleTableSlot *b)
 }
 
 /*
+ * Pins a page whose row is about to get a new version.  An index scan would prune it whenever it
+ * is over its fillfactor, which is after every update.  This waits until room is getting short.
+ */
+static Buffer
+pin_with_room(Results *results, ItemPointer place)
+{
+	/* Pruning needs the only pin. */
+	ExecClearTuple(results->found);
+
+	Buffer buffer = ReadBuffer(results->table, ItemPointerGetBlockNumber(place));
+
+	/* Read without the lock, the free space is only a guess, which will do. */
+	if (PageGetHeapFreeSpace(BufferGetPage(buffer)) < PRUNE_BELOW_BYTES)
+		heap_page_prune_opt(results->table, buffer);
+	return buffer;
+}
+
+/*
  * While an old snapshot keeps a group's dead versions, the index leads to every one of them.
  * The hint leads straight to the last.  It may be stale, so it proves nothing by itself.
  */
 static bool
-find_at(Results *results, TupleTableSlot *row, ItemPointer hint)
+fetch_hinted(Results *results, ItemPointer hint)
 {
-	BlockNumber block = ItemPointerGetBlockNumber(hint);
-
-	if (block >= results->nblocks)
+	if (ItemPointerGetBlockNumber(hint) >= results->nblocks)
 		results->nblocks = RelationGetNumberOfBlocks(results->table);
-	if (block >= results->nblocks)
+	if (ItemPointerGetBlockNumber(hint) >= results->nblocks)
 		return false;
+	ReleaseBuffer(pin_with_room(results, hint));
+	return table_tuple_fetch_row_version(results->table, hint, SnapshotSelf, results->found);
+}
 
-	/* Make room on the page for the next version, as an index scan would have. */
-	ExecClearTuple(results->found);
+/* Fetches the live version, if there is one, of the row that the key scan has stopped at. */
+static bool
+fetch_indexed(Results *results)
+{
+	ItemPointerData place = results->key_scan->xs_heaptid;
+	Buffer buffer = pin_with_room(results, &place);
+	HeapTuple tuple = &((BufferHeapTupleTableSlot *) results->found)->base.tupdata;
+	bool all_dead;
 
-	Buffer buffer = ReadBuffer(results->table, block);
+	LockBuffer(buffer, BUFFER_LOCK_SHARE);
 
-	heap_page_prune_opt(results->table, buffer);
-	ReleaseBuffer(buffer);
-	return table_tuple_fetch_row_version(results->table, hint, SnapshotSelf, results->found) &&
-		   results_same(results, row, results->found);
+	bool live = heap_hot_search_buffer(&place, results->table, buffer, SnapshotSelf, tuple,
+									   &all_dead, true);
+
+	LockBuffer(buffer, BUFFER_LOCK_UNLOCK);
+	results->key_scan->kill_prior_tuple = !live && all_dead;
+	if (live)
+		ExecStorePinnedBufferHeapTuple(tuple, results->found, buffer);
+	else
+		ReleaseBuffer(buffer);
+	return live;
 }
 
 static void
@@ -292,24 +326,23 @@ make_scan_keys(Results *results, TupleTableSlot *row, ScanKey keys)
 bool
 results_find(Results *results, TupleTableSlot *row, ItemPointer hint)
 {
-	if (hint && find_at(results, row, hint))
+	if (hint && fetch_hinted(results, hint) && results_same(results, row, results->found))
 		return true;
 
 	ScanKeyData keys[INDEX_MAX_KEYS];
 	bool found = false;
 
 	make_scan_keys(results, row, keys);
-	ExecClearTuple(results->found);
 
 	/* The scan allocates as it goes, and outlives the caller's context. */
 	MemoryContext scan_context = results->executor->es_query_cxt;
 	MemoryContext caller_context = MemoryContextSwitchTo(scan_context);
 
 	index_rescan(results->key_scan, keys, results->key_scan->numberOfKeys, NULL, 0);
-	while (!found && index_getnext_slot(results->key_scan, ForwardScanDirection, results->found))
+	while (!found && index_getnext_tid(results->key_scan, ForwardScanDirection))
 	{
 		MemoryContextSwitchTo(caller_context);
-		found = results_same(results, row, results->found);
+		found = fetch_indexed(results) && results_same(results, row, results->found);
 		MemoryContextSwitchTo(scan_context);
 	}
 	MemoryContextSwitchTo(caller_context);
