@@ -86,7 +86,7 @@ timer_cost(void)
 void
 profile_begin(ProfileRun *run)
 {
-	*run = (ProfileRun){.outer = current_run};
+	*run = (ProfileRun){.outer = current_run, .context = CurrentMemoryContext};
 	INSTR_TIME_SET_CURRENT(run->start);
 	current_run = run;
 }
@@ -207,6 +207,7 @@ operator_relation(const PlanState *node)
 static ProfileOperator *
 add_operator(const char *kind, Relation relation)
 {
+	MemoryContext caller = MemoryContextSwitchTo(current_run->context);
 	ProfileOperator *added = palloc0(sizeof(ProfileOperator));
 
 	if (relation != NULL)
@@ -215,6 +216,7 @@ add_operator(const char *kind, Relation relation)
 	else
 		strlcpy(added->name, kind, sizeof(added->name));
 	current_run->operators = lappend(current_run->operators, added);
+	MemoryContextSwitchTo(caller);
 	return added;
 }
 

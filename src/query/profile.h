@@ -34,6 +34,7 @@ typedef struct ProfileBudget
 typedef struct ProfileRun
 {
 	struct ProfileRun *outer;
+	MemoryContext context; /* holds the operators, which outlive the statement */
 	instr_time start;
 	bool sampled;
 	bool cold; /* it had to plan */
