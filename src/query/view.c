@@ -14,6 +14,7 @@
 #include "query/definition.h"
 #include "query/statement.h"
 #include "query/view.h"
+#include "query/view_compact.h"
 #include "query/view_expiry.h"
 #include "query/view_merge.h"
 #include "query/view_numbering.h"
@@ -93,6 +94,8 @@ view_run(const QueryDef *def, Batch *batch)
 						? view_slide_rows(results, batch, run_statement)
 						: run_statement(results, batch);
 
+	if (batch->nrows > 0)
+		view_compact(results);
 	results_close(results);
 	end_work(previous);
 	return written;
@@ -128,4 +131,5 @@ view_forget(int32 id)
 {
 	view_layout_forget(id);
 	view_expiry_forget(id);
+	view_compact_forget(id);
 }

@@ -18,7 +18,7 @@
 #include "query/view_layout.h"
 #include "query/view_shape.h"
 
-/* What a layout is derived from.  Compared as bytes. */
+/* What a layout is derived from. */
 typedef struct LayoutVersion
 {
 	Oid function;
@@ -57,6 +57,15 @@ read_version(const QueryDef *def, LayoutVersion *version)
 	if (def->retain_column)
 		namestrcpy(&version->retain_column, def->retain_column);
 	ReleaseSysCache(function);
+}
+
+static bool
+same_version(LayoutVersion *a, LayoutVersion *b)
+{
+	return a->function == b->function && a->function_xmin == b->function_xmin &&
+		   ItemPointerEquals(&a->function_tid, &b->function_tid) && a->window_us == b->window_us &&
+		   a->window_rows == b->window_rows &&
+		   strcmp(NameStr(a->retain_column), NameStr(b->retain_column)) == 0;
 }
 
 static ViewLayout *
@@ -103,7 +112,7 @@ view_layout_get(const QueryDef *def)
 	CachedLayout *cached = hash_search(layouts, &def->id, HASH_FIND, NULL);
 
 	read_version(def, &version);
-	if (cached && memcmp(&cached->version, &version, sizeof(version)) == 0)
+	if (cached && same_version(&cached->version, &version))
 		return copy_layout(cached->layout);
 
 	/* A reader of the view must not wait for, or hold up, DDL on its stream. */

@@ -45,16 +45,25 @@ cmp_ok(sql("SELECT pg_relation_size('$table')"), '<=', 3 * $size, 'updates reuse
 
 my $holder = session($node);
 $holder->query_safe('BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1');
-feed(50);
+feed(120);
 $holder->quit;
 wait_for($node, "SELECT n_tup_upd >= 200 * ($rounds - 1) FROM pg_stat_user_tables WHERE relid = '$table'::regclass");
 is(sql("SELECT idx_scan FROM pg_stat_user_tables WHERE relid = '$table'::regclass"),
 	200, 'each group was sought in the index only once');
 check_sums('after an old snapshot');
 
+cmp_ok(sql("SELECT pg_relation_size('$table')"), '>', 2**20, 'which made the table grow');
+for (1 .. 2)
+{
+	feed(2);
+	sql("VACUUM $table");
+}
+cmp_ok(sql("SELECT pg_relation_size('$table')"), '<', 2**18, 'VACUUM then gives the space back');
+check_sums('after the groups were moved for it');
+
 sql("VACUUM FULL $table");
 feed(1);
-check_sums('after the table has shrunk');
+check_sums('after the table was rewritten');
 
 sql(q{SELECT dsqos.backfill('v', 'SELECT generate_series(200, 1, -1), 1')});
 $rounds++;
