@@ -15,6 +15,7 @@
 #include "utils/timestamp.h"
 
 #include "api/args.h"
+#include "api/idle_snapshot.h"
 #include "state/catalog.h"
 #include "state/limits.h"
 #include "state/notice.h"
@@ -34,6 +35,7 @@ typedef struct Flush
 	Oid named;
 	TimestampTz started;
 	TimestampTz give_up_at;
+	bool idle_snapshot;
 } Flush;
 
 /* A stream being waited for. */
@@ -154,6 +156,8 @@ pause_briefly(const Flush *flush)
 {
 	int64 waited_ms = (GetCurrentTimestamp() - flush->started) / 1000;
 
+	if (flush->idle_snapshot)
+		snapshot_let_go();
 	(void) WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH,
 					 Max(1, Min(waited_ms / 100, 10)), PG_WAIT_EXTENSION);
 	ResetLatch(MyLatch);
@@ -283,7 +287,8 @@ Datum
 dsqos_flush(PG_FUNCTION_ARGS)
 {
 	Flush flush = {.named = PG_ARGISNULL(0) ? InvalidOid : arg_stream(fcinfo, 0),
-				   .started = GetCurrentTimestamp()};
+				   .started = GetCurrentTimestamp(),
+				   .idle_snapshot = snapshot_is_idle(fcinfo)};
 	List *streams = streams_to_flush(flush.named);
 	List *waits;
 	int64 timeout_us;
