@@ -19,6 +19,7 @@
 #include "storage/bufmgr.h"
 #include "storage/freespace.h"
 #include "storage/lmgr.h"
+#include "storage/procarray.h"
 #include "utils/memutils.h"
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
@@ -197,6 +198,17 @@ reclaim_ripe(Space *space, Relation stream, int64 most_pages)
 	return outcome;
 }
 
+/*
+ * The server's cached horizon moves only when some transaction ID has ended, so on a quiet
+ * server it would never learn that a reader has left.  Computing it afresh updates the cache.
+ */
+static bool
+is_dead_to_all(Relation stream, TransactionId deleter)
+{
+	return GlobalVisCheckRemovableXid(stream, deleter) ||
+		   TransactionIdPrecedes(deleter, GetOldestNonRemovableTransactionId(stream));
+}
+
 Reclaim
 space_reclaim(Space *space, Relation stream, int64 most_pages)
 {
@@ -209,7 +221,7 @@ space_reclaim(Space *space, Relation stream, int64 most_pages)
 	}
 	if (space->ripening.count == 0)
 		return RECLAIM_PROGRESS;
-	if (!GlobalVisCheckRemovableXid(stream, space->ripening.newest_xid))
+	if (!is_dead_to_all(stream, space->ripening.newest_xid))
 		return RECLAIM_OLD_SNAPSHOT;
 	if (!ConditionalLockRelation(stream, ShareUpdateExclusiveLock))
 		return RECLAIM_BUSY;
