@@ -73,6 +73,9 @@ CREATE TABLE dsqos.dead_letter (
     PRIMARY KEY (stream, query_id, id)
 );
 
+-- Holds a row from the first start of a worker until a crash.
+CREATE UNLOGGED TABLE dsqos.crash_marker (intact boolean NOT NULL);
+
 -- One call a statement: each call updates the extension's row.
 SELECT pg_catalog.pg_extension_config_dump('dsqos.stream', '');
 SELECT pg_catalog.pg_extension_config_dump('dsqos.query_id', '');

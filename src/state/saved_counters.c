@@ -4,7 +4,8 @@
  *
  * Without preloading, none of our code runs when the server stops, except in the workers.
  * So each writes the database's counters to a file as it exits, and empties that file as
- * it starts.  An empty file, found with shared memory fresh, is the mark of a crash.
+ * it starts.  A worker also exits while the server runs on, so a full file proves no clean
+ * stop.  The row in dsqos.crash_marker does: recovery empties it with the unlogged streams.
  *
  * Counters are not worth an error: a file that cannot be read or written is only logged.
  * prepared_lock, the first in the lock order, keeps workers from writing at once.
@@ -18,6 +19,7 @@
 #include "storage/fd.h"
 
 #include "state/blob.h"
+#include "state/catalog.h"
 #include "state/events.h"
 #include "state/query_counters.h"
 #include "state/saved_counters.h"
@@ -37,9 +39,9 @@ typedef struct Record
 #define FORMAT (0xD5010000U + (uint32) sizeof(Record))
 
 static char *
-file_path(void)
+file_path(Oid database)
 {
-	return psprintf("%s/dsqos_%u.stat", PGSTAT_STAT_PERMANENT_DIRECTORY, MyDatabaseId);
+	return psprintf("%s/dsqos_%u.stat", PGSTAT_STAT_PERMANENT_DIRECTORY, database);
 }
 
 static void
@@ -60,18 +62,18 @@ add_record(Record *record)
 }
 
 static void
-read_file(void)
+read_file(bool marker_survived)
 {
-	FILE *file = AllocateFile(file_path(), PG_BINARY_R);
+	FILE *file = AllocateFile(file_path(MyDatabaseId), PG_BINARY_R);
 	Record record;
 
 	if (file == NULL)
 		return;
-	if (fread(&record, sizeof(record), 1, file) != 1)
+	if (!marker_survived)
 		event_record("crash", InvalidOid,
 					 "the server did not stop cleanly: unlogged streams lost their waiting rows, "
 					 "and the counters start again");
-	else if (record.format == FORMAT)
+	else if (fread(&record, sizeof(record), 1, file) == 1 && record.format == FORMAT)
 		while (fread(&record, sizeof(record), 1, file) == 1)
 			add_record(&record);
 	FreeFile(file);
@@ -107,7 +109,7 @@ write_counters(FILE *file)
 static void
 write_file(bool with_counters)
 {
-	FILE *file = AllocateFile(file_path(), PG_BINARY_W);
+	FILE *file = AllocateFile(file_path(MyDatabaseId), PG_BINARY_W);
 	bool written = false;
 
 	if (file)
@@ -119,20 +121,33 @@ write_file(bool with_counters)
 	}
 	if (!written)
 		ereport(LOG, errcode_for_file_access(),
-				errmsg("could not write file \"%s\": %m", file_path()));
+				errmsg("could not write file \"%s\": %m", file_path(MyDatabaseId)));
+}
+
+static bool
+has_marker(void)
+{
+	CatalogScan scan = catalog_scan("crash_marker", NULL, AccessShareLock, 0, NULL);
+	bool found = catalog_next(&scan, NULL, NULL);
+
+	catalog_end(&scan);
+	return found;
 }
 
 void
 saved_counters_load(void)
 {
 	SharedDatabase *database = shared_database();
+	bool marked = has_marker();
 
 	LWLockAcquire(&database->prepared_lock, LW_EXCLUSIVE);
 	if (!database->counters_loaded)
-		read_file();
+		read_file(marked);
 	database->counters_loaded = true;
 	write_file(false);
 	LWLockRelease(&database->prepared_lock);
+	if (!marked)
+		catalog_insert("crash_marker", (Datum[]){BoolGetDatum(true)}, (bool[]){false});
 }
 
 void
@@ -147,7 +162,7 @@ saved_counters_save(void)
 }
 
 void
-saved_counters_remove(void)
+saved_counters_remove(Oid database)
 {
-	unlink(file_path());
+	unlink(file_path(database));
 }

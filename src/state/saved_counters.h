@@ -5,9 +5,11 @@
 #ifndef DSQOS_STATE_SAVED_COUNTERS_H
 #define DSQOS_STATE_SAVED_COUNTERS_H
 
-/* A worker calls these as it starts, as it exits, and when the extension is gone. */
+/* A worker calls these in its first transaction, and as it exits. */
 extern void saved_counters_load(void);
 extern void saved_counters_save(void);
-extern void saved_counters_remove(void);
+
+/* For when the extension or the database is gone. */
+extern void saved_counters_remove(Oid database);
 
 #endif

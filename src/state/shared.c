@@ -16,6 +16,7 @@
 
 #include "compat.h"
 #include "state/blob.h"
+#include "state/saved_counters.h"
 #include "state/shared.h"
 #include "state/slot.h"
 
@@ -247,6 +248,7 @@ free_database(dsa_pointer pointer)
 	for (int i = 0; i < MAX_WORKERS; i++)
 		free_if_valid(gone->workers[i]);
 	free_if_valid(gone->events);
+	saved_counters_remove(gone->database);
 	dsa_free(area, pointer);
 }
 

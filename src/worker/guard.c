@@ -22,7 +22,7 @@
 #include "worker/guard.h"
 #include "worker/worker.h"
 
-#define CANCEL_EVERY_MS 50
+#define CANCEL_EVERY_MS 20
 #define CANCELS_BEFORE_EXIT 20
 #define OWN_WORK_TIMEOUT_US (30 * USECS_PER_SEC)
 

@@ -60,21 +60,24 @@ release_slot(TimestampTz successor_by)
 	return news;
 }
 
-static void
+static bool
 note_stubborn_stream(void)
 {
 	StreamSlot *slot = slot_find(guard_stubborn_stream(), true);
 
 	if (slot == NULL)
-		return;
+		return false;
 	slot->ignored_cancel = true;
 	slot_release(slot);
+	return true;
 }
 
 /* Registered before connecting, so it runs after any transaction has been aborted. */
 static void
 on_exit_unplanned(int code, Datum argument)
 {
+	bool stubborn;
+
 	/* The database is gone or closed, and a restart would only fail again. */
 	if (!connected && !terminated && code != 0)
 		proc_exit(0);
@@ -82,9 +85,13 @@ on_exit_unplanned(int code, Datum argument)
 		return;
 
 	LWLockReleaseAll();
-	release_slot(TimestampTzPlusMilliseconds(GetCurrentTimestamp(), RESTART_WAIT_MS));
-	note_stubborn_stream();
+	stubborn = note_stubborn_stream();
 	saved_counters_save();
+	release_slot(TimestampTzPlusMilliseconds(GetCurrentTimestamp(), RESTART_WAIT_MS));
+
+	/* The other streams have waited long enough, and a restart takes a second. */
+	if (stubborn && worker_register(MyDatabaseId, (WorkerArguments){.number = this_worker.number}))
+		proc_exit(0);
 }
 
 void
@@ -97,7 +104,7 @@ worker_leave(Leave why)
 		worker_take_news(this_worker.slot, NULL);
 		foreach (cell, slot_streams(this_worker.number))
 			slot_remove(lfirst_oid(cell));
-		saved_counters_remove();
+		saved_counters_remove(MyDatabaseId);
 
 		/* Whoever created the extension just now took this worker to be staying. */
 		StartTransactionCommand();

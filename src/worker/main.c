@@ -49,6 +49,13 @@ find_streams(void *argument)
 	return true;
 }
 
+static bool
+take_stock(void *argument)
+{
+	saved_counters_load();
+	return find_streams(NULL);
+}
+
 static void
 start(void)
 {
@@ -58,8 +65,7 @@ start(void)
 	this_worker.engine = engine_create(&config, GetCurrentTimestamp());
 	if (this_worker.engine == NULL)
 		ereport(ERROR, errcode(ERRCODE_OUT_OF_MEMORY), errmsg("out of memory"));
-	saved_counters_load();
-	if (!guard_run(&guard, find_streams, NULL))
+	if (!guard_run(&guard, take_stock, NULL))
 	{
 		guard_log(&guard, "list the streams");
 		proc_exit(1);
