@@ -9,6 +9,14 @@ CREATE FUNCTION dsqos.on_alter() RETURNS event_trigger
 LANGUAGE c AS 'MODULE_PATHNAME', 'dsqos_on_alter';
 COMMENT ON FUNCTION dsqos.on_alter IS 'Internal: follows renames, and checks an altered stream''s options.';
 
+CREATE FUNCTION dsqos.on_restore() RETURNS trigger
+LANGUAGE c AS 'MODULE_PATHNAME', 'dsqos_on_restore';
+COMMENT ON FUNCTION dsqos.on_restore IS 'Internal: keeps the workers off a stream until its restore has ended.';
+
+-- dsqos itself writes the table directly, which fires no trigger.
+CREATE TRIGGER restored AFTER INSERT ON dsqos.stream FOR EACH ROW EXECUTE FUNCTION dsqos.on_restore();
+ALTER TABLE dsqos.stream ENABLE ALWAYS TRIGGER restored;
+
 CREATE EVENT TRIGGER dsqos_on_drop ON sql_drop EXECUTE FUNCTION dsqos.on_drop();
 CREATE EVENT TRIGGER dsqos_on_alter ON ddl_command_end
     WHEN tag IN ('ALTER TABLE', 'ALTER SCHEMA') EXECUTE FUNCTION dsqos.on_alter();

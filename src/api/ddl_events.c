@@ -6,16 +6,19 @@
  */
 #include "postgres.h"
 
+#include "access/htup_details.h"
 #include "catalog/namespace.h"
 #include "catalog/pg_inherits.h"
 #include "catalog/pg_namespace.h"
 #include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
 #include "commands/event_trigger.h"
+#include "commands/trigger.h"
 #include "executor/spi.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
+#include "utils/rel.h"
 
 #include "api/stream_options.h"
 #include "query/query.h"
@@ -217,4 +220,24 @@ dsqos_on_alter(PG_FUNCTION_ARGS)
 		foreach (cell, streams_under(((AlterTableStmt *) command)->relation))
 			stream_options_check(lfirst(cell));
 	PG_RETURN_VOID();
+}
+
+PG_FUNCTION_INFO_V1(dsqos_on_restore);
+Datum
+dsqos_on_restore(PG_FUNCTION_ARGS)
+{
+	TriggerData *fired = (TriggerData *) fcinfo->context;
+	bool null;
+	Datum stream;
+
+	if (!CALLED_AS_TRIGGER(fcinfo) || !TRIGGER_FIRED_FOR_ROW(fired->tg_event) ||
+		RelationGetRelid(fired->tg_relation) != catalog_relation("stream"))
+		ereport(ERROR, errcode(ERRCODE_E_R_I_E_TRIGGER_PROTOCOL_VIOLATED),
+				errmsg("this function can only be called as the trigger of dsqos.stream"));
+	stream = heap_getattr(fired->tg_trigtuple, STREAM_RELATION + 1,
+						  RelationGetDescr(fired->tg_relation), &null);
+	lock_for_restore();
+	notice_add(DatumGetObjectId(stream),
+			   NOTICE_CHANGED | NOTICE_CREATED | NOTICE_CHANNEL | NOTICE_RECOUNT);
+	return PointerGetDatum(NULL);
 }

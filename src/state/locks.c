@@ -9,11 +9,17 @@
 #include "storage/lmgr.h"
 #include "utils/inval.h"
 
+#include "compat.h"
 #include "state/locks.h"
 
 /* The server never locks a relation as an object, so these tags meet none of its own. */
 #define SUBID_BATCHES 0xD501
 #define SUBID_QUERY 0xD502
+
+/* An advisory lock, to outlast failed statements.  Those of users have 1 or 2 here. */
+#define KIND_RESTORE 0xD503
+
+static bool restoring;
 
 void
 lock_batches(Oid stream)
@@ -48,4 +54,44 @@ void
 lock_query(int32 id)
 {
 	LockDatabaseObject(RelationRelationId, (Oid) id, SUBID_QUERY, ExclusiveLock);
+}
+
+static LOCKTAG
+restore_tag(void)
+{
+	LOCKTAG tag;
+
+	SET_LOCKTAG_ADVISORY(tag, MyDatabaseId, 0, 0, KIND_RESTORE);
+	return tag;
+}
+
+void
+lock_for_restore(void)
+{
+	LOCKTAG tag = restore_tag();
+
+	if (!compat_lock_held(&tag, RowExclusiveLock))
+		(void) LockAcquire(&tag, RowExclusiveLock, true, false);
+	restoring = true;
+}
+
+void
+unlock_for_restore(void)
+{
+	LOCKTAG tag = restore_tag();
+
+	if (restoring && compat_lock_held(&tag, RowExclusiveLock))
+		LockRelease(&tag, RowExclusiveLock, true);
+	restoring = false;
+}
+
+bool
+restore_under_way(void)
+{
+	LOCKTAG tag = restore_tag();
+
+	if (LockAcquire(&tag, ShareLock, false, true) == LOCKACQUIRE_NOT_AVAIL)
+		return true;
+	LockRelease(&tag, ShareLock, false);
+	return false;
 }

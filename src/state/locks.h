@@ -2,7 +2,7 @@
  * locks.h
  *		The heavyweight locks that dsqos takes on its own objects.
  *
- * All last until the transaction ends.  A stream's batch lock gives the right to
+ * All but one last until the transaction ends.  A stream's batch lock gives the right to
  * run its queries.  The worker holds it for each batch, retry and backfill hold it
  * throughout, and a change of definition takes it just before commit, so that no
  * batch runs on the old definition afterwards.  Producers never take it.
@@ -18,5 +18,14 @@ extern bool try_lock_batches(Oid stream);
 
 /* Guards the query's catalog row. */
 extern void lock_query(int32 id);
+
+/*
+ * A restore brings a stream's rows before its queries' results, indexes, triggers and
+ * grants.  So the session that restores streams holds a lock until it ends, or until it
+ * asks for a worker, and meanwhile no worker takes up a stream.
+ */
+extern void lock_for_restore(void);
+extern void unlock_for_restore(void);
+extern bool restore_under_way(void);
 
 #endif

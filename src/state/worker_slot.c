@@ -8,6 +8,7 @@
 #include "miscadmin.h"
 #include "utils/timestamp.h"
 
+#include "state/locks.h"
 #include "state/shared.h"
 #include "state/worker_slot.h"
 
@@ -191,6 +192,7 @@ worker_ensure(int number)
 	TimestampTz now;
 	bool mine;
 
+	unlock_for_restore();
 	if (worker_status(worker).pid != 0 || IsBinaryUpgrade || !IsUnderPostmaster ||
 		RecoveryInProgress())
 		return;

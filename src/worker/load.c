@@ -109,6 +109,8 @@ load_stream(LiveStream *live)
 		slot_remove(live->stream);
 		return LOAD_NO_STREAM;
 	}
+	if (first && restore_under_way())
+		return LOAD_LOCKED;
 
 	replace_definition(live);
 	live->setbacks = (Setbacks){0};
