@@ -40,10 +40,10 @@ sub join_window
 	return { us => $us, mb => worker_memory_mb() };
 }
 
-# Each batch touches 1,000 groups, spread over the whole history.
+# Each batch touches 1,000 groups: the same ones, or ones spread over the whole history.
 sub view_history
 {
-	my ($groups) = @_;
+	my ($groups, $spread) = @_;
 
 	clean_slate();
 	sql(<<~"SQL");
@@ -52,14 +52,18 @@ sub view_history
 		INSERT INTO s SELECT generate_series(0, $groups - 1);
 		SELECT dsqos.flush(timeout => '10 min')
 		SQL
-	my $us = feed_us(0, $BATCHES, "INSERT INTO s SELECT i::bigint * 7919 % $groups FROM ROWS");
+	my $key = $spread ? "i::bigint * 7919 % $groups" : "i % $BATCH_ROWS * 97";
+	my $us = feed_us(0, $BATCHES, "INSERT INTO s SELECT $key FROM ROWS");
 	verify('counts', sql('SELECT count(*), sum(n) FROM counts'), "$groups|" . ($groups + $BATCHES * $BATCH_ROWS));
 	return { us => $us, mb => worker_memory_mb() };
 }
 
 start_server();
 my (@lines, @targets);
-for my $case ([ "Join's window, rows", \&join_window, 20_000 ], [ "View's groups", \&view_history, 100_000 ])
+for my $case (
+	[ "Join's window", \&join_window, 20_000 ],
+	[ "View's history, same groups touched", \&view_history, 200_000 ],
+	[ "View's history, touches spread over it", sub { view_history($_[0], 1) }, 200_000 ])
 {
 	my ($name, $run, $size) = @$case;
 	my (@small, @large);

@@ -280,8 +280,9 @@ put_off(const Job *job, const Guard *guard)
 {
 	LiveStream *live = job->live;
 	bool lock = guard->error == NULL || guard->error->sqlerrcode == ERRCODE_LOCK_NOT_AVAILABLE;
-	int64 wait_us = (MS / 2) << Min(live->chore_failures++, 16);
+	int64 wait_us = (MS / 2) << Min(live->chore_failures, 16);
 
+	live->chore_failures++;
 	if (guard->error == NULL)
 		wait_us = Min(wait_us, 100 * MS);
 	else if (lock)
