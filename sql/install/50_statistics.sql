@@ -19,6 +19,7 @@ CREATE FUNCTION dsqos.stream_stats() RETURNS TABLE (
     expired bigint, removed bigint, backlog bigint, missed bigint, failed bigint, rejected bigint,
     oldest_waiting interval, shed_factor float8, frequency float8, utility float8,
     rows_per_s float8, latency_p50_ms float8, latency_p99_ms float8, latency_max_ms float8,
+    update_change float8, update_delta float8, update_interval interval,
     worker integer, cause text, ignored_cancel boolean, dead_pages bigint, snapshot_held interval)
 LANGUAGE c AS 'MODULE_PATHNAME', 'dsqos_stream_stats';
 COMMENT ON FUNCTION dsqos.stream_stats IS 'Internal: the source of dsqos_stats.';
@@ -70,9 +71,7 @@ SELECT stream, t.state, s.deadline, s.priority, s.max_loss, t.arrived, t.process
        t.shed, t.expired, t.removed, t.backlog, t.missed, t.failed, t.rejected, t.oldest_waiting,
        t.shed_factor, t.frequency, t.utility, t.rows_per_s,
        t.latency_p50_ms, t.latency_p99_ms, t.latency_max_ms,
-       s.update_change / t.frequency AS update_change,
-       s.update_delta / t.frequency AS update_delta,
-       s.update_interval / t.frequency AS update_interval,
+       t.update_change, t.update_delta, t.update_interval,
        t.worker, t.cause
 FROM dsqos.stream_stats() t JOIN dsqos.stream s USING (stream);
 COMMENT ON VIEW dsqos_stats IS 'What became of each stream''s rows, and the quality in force.';

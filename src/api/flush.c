@@ -45,6 +45,7 @@ typedef struct Wait
 	uint64 recounts; /* that must be done before the mark is set */
 	bool marked;
 	uint64 mark;
+	uint64 requeues; /* the slot's when the mark was set */
 	int marks;
 } Wait;
 
@@ -123,7 +124,9 @@ cause_of_delay(const StreamSlot *slot)
 {
 	if (slot->state == STREAM_IS_BACKED_OFF)
 		return slot->cause;
-	if (slot->notices != 0 || slot->recounts_done < slot->recounts_wanted || slot->payloads_blocked)
+	if (slot->payloads_blocked)
+		return "its channel's payloads are waiting for a lock, or failed to be stored";
+	if (slot->notices != 0 || slot->recounts_done < slot->recounts_wanted)
 		return "the worker is busy, or another transaction has locked the stream";
 	return "the worker is still busy with them, or with a query that has not ended";
 }
@@ -189,8 +192,9 @@ is_done(const Flush *flush, Wait *wait, const StreamSlot *slot)
 	if (slot->payloads_blocked)
 		return false;
 
-	if (!wait->marked)
+	if (!wait->marked || wait->requeues != slot->requeues)
 		wait->mark = slot->queue.tail.position;
+	wait->requeues = slot->requeues;
 	wait->marked = true;
 	if (slot->queue.head.position < wait->mark)
 	{
@@ -240,6 +244,7 @@ wait_for_streams(const Flush *flush, List *waits)
 	}
 }
 
+/* The slots know of writes through triggers and functions, but only since the server started. */
 static List *
 downstream_of(List *streams)
 {
@@ -247,7 +252,13 @@ downstream_of(List *streams)
 	ListCell *cell;
 
 	foreach (cell, streams)
+	{
+		ListCell *query;
+
 		fed = list_concat(fed, slot_feeds(lfirst_oid(cell)));
+		foreach (query, query_catalog_reading(lfirst_oid(cell)))
+			fed = list_concat(fed, ((QueryDef *) lfirst(query))->targets);
+	}
 	list_sort(fed, list_oid_cmp);
 	list_deduplicate_oid(fed);
 	return fed;

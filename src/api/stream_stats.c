@@ -19,43 +19,57 @@
 #include "compat.h"
 #include "state/blob.h"
 #include "state/notice.h"
+#include "state/prepared.h"
 #include "state/query_counters.h"
 #include "state/stream_catalog.h"
 #include "state/worker_slot.h"
 #include "stream/dead_letter.h"
 
 #define FIRST_COUNT_WAIT_MS 2000
+#define RECOUNT_WAIT_MS 250
+#define LONGEST_INTERVAL_US 1e18
+
+static bool
+is_counted(Oid stream)
+{
+	StreamSlot slot;
+
+	return !slot_copy(stream, &slot) || slot.recounts_done >= slot.recounts_wanted;
+}
 
 /*
- * After a restart without preloading, nothing is known until a worker has read the tables.
- * Reading the statistics starts one, and gives it a moment.
+ * Only a worker can tell what is in a table after a restart, or after a user's DELETE.
+ * Reading the statistics starts one if need be, and gives it a moment.
  */
 static void
-await_first_counts(List *defs)
+await_counts(List *defs)
 {
+	int patience_ms = RECOUNT_WAIT_MS;
 	List *uncounted = NIL;
 	ListCell *cell;
 
 	if (RecoveryInProgress() || in_dsqos_worker || notices_pending() != NIL || defs == NIL)
 		return;
+	prepared_resolve();
 	foreach (cell, defs)
 	{
 		Oid stream = ((StreamDef *) lfirst(cell))->stream;
 		StreamSlot slot;
 
 		if (!slot_copy(stream, &slot))
+		{
+			slot_release(slot_acquire(stream));
+			patience_ms = FIRST_COUNT_WAIT_MS;
+		}
+		if (!is_counted(stream))
 			uncounted = lappend_oid(uncounted, stream);
 	}
-	foreach (cell, uncounted)
-		slot_release(slot_acquire(lfirst_oid(cell)));
 	worker_ensure(0);
 
-	for (int waited_ms = 0; uncounted != NIL && waited_ms < FIRST_COUNT_WAIT_MS &&
-							!worker_status(worker_slot(0)).no_slot;)
+	for (int waited_ms = 0;
+		 uncounted != NIL && waited_ms < patience_ms && !worker_status(worker_slot(0)).no_slot;)
 	{
-		StreamSlot slot;
-
-		if (!slot_copy(llast_oid(uncounted), &slot) || slot.recounts_done > 0)
+		if (is_counted(llast_oid(uncounted)))
 			uncounted = list_delete_last(uncounted);
 		else
 		{
@@ -125,6 +139,18 @@ put_quality(ResultRows *rows, const StreamDef *def, const StreamSlot *slot)
 	result_datum(rows, Float8GetDatum((double) latency->max_us / 1000), measured);
 }
 
+/* Divided here, because in SQL an overflow at a tiny frequency would break the view for all. */
+static void
+put_thresholds(ResultRows *rows, const UpdateRule *rule, double frequency)
+{
+	Datum threshold = Float8GetDatum(rule->threshold / frequency);
+
+	result_datum(rows, threshold, rule->column && rule->relative);
+	result_datum(rows, threshold, rule->column && !rule->relative);
+	result_interval(rows, (int64) Min((double) rule->interval_us / frequency, LONGEST_INTERVAL_US),
+					rule->interval_us > 0);
+}
+
 static void
 put_stream(ResultRows *rows, const StreamDef *def)
 {
@@ -147,6 +173,7 @@ put_stream(ResultRows *rows, const StreamDef *def)
 	put_counters(rows, &slot);
 	result_interval(rows, now - Min(oldest, now), oldest != DT_NOEND);
 	put_quality(rows, def, &slot);
+	put_thresholds(rows, &def->update, slot.status.frequency);
 	result_datum(rows, Int32GetDatum(slot.worker), true);
 	result_text(rows, state_cause(def, &slot, has_query));
 	result_bool(rows, slot.ignored_cancel);
@@ -163,7 +190,7 @@ dsqos_stream_stats(PG_FUNCTION_ARGS)
 	List *defs = stream_catalog_all();
 	ListCell *cell;
 
-	await_first_counts(defs);
+	await_counts(defs);
 	foreach (cell, defs)
 		if (may_see_stream(((StreamDef *) lfirst(cell))->stream))
 			put_stream(rows, lfirst(cell));
@@ -252,7 +279,7 @@ dsqos_query_stats(PG_FUNCTION_ARGS)
 	ResultRows *rows = result_begin(fcinfo);
 	ListCell *cell;
 
-	await_first_counts(stream_catalog_all());
+	await_counts(stream_catalog_all());
 	foreach (cell, query_catalog_all())
 		if (may_see_query(lfirst(cell)))
 			put_query(rows, lfirst(cell));
@@ -280,7 +307,7 @@ dsqos_reset_stats(PG_FUNCTION_ARGS)
 	List *defs = stream_catalog_all();
 	ListCell *cell;
 
-	await_first_counts(defs);
+	await_counts(defs);
 	foreach (cell, defs)
 	{
 		Oid stream = ((StreamDef *) lfirst(cell))->stream;

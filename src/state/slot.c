@@ -233,6 +233,7 @@ void
 slot_reset_counters(StreamSlot *slot)
 {
 	slot->counters = (StreamCounters){0};
+	slot->open_balance = 0;
 	slot->latency = (LatencyHistogram){0};
 }
 

@@ -48,8 +48,10 @@ typedef struct StreamSlot
 
 	RunQueue queue;
 	uint64 stale_before; /* runs before this position name a file that was replaced */
+	uint64 requeues;     /* times that its runs were given new positions */
 	int64 backlog;       /* the rows of the queue's runs, plus those missing */
 	int64 missing;       /* not where a run said: deleted or moved, as a recount will tell */
+	int64 open_balance;  /* rows gone less rows found, which the next recount may cancel */
 	uint64 recounts_wanted;
 	uint64 recounts_done; /* 0 until the table has been read once */
 

@@ -33,6 +33,13 @@ typedef enum Mark
 	MARK_RECENT_ROW
 } Mark;
 
+/* A run that has lost rows from its middle, and what is left of it. */
+typedef struct Split
+{
+	uint64 position;
+	RunList pieces;
+} Split;
+
 typedef struct Step
 {
 	Relation table;
@@ -44,6 +51,7 @@ typedef struct Step
 	bool last;
 	uint8 (*marks)[MaxHeapTuplesPerPage + 1];
 	List *unannounced; /* running transactions with rows here that nobody will announce */
+	List *splits;      /* in order of position */
 } Step;
 
 /* Only a transaction prepared before a restart can be running and yet predate us. */
@@ -96,40 +104,62 @@ mark_page(Step *step, BlockNumber block)
 	return dead;
 }
 
-/* Wipes the marks of the run's rows, and returns how many there were. */
-static int
-claim_marks(Step *step, const Run *run)
+/* Wipes the marks of the run's rows, and lists those rows in *present. */
+static void
+claim_marks(Step *step, const Run *run, RunList *present)
 {
-	int claimed = 0;
-
-	for (int i = 0; run->block < step->end && i < run->span && claimed < run->rows; i++)
+	present->length = present->rows = 0;
+	for (int i = 0; run->block < step->end && i < run->span; i++)
 	{
-		uint8 *mark = &step->marks[run->block - step->first][run->first + i];
+		OffsetNumber offset = (OffsetNumber) (run->first + i);
+		uint8 *mark = &step->marks[run->block - step->first][offset];
 
-		claimed += *mark != MARK_NONE;
+		if (*mark != MARK_NONE)
+			run_list_add_row(present, CurrentMemoryContext, run->block, offset);
 		*mark = MARK_NONE;
 	}
-	return claimed;
+}
+
+/* A run must not keep a gap: a later row could be put there, and would be taken out of turn. */
+static void
+narrow_run(Step *step, RunCursor at, RunList *present)
+{
+	Run *run = run_at(at);
+
+	for (int64 i = 0; i < present->length; i++)
+		present->runs[i].at = run->at;
+	if (present->length == 0)
+		run->rows = run->span = 0;
+	else if (present->length == 1)
+		*run = present->runs[0];
+	else
+	{
+		Split *split = palloc(sizeof(Split));
+
+		*split = (Split){at.position, *present};
+		*present = (RunList){0};
+		step->splits = lappend(step->splits, split);
+	}
 }
 
 /* Returns how many rows the runs before must_be_visible have lost. */
 static int64
 match_runs(Step *step, RunQueue queue, uint64 must_be_visible)
 {
+	RunList present = {0};
 	int64 lost = 0;
 
 	for (RunCursor at = queue.head; at.position < queue.tail.position; run_advance(&at))
 	{
 		Run *run = run_at(at);
-		int claimed;
 
 		if (run->block < step->first || (run->block >= step->end && !step->last))
 			continue;
-		claimed = claim_marks(step, run);
-		if (at.position < must_be_visible)
+		claim_marks(step, run, &present);
+		if (at.position < must_be_visible && present.rows < run->rows)
 		{
-			lost += run->rows - claimed;
-			run->rows = (uint8) claimed;
+			lost += run->rows - present.rows;
+			narrow_run(step, at, &present);
 		}
 	}
 	return lost;
@@ -147,13 +177,6 @@ collect_strays(Recount *recount, const Step *step)
 				run_list_add_row(&recount->found, TopMemoryContext, block, offset);
 			recount->doubtful |= mark == MARK_RECENT_ROW;
 		}
-}
-
-static void
-append_counted(StreamSlot *slot, Run run)
-{
-	run_queue_append(&slot->queue, run);
-	slot->backlog += run.rows;
 }
 
 /* Returns the rows that the dropped runs named. */
@@ -175,6 +198,29 @@ recount_drop_stale(StreamSlot *slot)
 	slot->missing += drop_runs_before(slot, slot->stale_before);
 }
 
+/* A queue grows only at its tail, so making room elsewhere means moving its runs there. */
+static void
+requeue(StreamSlot *slot, RunQueue before, List *splits)
+{
+	ListCell *next = list_head(splits);
+
+	for (RunCursor old = before.head; old.position < before.tail.position; run_advance(&old))
+	{
+		Split *split = next ? lfirst(next) : NULL;
+
+		if (split && split->position == old.position)
+		{
+			for (int64 i = 0; i < split->pieces.length; i++)
+				run_queue_append(&slot->queue, split->pieces.runs[i]);
+			next = lnext(splits, next);
+		}
+		else if (run_at(old)->rows > 0)
+			run_queue_append(&slot->queue, *run_at(old));
+	}
+	run_queue_pop_to(&slot->queue, before.tail.position);
+	slot->requeues++;
+}
+
 static void
 enqueue_found(const RunList *found, StreamSlot *slot, bool found_first)
 {
@@ -188,19 +234,31 @@ enqueue_found(const RunList *found, StreamSlot *slot, bool found_first)
 		Run run = found->runs[i];
 
 		run.at = at;
-		append_counted(slot, run);
+		run_queue_append(&slot->queue, run);
+		slot->backlog += run.rows;
 	}
-	if (!found_first)
-		return;
-	for (RunCursor old = before.head; old.position < before.tail.position; run_advance(&old))
-		append_counted(slot, *run_at(old));
-	slot->backlog -= drop_runs_before(slot, before.tail.position);
+	if (found_first)
+		requeue(slot, before, NIL);
+}
+
+/*
+ * A row that is updated during a recount can be found in one recount and missed in the
+ * next, or the reverse.  So the balance stays open until one has run undisturbed.
+ */
+static void
+count_removed(StreamSlot *slot, int64 gone_less_found, bool keep_open)
+{
+	int64 balance = slot->open_balance + gone_less_found;
+
+	slot->counters.removed += Max(balance, 0) - Max(slot->open_balance, 0);
+	slot->open_balance = keep_open ? balance : 0;
 }
 
 static void
 settle(Recount *recount, StreamSlot *slot, bool found_first)
 {
 	int64 moved = Min(slot->missing, recount->found.rows);
+	int64 gone = 0;
 
 	if (recount->found.rows > 0)
 	{
@@ -213,11 +271,13 @@ settle(Recount *recount, StreamSlot *slot, bool found_first)
 	if (recount->doubtful)
 		slot->recounts_wanted++;
 	else
-	{
-		slot->counters.removed += slot->missing;
-		slot->backlog -= slot->missing;
-		slot->missing = 0;
-	}
+		gone = slot->missing;
+	slot->missing -= gone;
+	slot->backlog -= gone;
+
+	/* What the first recount finds is new, and no later loss cancels it. */
+	count_removed(slot, gone - (recount->found.rows - moved),
+				  slot->recounts_done > 0 && slot->recounts_wanted > recount->answers);
 	while (slot->queue.head.position < slot->queue.tail.position &&
 		   run_at(slot->queue.head)->rows == 0)
 		run_queue_pop_to(&slot->queue, slot->queue.head.position + 1);
@@ -269,8 +329,10 @@ recount_step(Recount *recount, Relation stream, Space *space, bool found_first)
 
 	lost = match_runs(&step, queue, must_be_visible);
 	slot = slot_acquire(RelationGetRelid(stream));
+	if (step.splits != NIL)
+		requeue(slot, slot->queue, step.splits);
 	slot->missing += lost;
-	recount->changed_queue |= lost > 0;
+	recount->changed_queue = lost > 0;
 	recount->next = step.end;
 	collect_strays(recount, &step);
 	if (step.last)

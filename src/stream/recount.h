@@ -23,8 +23,8 @@ typedef struct Recount
 } Recount;
 
 /*
- * Does one step, and returns true after the last.  Then changed_queue says whether
- * anything was amiss, and the caller resets it.  With found_first, the rows found
+ * Does one step, and returns true after the last, when the caller resets it.  After each,
+ * changed_queue says whether runs were changed or moved.  With found_first, the rows found
  * are older than those in the queue, and go before them.
  */
 extern bool recount_step(Recount *recount, Relation stream, Space *space, bool found_first);
