@@ -9,7 +9,9 @@
 
 #include "access/table.h"
 #include "common/pg_prng.h"
+#include "miscadmin.h"
 #include "storage/bufmgr.h"
+#include "storage/lock.h"
 #include "utils/rel.h"
 #include "utils/timestamp.h"
 
@@ -147,6 +149,8 @@ do_recount(Job *job, Relation stream)
 	TimestampTz now = GetCurrentTimestamp();
 	int64 took_us = (now - job->started) * (1 + live->recount.next / RECOUNT_STEP_PAGES);
 
+	if (live->recount.changed_queue)
+		live_stream_redescribe(live);
 	if (!done)
 	{
 		if (job->chore == CHORE_RECOUNT)
@@ -154,8 +158,6 @@ do_recount(Job *job, Relation stream)
 		chore_by(live, CHORE_RECOUNT, now);
 		return;
 	}
-	if (live->recount.changed_queue)
-		live_stream_redescribe(live);
 	recount_reset(&live->recount);
 	live->queue_unknown = false;
 	live->recount_not_before = now + Max(MS, took_us * RECOUNT_REST);
@@ -225,6 +227,18 @@ do_reclaim(Job *job, Relation stream)
 		chore_by(live, CHORE_SHRINK, job->started + QUIET_US);
 }
 
+/* Even a failed try for the exclusive lock takes a transaction ID, and a dump can last hours. */
+static bool
+others_hold(Relation stream)
+{
+	LOCKTAG tag;
+	int holders;
+
+	SET_LOCKTAG_RELATION(tag, MyDatabaseId, RelationGetRelid(stream));
+	(void) GetLockConflicts(&tag, AccessExclusiveLock, &holders);
+	return holders > 0;
+}
+
 /* The last few dead pages may be the table's last, so they are reclaimed first. */
 static void
 do_shrink(Job *job, Relation stream)
@@ -237,6 +251,8 @@ do_shrink(Job *job, Relation stream)
 		return;
 	else if (space_dead_pages(&live->space) > 0)
 		chore_by(live, CHORE_RECLAIM, job->started);
+	else if (others_hold(stream))
+		job->again_at = job->started + QUIET_US;
 	else if (space_shrink(stream))
 		job->again_at = GetCurrentTimestamp() + 20 * MS;
 }
