@@ -165,6 +165,18 @@ insert_gathered(Store *store)
 	SPI_finish();
 }
 
+/* JSON has one kind of number, and many writers give a whole one as 1.0. */
+static void
+fit_whole_number(JsonbValue *value, Oid type)
+{
+	if (value->type != jbvNumeric)
+		return;
+	type = getBaseType(type);
+	if (type == INT2OID || type == INT4OID || type == INT8OID)
+		value->val.numeric = DatumGetNumeric(
+			DirectFunctionCall1(numeric_trim_scale, NumericGetDatum(value->val.numeric)));
+}
+
 static void
 gather_object(Store *store, char **folded_names, JsonbContainer *object)
 {
@@ -184,6 +196,7 @@ gather_object(Store *store, char **folded_names, JsonbContainer *object)
 		char *name = NameStr(TupleDescAttr(desc, i)->attname);
 		JsonbValue key = {.type = jbvString, .val.string = {(int) strlen(name), name}};
 
+		fit_whole_number(&values[i], TupleDescAttr(desc, i)->atttypid);
 		pushJsonbValue(&store->rows, WJB_KEY, &key);
 		pushJsonbValue(&store->rows, WJB_VALUE, &values[i]);
 	}
@@ -209,10 +222,20 @@ check_depth(Jsonb *json)
 	}
 }
 
+static Jsonb *
+parse_payload(const char *payload)
+{
+	static const char byte_order_mark[] = "\xEF\xBB\xBF";
+
+	if (strncmp(payload, byte_order_mark, strlen(byte_order_mark)) == 0)
+		payload += strlen(byte_order_mark);
+	return DatumGetJsonbP(DirectFunctionCall1(jsonb_in, CStringGetDatum(payload)));
+}
+
 static void
 gather_payload(Store *store, char **folded_names, const char *payload)
 {
-	Jsonb *json = DatumGetJsonbP(DirectFunctionCall1(jsonb_in, CStringGetDatum(payload)));
+	Jsonb *json = parse_payload(payload);
 
 	check_depth(json);
 	if (JB_ROOT_IS_OBJECT(json))
@@ -248,20 +271,24 @@ store_range(void *argument)
 	identity_leave(previous);
 }
 
-/* Nobody can be made to wait for a channel, so what has no room is turned away. */
+int64
+payloads_reject(Oid stream, List *payloads, const char *sqlstate, const char *cause)
+{
+	ListCell *cell;
+
+	foreach (cell, payloads)
+		dead_letter_add_payload(stream, lfirst(cell), sqlstate, cause);
+	dead_letter_trim_payloads(stream);
+	return list_length(payloads);
+}
+
 static bool
-reject_if_full(Oid stream, List *payloads)
+is_full(Oid stream)
 {
 	StreamDef *def = stream_catalog_get(stream);
 	StreamSlot slot;
-	ListCell *cell;
 
-	if (def == NULL || !slot_copy(stream, &slot) || slot.backlog < def->max_backlog)
-		return false;
-	foreach (cell, payloads)
-		dead_letter_add_payload(stream, lfirst(cell), unpack_sql_state(ERRCODE_STREAM_FULL),
-								psprintf("stream \"%s\" is full", stream_name(stream)));
-	return true;
+	return def && slot_copy(stream, &slot) && slot.backlog >= def->max_backlog;
 }
 
 /* Tries many at once; after a failure, one, and then twice as many each time. */
@@ -291,11 +318,15 @@ store_or_reject(Relation stream, List *payloads)
 int64
 payloads_store(Relation stream, List *payloads)
 {
-	int64 rejected = reject_if_full(RelationGetRelid(stream), payloads)
-						 ? list_length(payloads)
-						 : store_or_reject(stream, payloads);
+	Oid relid = RelationGetRelid(stream);
+	int64 rejected;
 
+	/* Nobody can be made to wait for a channel, so what has no room is turned away. */
+	if (is_full(relid))
+		return payloads_reject(relid, payloads, pstrdup(unpack_sql_state(ERRCODE_STREAM_FULL)),
+							   psprintf("stream \"%s\" is full", stream_name(relid)));
+	rejected = store_or_reject(stream, payloads);
 	if (rejected > 0)
-		dead_letter_trim_payloads(RelationGetRelid(stream));
+		dead_letter_trim_payloads(relid);
 	return rejected;
 }

@@ -14,4 +14,7 @@
  */
 extern int64 payloads_store(Relation stream, List *payloads);
 
+/* Makes dead letters of them all, and returns how many. */
+extern int64 payloads_reject(Oid stream, List *payloads, const char *sqlstate, const char *cause);
+
 #endif

@@ -20,6 +20,7 @@
 #include "state/shared.h"
 #include "state/slot.h"
 #include "state/stream_catalog.h"
+#include "state/trial.h"
 #include "stream/payload.h"
 #include "worker/channels.h"
 #include "worker/guard.h"
@@ -30,6 +31,7 @@
 #define STORE_PAYLOADS 500
 #define STORE_BYTES ((Size) 256 * 1024)
 #define RETRY_US 50000
+#define MOST_LONE_FAULTS 3
 
 typedef struct Payload
 {
@@ -45,6 +47,7 @@ typedef struct Inbox
 	dlist_head payloads;
 	int64 overflowed;
 	bool blocked;
+	int lone_faults; /* of its first payload, tried alone */
 	TimestampTz retry_at;
 	bool pending;
 	dlist_node in_pending;
@@ -60,6 +63,7 @@ typedef struct Delivery
 {
 	Inbox *inbox;
 	List *payloads;
+	ErrorData *fault; /* to reject them for, untried */
 	int64 rejected;
 	bool gone;
 } Delivery;
@@ -160,6 +164,29 @@ listen_to_channels(void *argument)
 	return true;
 }
 
+static void
+begin_listening(void)
+{
+	HASHCTL shape = {.keysize = sizeof(Oid), .entrysize = sizeof(Inbox)};
+	ListCell *cell;
+
+	memory = AllocSetContextCreate(TopMemoryContext, "dsqos payloads", ALLOCSET_DEFAULT_SIZES);
+	channels_memory =
+		AllocSetContextCreate(TopMemoryContext, "dsqos channels", ALLOCSET_DEFAULT_SIZES);
+	inboxes = hash_create("dsqos inboxes", 16, &shape, HASH_ELEM | HASH_BLOBS);
+
+	/* An earlier worker's inboxes went with it, so flush must not wait for them. */
+	foreach (cell, slot_streams(ANY_WORKER))
+	{
+		StreamSlot *slot = slot_find(lfirst_oid(cell), true);
+
+		if (slot == NULL)
+			continue;
+		slot->payloads_blocked = false;
+		slot_release(slot);
+	}
+}
+
 /* Returns whether the worker listens on the channels now defined. */
 static bool
 follow_definitions(TimestampTz now)
@@ -173,14 +200,7 @@ follow_definitions(TimestampTz now)
 	if ((current && change == known_change) || now < retry_at)
 		return current;
 	if (memory == NULL)
-	{
-		HASHCTL shape = {.keysize = sizeof(Oid), .entrysize = sizeof(Inbox)};
-
-		memory = AllocSetContextCreate(TopMemoryContext, "dsqos payloads", ALLOCSET_DEFAULT_SIZES);
-		channels_memory =
-			AllocSetContextCreate(TopMemoryContext, "dsqos channels", ALLOCSET_DEFAULT_SIZES);
-		inboxes = hash_create("dsqos inboxes", 16, &shape, HASH_ELEM | HASH_BLOBS);
-	}
+		begin_listening();
 
 	/* What was sent to a channel that is being given up is still its stream's. */
 	listen_receive(on_notification);
@@ -204,7 +224,10 @@ store(void *argument)
 	delivery->gone = table == NULL;
 	if (table)
 	{
-		delivery->rejected = payloads_store(table, delivery->payloads);
+		delivery->rejected = delivery->fault ? payloads_reject(stream, delivery->payloads,
+															   error_sqlstate(delivery->fault),
+															   error_text(delivery->fault))
+											 : payloads_store(table, delivery->payloads);
 		table_close(table, NoLock);
 	}
 	return true;
@@ -259,6 +282,28 @@ publish(Inbox *inbox, int64 rejected)
 	inbox->overflowed = 0;
 }
 
+static bool
+is_fault(const ErrorData *error)
+{
+	return error && error->sqlerrcode != ERRCODE_LOCK_NOT_AVAILABLE;
+}
+
+/* A payload that keeps timing out becomes a dead letter, or it would block its channel for good. */
+static bool
+try_delivery(Delivery *delivery, Guard *guard)
+{
+	Inbox *inbox = delivery->inbox;
+	Guard second_guard = guard_for(inbox->stream);
+
+	if (guard_run(guard, store, delivery))
+		return true;
+	if (!is_fault(guard->error) || list_length(delivery->payloads) != 1 ||
+		++inbox->lone_faults < MOST_LONE_FAULTS)
+		return false;
+	delivery->fault = guard->error;
+	return guard_run(&second_guard, store, delivery);
+}
+
 static void
 deliver(Inbox *inbox)
 {
@@ -266,16 +311,17 @@ deliver(Inbox *inbox)
 	Guard guard = guard_for(inbox->stream);
 
 	guard.timeout_us = inbox->timeout_us;
-	if (guard_run(&guard, store, &delivery))
+	if (try_delivery(&delivery, &guard))
 	{
 		drop_payloads(inbox, list_length(delivery.payloads));
 		inbox->most_payloads = Min(inbox->most_payloads * 2, STORE_PAYLOADS);
 		inbox->blocked &= !dlist_is_empty(&inbox->payloads);
+		inbox->lone_faults = 0;
 		inbox->retry_at = 0;
 	}
 	else
 	{
-		bool fault = guard.error && guard.error->sqlerrcode != ERRCODE_LOCK_NOT_AVAILABLE;
+		bool fault = is_fault(guard.error);
 
 		if (fault)
 		{
@@ -295,9 +341,9 @@ deliver(Inbox *inbox)
 		dlist_push_tail(&pending, &inbox->in_pending);
 }
 
-/* The inbox to deliver first, or NULL.  Those not blocked take turns. */
+/* The inbox to deliver first, or NULL.  Those due by then take turns. */
 static Inbox *
-next_inbox(void)
+next_inbox(TimestampTz due_by)
 {
 	Inbox *next = NULL;
 	dlist_iter each;
@@ -306,7 +352,7 @@ next_inbox(void)
 	{
 		Inbox *inbox = dlist_container(Inbox, in_pending, each.cur);
 
-		if (inbox->retry_at == 0)
+		if (inbox->retry_at <= due_by)
 			return inbox;
 		if (next == NULL || inbox->retry_at < next->retry_at)
 			next = inbox;
@@ -317,7 +363,7 @@ next_inbox(void)
 static bool
 caught_up(void)
 {
-	Inbox *next = next_inbox();
+	Inbox *next = next_inbox(0);
 
 	return next == NULL || next->retry_at != 0;
 }
@@ -337,7 +383,7 @@ channels_turn(TimestampTz now)
 		listen_receive(on_notification);
 	}
 
-	inbox = next_inbox();
+	inbox = next_inbox(now);
 	if (inbox && inbox->retry_at <= now)
 	{
 		deliver(inbox);
