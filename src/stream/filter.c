@@ -7,10 +7,12 @@
  */
 #include "postgres.h"
 
+#include <float.h>
 #include <math.h>
 
 #include "access/detoast.h"
 #include "access/htup_details.h"
+#include "catalog/pg_type.h"
 #include "common/hashfn.h"
 #include "lib/ilist.h"
 #include "utils/datum.h"
@@ -277,6 +279,18 @@ find_source(Filter *filter, HeapTuple tuple, TupleDesc desc)
 	return source_of(entry->key);
 }
 
+/*
+ * As doubles, 10.01 and 10.00 differ by a little less than 0.01.  So a column of exact
+ * numbers gets the benefit of the doubt that converting them leaves.
+ */
+static double
+rounding_doubt(const Filter *filter, double a, double b)
+{
+	if (filter->column.base_type == FLOAT4OID || filter->column.base_type == FLOAT8OID)
+		return 0;
+	return 2 * DBL_EPSILON * (fabs(a) + fabs(b));
+}
+
 static bool
 is_update(const Filter *filter, const LastPassed *last, const LastPassed *row)
 {
@@ -290,7 +304,7 @@ is_update(const Filter *filter, const LastPassed *last, const LastPassed *row)
 		return row->null != last->null;
 
 	/* Written so that a NaN on either side passes. */
-	return !(fabs(row->value - last->value) <
+	return !(fabs(row->value - last->value) + rounding_doubt(filter, row->value, last->value) <
 			 filter->threshold * (filter->relative ? fabs(last->value) : 1));
 }
 

@@ -68,6 +68,7 @@ report_changes(LiveStream *live, const FlowStatus *status)
 {
 	FlowStatus *reported = &live->reported;
 	bool shedding = status->shed_factor > 0;
+	bool at_limit = status->frequency == 1 || status->frequency <= live->def->qos.min_frequency;
 
 	if (shedding != (reported->shed_factor > 0) &&
 		event_record(shedding ? "shedding_started" : "shedding_stopped", live->stream,
@@ -76,7 +77,7 @@ report_changes(LiveStream *live, const FlowStatus *status)
 		reported->shed_factor = status->shed_factor;
 
 	if ((fabs(status->frequency - reported->frequency) >= FREQUENCY_CHANGE ||
-		 (status->frequency == 1 && reported->frequency != 1)) &&
+		 (at_limit && status->frequency != reported->frequency)) &&
 		report_frequency(live, status->frequency))
 		reported->frequency = status->frequency;
 
