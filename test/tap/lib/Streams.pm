@@ -1,0 +1,88 @@
+# What the tests of streams and of the worker share.
+package Streams;
+
+use strict;
+use warnings;
+
+use Exporter qw(import);
+use Dsqos qw(session wait_for);
+
+our @EXPORT_OK = qw(configure stop_worker hold_worker error_of stats_of);
+
+# Changes settings, and returns once a new session sees them and the worker has had a turn since.
+sub configure
+{
+	my ($node, %settings) = @_;
+
+	for my $name (sort keys %settings)
+	{
+		$node->safe_psql('postgres',
+			"LOAD 'dsqos'; ALTER SYSTEM SET dsqos.$name = '$settings{$name}'; SELECT pg_reload_conf()"
+		);
+		wait_for($node, "SELECT current_setting('dsqos.$name', true) = '$settings{$name}'");
+	}
+	$node->safe_psql('postgres', 'SELECT dsqos.start(); SELECT dsqos.start()');
+	return;
+}
+
+# Terminates the worker as soon as it meets a condition on pg_stat_activity.
+sub stop_worker
+{
+	my ($node, $condition) = @_;
+
+	$condition //= 'true';
+	$node->safe_psql('postgres', <<~"SQL");
+		SET statement_timeout = '2 min';
+		DO \$\$ BEGIN
+		    LOOP
+		        PERFORM pg_terminate_backend(pid, 60000) FROM pg_stat_activity
+		        WHERE backend_type = 'dsqos worker' AND $condition;
+		        EXIT WHEN FOUND;
+		        PERFORM pg_stat_clear_snapshot(), pg_sleep(0.002);
+		    END LOOP;
+		END \$\$
+		SQL
+	return;
+}
+
+# Keeps the worker inside a batch of the stream "gate" until the session returned quits.
+sub hold_worker
+{
+	my ($node) = @_;
+	my $holder = session($node);
+
+	$node->safe_psql('postgres', <<~'SQL');
+		SET client_min_messages = error;
+		CREATE OR REPLACE FUNCTION pass_gate() RETURNS void LANGUAGE plpgsql AS $$ BEGIN
+		    WHILE NOT pg_try_advisory_xact_lock(1) LOOP PERFORM pg_sleep(0.005); END LOOP;
+		END $$;
+		SELECT dsqos.create_stream('gate', 'n int', batch_timeout => '5 min', if_not_exists => true);
+		SELECT dsqos.create_action('gate_keeper', 'SELECT pass_gate() FROM gate', if_not_exists => true);
+		SQL
+	$holder->query_safe('SELECT pg_advisory_lock(1)');
+	$node->safe_psql('postgres', 'INSERT INTO gate VALUES (1)');
+	wait_for($node, <<~'SQL');
+		SELECT count(*) = 1 FROM pg_stat_activity
+		WHERE backend_type = 'dsqos worker' AND wait_event = 'PgSleep'
+		SQL
+	return $holder;
+}
+
+# The errors and warnings of a script, with their SQLSTATEs.
+sub error_of
+{
+	my ($node, $sql) = @_;
+	my (undef, undef, $stderr) = $node->psql('postgres', "\\set VERBOSITY verbose\n$sql");
+
+	return $stderr;
+}
+
+sub stats_of
+{
+	my ($node, $stream, $columns) = @_;
+
+	return $node->safe_psql('postgres',
+		"SELECT $columns FROM dsqos_stats WHERE stream = '$stream'::regclass");
+}
+
+1;
