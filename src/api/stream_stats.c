@@ -21,6 +21,7 @@
 #include "state/notice.h"
 #include "state/prepared.h"
 #include "state/query_counters.h"
+#include "state/reservation_catalog.h"
 #include "state/stream_catalog.h"
 #include "state/worker_slot.h"
 #include "stream/dead_letter.h"
@@ -318,6 +319,7 @@ dsqos_reset_stats(PG_FUNCTION_ARGS)
 			continue;
 		slot_reset_counters(slot);
 		slot_release(slot);
+		reservation_reset_published(stream);
 	}
 	foreach (cell, query_catalog_all())
 	{

@@ -9,6 +9,7 @@
 
 #include "cli/options.h"
 #include "cli/replay.h"
+#include "cli/robustness.h"
 #include "cli/simulate.h"
 #include "cli/top.h"
 
@@ -23,6 +24,7 @@ static const Command commands[] = {
 	{"replay", replay_main, "send generated load or a CSV trace to a stream"},
 	{"top", top_main, "watch the streams and workers of a database"},
 	{"simulate", simulate_main, "try the controllers on a simulated worker"},
+	{"robustness", robustness_main, "try a reservation's jitters on a simulated worker"},
 	{NULL, NULL, NULL},
 };
 

@@ -72,6 +72,7 @@ typedef struct FlowGuarantee
 	int64_t period_us;
 	double cpu_share; /* for this flow alone, not the chain below it */
 	bool paced;
+	int64_t delay_us; /* promised to its rows, if that is less than the deadline; else 0 */
 } FlowGuarantee;
 
 typedef struct Decision

@@ -81,7 +81,10 @@ place_guaranteed(Engine *engine, Flow *flow)
 	time_at_us = budget_time_at_us(&flow->budget);
 	if (rows_at_us <= engine->now_us && time_at_us <= engine->now_us)
 	{
-		flow_queue_put(&engine->reserved, &flow->turn, flow_due_us(flow), 0);
+		int64_t delay_us = flow->budget.terms.delay_us;
+
+		flow_queue_put(&engine->reserved, &flow->turn,
+					   delay_us > 0 ? flow_oldest_us(flow) + delay_us : flow_due_us(flow), 0);
 		return;
 	}
 

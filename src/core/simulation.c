@@ -197,11 +197,13 @@ run_batch(Simulation *simulation, const Decision *decision)
 		stream->runs[--stream->first_run].rows = left;
 	count_batch(stream, decision, &report);
 
+	int64_t fed = draw_rows(&simulation->random, report.processed, 1 - stream->held_back);
+
 	if (stream->next != NULL)
-		engine_fed(simulation->engine, stream->flow, stream->next->flow, report.processed);
+		engine_fed(simulation->engine, stream->flow, stream->next->flow, fed);
 	engine_done(simulation->engine, stream->flow, &report);
 	if (stream->next != NULL)
-		commit_rows(simulation, stream->next, report.ended_us, report.processed);
+		commit_rows(simulation, stream->next, report.ended_us, fed);
 	if (simulation->on_batch != NULL)
 		simulation->on_batch(simulation, decision, &report);
 }

@@ -62,7 +62,8 @@ struct SimulatedStream
 	double row_us;
 	double fixed_us;       /* on top of the worker's */
 	double pass_exponent;  /* at frequency f, a row passes with chance f ^ this */
-	SimulatedStream *next; /* is sent a row for each one processed */
+	SimulatedStream *next; /* is sent a row for each one processed ... */
+	double held_back;      /* ... but for this share, on average */
 
 	FlowSpec spec;
 	Flow *flow;

@@ -18,6 +18,7 @@
 
 #include "query/profile.h"
 #include "state/blob.h"
+#include "state/settings.h"
 
 #define OVERHEAD_SHARE 0.01
 #define ADVANCE_US 500.0 /* lets a new plan's first few batches be timed */
@@ -109,7 +110,7 @@ profile_note_planning(void)
 bool
 profile_choose(const ProfileBudget *budget, const Batch *batch)
 {
-	if (current_run == NULL || batch->nrows == 0 || batch->replayed)
+	if (current_run == NULL || batch->nrows == 0 || batch->replayed || !settings.monitor)
 		return false;
 	current_run->sampled =
 		budget->spent_us + budget->overhead_per_row_us * (double) batch->nrows <= ADVANCE_US;
@@ -119,7 +120,7 @@ profile_choose(const ProfileBudget *budget, const Batch *batch)
 void
 profile_settle(ProfileBudget *budget, const Batch *batch)
 {
-	if (current_run == NULL)
+	if (current_run == NULL || !settings.monitor)
 		return;
 	if (!current_run->sampled)
 	{

@@ -94,6 +94,7 @@ void
 blob_forget_stream(Oid stream)
 {
 	blob_forget(BLOB_STREAM_SAMPLE, stream);
+	blob_forget(BLOB_STREAM_YIELD, stream);
 	blob_forget(BLOB_RESERVATION, stream);
 }
 

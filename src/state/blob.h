@@ -13,6 +13,7 @@ typedef enum BlobKind
 	BLOB_QUERY_COUNTERS, /* by query id */
 	BLOB_QUERY_PROFILE,  /* by query id */
 	BLOB_STREAM_SAMPLE,  /* by stream */
+	BLOB_STREAM_YIELD,   /* by stream */
 	BLOB_RESERVATION     /* by stream */
 } BlobKind;
 

@@ -11,6 +11,7 @@
 #include "miscadmin.h"
 #include "utils/guc.h"
 
+#include "state/cpu_list.h"
 #include "state/limits.h"
 #include "state/settings.h"
 
@@ -59,6 +60,30 @@ define_count(const char *name, const char *purpose, int *value, int initial, int
 							NULL);
 }
 
+static bool
+check_cpus(char **value, void **extra, GucSource source)
+{
+	bool listed[MAX_CPUS];
+
+	if (cpu_list_parse(*value, listed))
+		return true;
+	GUC_check_errhint("List CPUs and ranges from 0 to %d, such as \"0,2-3\".", MAX_CPUS - 1);
+	return false;
+}
+
+static void
+define_reservation_settings(void)
+{
+	DefineCustomBoolVariable("dsqos.monitor", "Samples batches for profiles and histograms.", NULL,
+							 &settings.monitor, true, PGC_SIGHUP, 0, NULL, NULL, NULL);
+	DefineCustomIntVariable("dsqos.worker_nice", "The workers' niceness; 0 keeps the server's.",
+							NULL, &settings.worker_nice, 0, -20, 19, PGC_SIGHUP, 0, NULL, NULL,
+							NULL);
+	DefineCustomStringVariable("dsqos.worker_cpus",
+							   "The CPUs that workers run on; empty keeps the server's.", NULL,
+							   &settings.worker_cpus, "", PGC_SIGHUP, 0, check_cpus, NULL, NULL);
+}
+
 void
 settings_define(void)
 {
@@ -94,6 +119,7 @@ settings_define(void)
 	DefineCustomIntVariable("dsqos.full_timeout", "How long a producer waits on a full stream.",
 							NULL, &settings.full_timeout_ms, 30000, 1, INT_MAX, PGC_USERSET,
 							GUC_UNIT_MS, NULL, NULL, NULL);
+	define_reservation_settings();
 }
 
 EngineConfig

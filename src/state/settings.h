@@ -29,6 +29,9 @@ typedef struct Settings
 	int full_timeout_ms;
 	int max_dead_letters;
 	int max_rejected_payloads;
+	bool monitor;
+	int worker_nice;
+	char *worker_cpus;
 	bool preloaded; /* not a parameter: whether the postmaster loaded the library */
 } Settings;
 

@@ -43,8 +43,9 @@ typedef struct StreamSlot
 {
 	Oid stream;
 	int worker;
-	bool in_news; /* its worker has been told to look */
-	int notices;  /* NOTICE_* that its worker has not yet acted on */
+	bool in_news;  /* its worker has been told to look */
+	bool reserved; /* a reservation covers it, so it belongs on worker 0 */
+	int notices;   /* NOTICE_* that its worker has not yet acted on */
 
 	RunQueue queue;
 	uint64 stale_before; /* runs before this position name a file that was replaced */

@@ -18,6 +18,7 @@
 
 #include "state/catalog.h"
 #include "state/notice.h"
+#include "state/reservation_catalog.h"
 #include "state/stream_catalog.h"
 
 static CatalogScan
@@ -186,6 +187,7 @@ stream_catalog_delete(Oid stream)
 
 	if (def == NULL)
 		return;
+	reservation_catalog_forget(stream);
 	catalog_delete("stream", "stream_pkey", 1, &key);
 	key = oid_key(1, stream);
 	catalog_delete("dead_letter", "dead_letter_pkey", 1, &key);

@@ -85,11 +85,11 @@ balance_follow_joins(LiveStream *live)
 
 	if (lowest == 0)
 		return false;
-	foreach (cell, joined_with(live))
+	foreach (cell, lappend_oid(joined_with(live), live->stream))
 	{
 		StreamSlot *slot = slot_acquire(lfirst_oid(cell));
 
-		lowest = Min(lowest, slot->worker);
+		lowest = slot->reserved ? 0 : Min(lowest, slot->worker);
 		slot_release(slot);
 	}
 	if (lowest == this_worker.number)

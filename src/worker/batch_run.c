@@ -15,13 +15,16 @@
 
 #include "state/events.h"
 #include "state/notice.h"
+#include "state/pipeline.h"
 #include "state/query_counters.h"
 #include "state/settings.h"
 #include "state/trial.h"
+#include "stream/sample.h"
 #include "stream/take.h"
 #include "worker/batch_run.h"
 #include "worker/chores.h"
 #include "worker/setback.h"
+#include "worker/status.h"
 #include "worker/worker.h"
 
 /* The search for failing rows may take this long, or as long as the batch was to take. */
@@ -35,12 +38,6 @@ typedef enum Outcome
 	OUTCOME_BROKEN,
 	OUTCOME_TOO_MANY_FAULTS
 } Outcome;
-
-typedef struct Feed
-{
-	Oid stream;
-	int64 rows;
-} Feed;
 
 typedef struct BatchRun
 {
@@ -161,6 +158,8 @@ transaction(void *argument)
 						  run->sieve, &live->space);
 	if (run->sieve->batch->nrows > 0 && !run_queries(run))
 		return false;
+	if (run->sieve->batch->nrows > 0 && settings.monitor)
+		sample_batch(run->sieve->batch, live_stream_count(), GetCurrentTimestamp());
 	run->feeds = streams_fed();
 	table_close(stream, NoLock);
 	return true;
@@ -200,6 +199,9 @@ publish(BatchRun *run, BatchReport *report)
 			query_counters_add(((LiveQuery *) lfirst(cell))->def->id,
 							   &run->counters[foreach_current_index(cell)]);
 
+	if (report->processed > 0)
+		pipeline_record(live->stream, report->processed, run->feeds, report->ended_us);
+
 	SpinLockAcquire(&this_worker.slot->mutex);
 	this_worker.slot->status.last_commit =
 		Max(this_worker.slot->status.last_commit, XactLastCommitEnd);
@@ -234,6 +236,7 @@ report_to_engine(const BatchRun *run, const BatchReport *report)
 			engine_fed(this_worker.engine, run->live->flow, downstream->flow, feed->rows);
 	}
 	engine_done(this_worker.engine, run->live->flow, report);
+	status_publish_cost(run->live, report->ended_us);
 }
 
 static void

@@ -23,6 +23,7 @@
 #include "state/settings.h"
 #include "worker/chores.h"
 #include "worker/live_stream.h"
+#include "worker/reservations.h"
 #include "worker/status.h"
 #include "worker/worker.h"
 
@@ -85,6 +86,7 @@ live_stream_forget(LiveStream *live)
 
 	chores_cancel(live);
 	status_unwatch(live);
+	reservations_forget(live);
 	foreach (cell, live->queries)
 		query_forget(((LiveQuery *) lfirst(cell))->def->id);
 	if (live->flow)
@@ -116,6 +118,8 @@ describe_new_runs(LiveStream *live, RunQueue queue,
 			rows += run_at(live->seen)->rows;
 		if (rows > 0)
 			describe(this_worker.engine, live->flow, Max(at, live->due_from), rows);
+		if (rows > 0 && describe == engine_arrive && at >= live->due_from)
+			reservations_arrive(live, at, rows);
 		live->last_arrival = at;
 	}
 	status_watch(live);

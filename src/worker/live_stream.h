@@ -9,6 +9,7 @@
 #include "lib/pairingheap.h"
 
 #include "query/attempt.h"
+#include "state/reservation_catalog.h"
 #include "state/slot.h"
 #include "state/stream_catalog.h"
 #include "stream/filter.h"
@@ -55,6 +56,9 @@ typedef struct LiveStream
 	StreamState hold; /* never STREAM_IS_BACKED_OFF */
 	TimestampTz due_from;
 	bool pinned; /* to this worker */
+
+	StreamReservation *reservation; /* its own, or NULL */
+	FlowGuarantee guarantee;        /* zero except while reservations are being summed */
 
 	Flow *flow;
 	RunCursor seen; /* the engine knows of the runs before this */

@@ -18,6 +18,7 @@
 #include "state/prepared.h"
 #include "stream/dead_letter.h"
 #include "worker/load.h"
+#include "worker/reservations.h"
 #include "worker/setback.h"
 #include "worker/worker.h"
 
@@ -117,6 +118,7 @@ load_stream(LiveStream *live)
 	if (first)
 		take_over(live);
 	live_stream_review_hold(live);
+	reservations_load(live);
 
 	slot = slot_acquire(live->stream);
 	slot->notices &= ~NOTICE_CHANGED;

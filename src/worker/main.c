@@ -25,7 +25,9 @@
 #include "worker/batch_run.h"
 #include "worker/channels.h"
 #include "worker/chores.h"
+#include "worker/cpu.h"
 #include "worker/guard.h"
+#include "worker/reservations.h"
 #include "worker/status.h"
 #include "worker/worker.h"
 
@@ -65,6 +67,7 @@ start(void)
 	this_worker.engine = engine_create(&config, GetCurrentTimestamp());
 	if (this_worker.engine == NULL)
 		ereport(ERROR, errcode(ERRCODE_OUT_OF_MEMORY), errmsg("out of memory"));
+	cpu_apply_settings();
 	if (!guard_run(&guard, take_stock, NULL))
 	{
 		guard_log(&guard, "list the streams");
@@ -83,6 +86,7 @@ reload_settings(void)
 	ProcessConfigFile(PGC_SIGHUP);
 	config = settings_engine_config();
 	engine_configure(this_worker.engine, &config);
+	cpu_apply_settings();
 	foreach (cell, live_streams())
 	{
 		LiveStream *live = lfirst(cell);
@@ -178,6 +182,7 @@ take_turn(TimestampTz now)
 	}
 
 	now = GetCurrentTimestamp();
+	reservations_turn(now);
 	if (status_tick(now))
 	{
 		tick_at = now + (int64) settings.control_period_ms * 1000;

@@ -95,6 +95,17 @@ is_settled(const FlowStatus *status)
 	return status->shed_factor == 0 && status->frequency == 1 && !status->beyond_allowance;
 }
 
+void
+status_publish_cost(const LiveStream *live, TimestampTz now)
+{
+	FlowStatus status = flow_status(live->flow, now);
+	StreamSlot *slot = slot_acquire(live->stream);
+
+	slot->status.fixed_us = status.fixed_us;
+	slot->status.per_row_us = status.per_row_us;
+	slot_release(slot);
+}
+
 /* Returns the stream's load. */
 static double
 publish_status(LiveStream *live, TimestampTz now)

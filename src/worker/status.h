@@ -12,6 +12,9 @@ extern void status_watch(LiveStream *live);
 extern void status_unwatch(LiveStream *live);
 extern List *status_watched(void);
 
+/* After each batch, so that a negotiation need not wait for the period to end. */
+extern void status_publish_cost(const LiveStream *live, TimestampTz now);
+
 /* Returns true if a control period has just ended. */
 extern bool status_tick(TimestampTz now);
 
