@@ -45,7 +45,7 @@ typedef struct Wait
 	uint64 recounts; /* that must be done before the mark is set */
 	bool marked;
 	uint64 mark;
-	uint64 requeues; /* the slot's when the mark was set */
+	uint64 shift; /* the slot's, as far as the mark allows for it */
 	int marks;
 } Wait;
 
@@ -192,9 +192,11 @@ is_done(const Flush *flush, Wait *wait, const StreamSlot *slot)
 	if (slot->payloads_blocked)
 		return false;
 
-	if (!wait->marked || wait->requeues != slot->requeues)
+	if (wait->marked)
+		wait->mark = Min(wait->mark + (slot->shift - wait->shift), slot->queue.tail.position);
+	else
 		wait->mark = slot->queue.tail.position;
-	wait->requeues = slot->requeues;
+	wait->shift = slot->shift;
 	wait->marked = true;
 	if (slot->queue.head.position < wait->mark)
 	{

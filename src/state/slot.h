@@ -49,7 +49,7 @@ typedef struct StreamSlot
 
 	RunQueue queue;
 	uint64 stale_before; /* runs before this position name a file that was replaced */
-	uint64 requeues;     /* times that its runs were given new positions */
+	uint64 shift;        /* grows by the most that a recount has added to any run's position */
 	int64 backlog;       /* the rows of the queue's runs, plus those missing */
 	int64 missing;       /* not where a run said: deleted or moved, as a recount will tell */
 	int64 open_balance;  /* rows gone less rows found, which the next recount may cancel */

@@ -204,6 +204,7 @@ requeue(StreamSlot *slot, RunQueue before, List *splits)
 {
 	ListCell *next = list_head(splits);
 
+	slot->shift += slot->queue.tail.position - before.head.position;
 	for (RunCursor old = before.head; old.position < before.tail.position; run_advance(&old))
 	{
 		Split *split = next ? lfirst(next) : NULL;
@@ -212,13 +213,13 @@ requeue(StreamSlot *slot, RunQueue before, List *splits)
 		{
 			for (int64 i = 0; i < split->pieces.length; i++)
 				run_queue_append(&slot->queue, split->pieces.runs[i]);
+			slot->shift += split->pieces.length - 1;
 			next = lnext(splits, next);
 		}
 		else if (run_at(old)->rows > 0)
 			run_queue_append(&slot->queue, *run_at(old));
 	}
 	run_queue_pop_to(&slot->queue, before.tail.position);
-	slot->requeues++;
 }
 
 static void

@@ -115,6 +115,22 @@ like(
 $producer->query_safe('COMMIT; SELECT dsqos.flush()');
 is(stats_of($node, 'small', 'state, arrived, processed, removed, backlog'),
 	'running|9|8|1|0', 'a row deleted under the worker is counted as removed');
+
+# A deletion from the middle of the backlog moves it in the queue, under a flush that is waiting.
+$node->safe_psql('postgres', <<~'SQL');
+	SELECT dsqos.create_stream('slow', 'n int', deadline => '100 ms');
+	SELECT dsqos.create_action('slowly', $$INSERT INTO seen SELECT 'slow', n FROM slow
+	                                       WHERE pg_sleep(0.01 + n * 0) IS NOT NULL$$);
+	INSERT INTO slow SELECT generate_series(1, 200);
+	SQL
+$producer->query_until(qr/started/, <<~'SQL');
+	\echo started
+	SELECT dsqos.flush('slow') \gset
+	SELECT count(*) AS left_over FROM slow \gset
+	SQL
+$node->safe_psql('postgres',
+	"DELETE FROM slow WHERE n = $_; SELECT removed FROM dsqos_stats") for map { 200 - 2 * $_ } 1 .. 8;
+is($producer->query_safe('SELECT :left_over'), 0, 'flush still waits for all of it');
 $producer->quit;
 
 done_testing();
