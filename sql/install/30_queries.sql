@@ -34,6 +34,12 @@ LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'dsqos_key_hash'
 COMMENT ON FUNCTION dsqos.key_hash IS
     'Internal: the hash by which the window of a join is indexed.';
 
+CREATE FUNCTION dsqos.window_edge(own integer, own_position bigint, other integer, last boolean)
+RETURNS bigint
+LANGUAGE c STABLE STRICT AS 'MODULE_PATHNAME', 'dsqos_window_edge';
+COMMENT ON FUNCTION dsqos.window_edge IS
+    'Internal: the first or last row of another stream that a row meets in a window of rows.';
+
 CREATE FUNCTION dsqos.profile(name text)
 RETURNS TABLE (
     stream regclass,

@@ -22,6 +22,7 @@
 
 #include "api/stream_options.h"
 #include "query/query.h"
+#include "query/window.h"
 #include "state/catalog.h"
 #include "state/identity.h"
 #include "state/locks.h"
@@ -205,6 +206,16 @@ follow_rename(const RenameStmt *rename)
 		}
 }
 
+static void
+follow_alter(StreamRow *row)
+{
+	ListCell *cell;
+
+	stream_options_check(row);
+	foreach (cell, query_catalog_reading(DatumGetObjectId(row->values[STREAM_RELATION])))
+		window_follow_persistence(lfirst(cell));
+}
+
 PG_FUNCTION_INFO_V1(dsqos_on_alter);
 Datum
 dsqos_on_alter(PG_FUNCTION_ARGS)
@@ -218,7 +229,7 @@ dsqos_on_alter(PG_FUNCTION_ARGS)
 		follow_rename((RenameStmt *) command);
 	else if (IsA(command, AlterTableStmt))
 		foreach (cell, streams_under(((AlterTableStmt *) command)->relation))
-			stream_options_check(lfirst(cell));
+			follow_alter(lfirst(cell));
 	PG_RETURN_VOID();
 }
 

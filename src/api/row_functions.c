@@ -1,6 +1,6 @@
 /*
  * row_functions.c
- *		The functions that stand for something of a stream's row, and the hash of a join's keys.
+ *		The functions that stand for something of a stream's row, and those that joins call.
  */
 #include "postgres.h"
 
@@ -10,9 +10,12 @@
 #include "utils/builtins.h"
 #include "utils/typcache.h"
 
+#include "query/timeline.h"
+
 PG_FUNCTION_INFO_V1(dsqos_weight);
 PG_FUNCTION_INFO_V1(dsqos_arrival_time);
 PG_FUNCTION_INFO_V1(dsqos_key_hash);
+PG_FUNCTION_INFO_V1(dsqos_window_edge);
 
 typedef struct KeyHasher
 {
@@ -87,4 +90,11 @@ dsqos_key_hash(PG_FUNCTION_ARGS)
 		combined = hash_combine(combined, DatumGetUInt32(hash));
 	}
 	PG_RETURN_INT32((int32) combined);
+}
+
+Datum
+dsqos_window_edge(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_INT64(timelines_edge(PG_GETARG_INT32(0), PG_GETARG_INT64(1), PG_GETARG_INT32(2),
+								   PG_GETARG_BOOL(3)));
 }

@@ -51,6 +51,7 @@ run_part(void *argument)
 	Batch *part = batch_create(attempt->batch->stream, attempt->batch->desc);
 
 	part->replayed = attempt->batch->replayed;
+	part->places = attempt->batch->places ? attempt->batch->places + attempt->settled : NULL;
 	for (; part->nrows < search->count; part->nrows++)
 	{
 		int64 position = attempt->settled + part->nrows;

@@ -417,6 +417,42 @@ add_time_bounds(const QueryDef *def, const Read *own, const Read *other)
 	add_bound(own, "<=", other, EXTRA_ARRIVAL, "+", interval_constant(def->window_us));
 }
 
+static Expr *
+source_constant(const QueryDef *def, const Read *read)
+{
+	return (Expr *) makeConst(INT4OID, -1, InvalidOid, sizeof(int32),
+							  Int32GetDatum(read_source_index(read, def->sources)), false, true);
+}
+
+static void
+add_edge_bound(const QueryDef *def, const Read *own, const Read *other, bool last)
+{
+	static const Oid types[] = {INT4OID, INT8OID, INT4OID, BOOLOID};
+	Level *level = meeting_level(own, other);
+	List *arguments =
+		list_make4(source_constant(def, other), column_at(level, other, EXTRA_POSITION),
+				   source_constant(def, own), makeBoolConst(last, false));
+	FuncExpr *edge = makeFuncExpr(own_function_of("window_edge", types, lengthof(types)), INT8OID,
+								  arguments, InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL);
+
+	query_add_condition(
+		level->query,
+		operator_call(last ? "<=" : ">=", column_at(level, own, EXTRA_POSITION), (Expr *) edge));
+}
+
+static void
+add_row_bounds(const QueryDef *def, const Read *own, const Read *other)
+{
+	if (own->stream == other->stream)
+	{
+		add_bound(own, ">=", other, EXTRA_POSITION, "-", int8_constant(def->window_rows));
+		add_bound(own, "<=", other, EXTRA_POSITION, "+", int8_constant(def->window_rows));
+		return;
+	}
+	add_edge_bound(def, own, other, false);
+	add_edge_bound(def, own, other, true);
+}
+
 /* These repeat what the statement says, in terms of the window's indexes. */
 static void
 add_key_conditions(const Read *read)
@@ -435,7 +471,7 @@ add_key_conditions(const Read *read)
 	}
 }
 
-/* Another stream's window of rows needs no condition: it holds just the last ones. */
+/* With either kind of window, rows meet if each two of them do. */
 void
 join_add_conditions(const QueryDef *def, const Reads *reads, const Read *batch_read)
 {
@@ -449,15 +485,17 @@ join_add_conditions(const QueryDef *def, const Reads *reads, const Read *batch_r
 		if (read == batch_read)
 			continue;
 		add_key_conditions(read);
-		if (def->window_us > 0)
-			foreach (other, reads->reads)
-				if (lfirst(other) == batch_read || foreach_current_index(other) < read->index)
-					add_time_bounds(def, read, lfirst(other));
-		if (read->stream != batch_read->stream)
-			continue;
-		add_bound(read, read->index < batch_read->index ? "<" : "<=", batch_read, EXTRA_POSITION,
-				  NULL, NULL);
-		if (def->window_rows > 0)
-			add_bound(read, ">=", batch_read, EXTRA_POSITION, "-", int8_constant(def->window_rows));
+		foreach (other, reads->reads)
+		{
+			if (lfirst(other) != batch_read && foreach_current_index(other) >= read->index)
+				continue;
+			if (def->window_us > 0)
+				add_time_bounds(def, read, lfirst(other));
+			else
+				add_row_bounds(def, read, lfirst(other));
+		}
+		if (read->stream == batch_read->stream)
+			add_bound(read, read->index < batch_read->index ? "<" : "<=", batch_read,
+					  EXTRA_POSITION, NULL, NULL);
 	}
 }

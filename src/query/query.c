@@ -20,6 +20,7 @@
 #include "query/profile.h"
 #include "query/query.h"
 #include "query/store.h"
+#include "query/timeline.h"
 #include "query/view.h"
 #include "query/window.h"
 #include "query/window_rows.h"
@@ -94,6 +95,23 @@ query_run(const QueryDef *def, Batch *batch)
 	MemoryContextSwitchTo(caller);
 	MemoryContextDelete(scratch);
 	return produced;
+}
+
+/* A failed query's rows get their positions when they are retried. */
+void
+query_note_taken(const QueryDef *def, Oid stream, int64 rows)
+{
+	ListCell *cell;
+
+	if (def->window_rows == 0 || rows == 0 || def->failure_state != NULL || !window_exists(def))
+		return;
+
+	Identity caller = identity_enter(def->owner, NULL);
+
+	foreach (cell, window_timelines(def))
+		if (((Window *) lfirst(cell))->stream == stream)
+			timeline_record_taken(lfirst(cell), rows);
+	identity_leave(caller);
 }
 
 bool

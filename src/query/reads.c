@@ -47,10 +47,27 @@ typedef struct WalkedCte
 static Level *walk_query(Walk *walk, Query *query, Level *parent);
 static bool walk_expression(Node *node, void *context);
 
+int
+read_source_index(const Read *read, List *sources)
+{
+	ListCell *cell;
+
+	foreach (cell, sources)
+		if (lfirst_oid(cell) == read->stream)
+			return foreach_current_index(cell);
+	elog(ERROR, "stream %u is not among the query's sources", read->stream);
+}
+
 Oid
 own_function(const char *name, Oid argument_type)
 {
-	oidvector *arguments = buildoidvector(&argument_type, OidIsValid(argument_type) ? 1 : 0);
+	return own_function_of(name, &argument_type, OidIsValid(argument_type) ? 1 : 0);
+}
+
+Oid
+own_function_of(const char *name, const Oid *argument_types, int count)
+{
+	oidvector *arguments = buildoidvector(argument_types, count);
 	Oid function = GetSysCacheOid3(PROCNAMEARGSNSP, Anum_pg_proc_oid, CStringGetDatum(name),
 								   PointerGetDatum(arguments),
 								   ObjectIdGetDatum(get_namespace_oid("dsqos", false)));

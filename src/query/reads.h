@@ -12,7 +12,7 @@ typedef enum ExtraColumn
 {
 	EXTRA_WEIGHT,
 	EXTRA_ARRIVAL,
-	EXTRA_POSITION, /* in a join: rises with each row of the stream that is processed */
+	EXTRA_POSITION, /* in a join: rises along the rows of the stream */
 	EXTRA_WHOLE_ROW,
 	EXTRA_FIRST_KEY /* in a join: the hash of each of the read's keys */
 } ExtraColumn;
@@ -101,7 +101,11 @@ read_extra_attno(const Read *read, int column)
 	return (AttrNumber) (read->natts + 1 + column);
 }
 
-/* The function of that name in the schema dsqos, with no argument or one. */
+/* The place of the read's stream among a query's sources. */
+extern int read_source_index(const Read *read, List *sources);
+
+/* The function of that name in the schema dsqos, with no argument or one, or with several. */
 extern Oid own_function(const char *name, Oid argument_type);
+extern Oid own_function_of(const char *name, const Oid *argument_types, int count);
 
 #endif

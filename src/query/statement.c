@@ -14,6 +14,7 @@
 #include "query/profile.h"
 #include "query/statement.h"
 #include "query/substitute.h"
+#include "query/timeline.h"
 #include "query/window_rows.h"
 
 typedef struct Execution
@@ -84,7 +85,13 @@ static int64
 run_join(Execution *execution, const BatchPlan *plan, Batch *batch, DestReceiver *dest)
 {
 	const QueryDef *def = execution->def;
-	int64 last_position = window_rows_last_position(def, plan->windows);
+	int64 last_position = 0;
+
+	if (def->window_rows > 0)
+		timelines_use(timelines_open(def, batch, &last_position));
+	else
+		last_position = window_rows_last_position(plan->windows);
+
 	Batch *numbered = window_rows_number(batch, last_position);
 
 	execution->environment = environment_for(numbered);
@@ -92,8 +99,6 @@ run_join(Execution *execution, const BatchPlan *plan, Batch *batch, DestReceiver
 
 	int64 processed = execute_all(execution, plan->terms, dest);
 
-	if (def->window_rows > 0 && !execution->check_only)
-		window_rows_advance(def, plan->windows, last_position, batch->nrows);
 	batch_free(numbered);
 	return processed;
 }
@@ -127,6 +132,7 @@ statement_run(const QueryDef *def, const StatementRecipe *recipe, Batch *batch, 
 	CommandCounterIncrement();
 
 	BatchPlan *plan = plan_cache_acquire(def, recipe, batch);
+	Timelines *outer_timelines = timelines_use(NULL);
 	volatile int64 processed = 0;
 
 	PG_TRY();
@@ -135,6 +141,7 @@ statement_run(const QueryDef *def, const StatementRecipe *recipe, Batch *batch, 
 	}
 	PG_FINALLY();
 	{
+		timelines_use(outer_timelines);
 		plan_cache_release(plan);
 	}
 	PG_END_TRY();

@@ -5,7 +5,7 @@
  * The window of the statement's read r, of the query's source s, is the table
  * query_<id>_window_<r>_<s>.  Its keys are indexed by their hash, which has a fixed size
  * whatever the values.  The hash is an expression of the index, not a column, because that
- * of an enum changes with a restore.
+ * of an enum changes with a restore.  The timeline of source s is query_<id>_window_order_<s>.
  */
 #include "postgres.h"
 
@@ -14,9 +14,11 @@
 #include "access/xact.h"
 #include "catalog/indexing.h"
 #include "catalog/pg_type.h"
+#include "executor/spi.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "parser/parse_relation.h"
+#include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 #include "utils/syscache.h"
@@ -27,8 +29,9 @@
 #include "query/join.h"
 #include "query/store.h"
 #include "query/substitute.h"
+#include "query/timeline.h"
 #include "query/window.h"
-#include "query/window_rows.h"
+#include "state/identity.h"
 
 static char *
 window_suffix(int read_index, int source_index)
@@ -37,14 +40,15 @@ window_suffix(int read_index, int source_index)
 }
 
 static char *
+timeline_suffix(int source_index)
+{
+	return psprintf("window_order_%d", source_index);
+}
+
+static char *
 suffix_of(const Read *read, List *sources)
 {
-	ListCell *cell;
-
-	foreach (cell, sources)
-		if (lfirst_oid(cell) == read->stream)
-			return window_suffix(read->index, foreach_current_index(cell));
-	elog(ERROR, "stream %u is not among the query's sources", read->stream);
+	return window_suffix(read->index, read_source_index(read, sources));
 }
 
 bool
@@ -52,6 +56,31 @@ window_exists(const QueryDef *def)
 {
 	return (def->window_us > 0 || def->window_rows > 0) &&
 		   OidIsValid(store_find(def->id, window_suffix(0, 0)));
+}
+
+/* A restore makes the indexes last.  This SQLSTATE tells the worker to come back. */
+static Oid
+find_index(const QueryDef *def, const char *suffix, const char *column)
+{
+	Oid index = store_find(def->id, psprintf("%s_%s", suffix, column));
+
+	if (!OidIsValid(index))
+		ereport(ERROR, errcode(ERRCODE_LOCK_NOT_AVAILABLE),
+				errmsg("the window of query %s has no index yet", query_display_name(def)),
+				errhint("Let the restore finish, or rebuild it with dsqos.alter_query()."));
+	return index;
+}
+
+static Window *
+describe_table(const QueryDef *def, const char *suffix, int number, Oid stream)
+{
+	Window *window = palloc0(sizeof(Window));
+
+	window->number = number;
+	window->stream = stream;
+	window->table = store_find(def->id, suffix);
+	window->position_index = find_index(def, suffix, "position");
+	return window;
 }
 
 static Window *
@@ -62,26 +91,33 @@ find_window(const QueryDef *def, int read_index)
 	foreach (cell, def->sources)
 	{
 		char *suffix = window_suffix(read_index, foreach_current_index(cell));
-		Oid table = store_find(def->id, suffix);
 
-		if (!OidIsValid(table))
-			continue;
-
-		Window *window = palloc(sizeof(Window));
-
-		window->read_index = read_index;
-		window->stream = lfirst_oid(cell);
-		window->table = table;
-		window->position_index = store_find(def->id, psprintf("%s_position", suffix));
-
-		/* A restore makes the indexes last.  This SQLSTATE tells the worker to come back. */
-		if (!OidIsValid(window->position_index))
-			ereport(ERROR, errcode(ERRCODE_LOCK_NOT_AVAILABLE),
-					errmsg("the window of query %s has no index yet", query_display_name(def)),
-					errhint("Let the restore finish, or rebuild it with dsqos.alter_query()."));
-		return window;
+		if (OidIsValid(store_find(def->id, suffix)))
+			return describe_table(def, suffix, read_index, lfirst_oid(cell));
 	}
 	return NULL;
+}
+
+static Window *
+find_timeline(const QueryDef *def, int source_index, Oid stream)
+{
+	char *suffix = timeline_suffix(source_index);
+	Window *timeline = describe_table(def, suffix, MAX_JOIN_READS + source_index, stream);
+
+	timeline->arrival_index = find_index(def, suffix, "arrival");
+	return timeline;
+}
+
+List *
+window_timelines(const QueryDef *def)
+{
+	List *timelines = NIL;
+	ListCell *cell;
+
+	foreach (cell, def->window_rows > 0 ? def->sources : NIL)
+		timelines =
+			lappend(timelines, find_timeline(def, foreach_current_index(cell), lfirst_oid(cell)));
+	return timelines;
 }
 
 List *
@@ -95,7 +131,7 @@ window_list(const QueryDef *def)
 	return windows;
 }
 
-/* A domain is stored as its base type, or its NOT NULL would forbid a marker row. */
+/* A domain is stored as its base type, so that a new constraint does not check past rows. */
 static Var *
 stored_var(const Read *read, int column)
 {
@@ -174,11 +210,20 @@ forbid_statistics(Oid table, int natts)
 }
 
 static Oid
+create_for_stream(const QueryDef *def, Oid stream, const char *suffix, List *more_columns)
+{
+	List *columns = list_make2(makeColumnDef("position", INT8OID, -1, InvalidOid),
+							   makeColumnDef("arrival_time", TIMESTAMPTZOID, -1, InvalidOid));
+	bool logged = get_rel_persistence(stream) == RELPERSISTENCE_PERMANENT;
+	List *options = list_make1(makeDefElem("vacuum_truncate", (Node *) makeString("off"), -1));
+
+	return store_create_table(def, suffix, list_concat(columns, more_columns), logged, options);
+}
+
+static Oid
 create_table(const QueryDef *def, const Read *read, const char *suffix)
 {
-	List *columns = list_make3(makeColumnDef("position", INT8OID, -1, InvalidOid),
-							   makeColumnDef("arrival_time", TIMESTAMPTZOID, -1, InvalidOid),
-							   makeColumnDef("weight", FLOAT8OID, -1, InvalidOid));
+	List *columns = list_make1(makeColumnDef("weight", FLOAT8OID, -1, InvalidOid));
 
 	for (int i = 0; i < list_length(read->columns); i++)
 	{
@@ -188,11 +233,9 @@ create_table(const QueryDef *def, const Read *read, const char *suffix)
 												 var->vartypmod, var->varcollid));
 	}
 
-	bool logged = get_rel_persistence(read->stream) == RELPERSISTENCE_PERMANENT;
-	List *options = list_make1(makeDefElem("vacuum_truncate", (Node *) makeString("off"), -1));
-	Oid table = store_create_table(def, suffix, columns, logged, options);
+	Oid table = create_for_stream(def, read->stream, suffix, columns);
 
-	forbid_statistics(table, list_length(columns));
+	forbid_statistics(table, WINDOW_OWN_COLUMNS + list_length(read->columns));
 	return table;
 }
 
@@ -211,16 +254,23 @@ create_key_index(const QueryDef *def, Oid table, const char *suffix, Expr *hash)
 }
 
 static void
-replace_indexes(const QueryDef *def, const Read *read, Oid table, const char *suffix)
+reset_indexes(const QueryDef *def, Oid table, const char *suffix)
 {
 	Relation window = table_open(table, AccessExclusiveLock);
 	List *old_indexes = RelationGetIndexList(window);
-	List *hashes = NIL;
-	ListCell *cell;
 
 	table_close(window, NoLock);
 	store_drop_relations(old_indexes);
 	store_create_index(def, table, psprintf("%s_position", suffix), list_make1("position"), false);
+}
+
+static void
+replace_indexes(const QueryDef *def, const Read *read, Oid table, const char *suffix)
+{
+	List *hashes = NIL;
+	ListCell *cell;
+
+	reset_indexes(def, table, suffix);
 	if (read->keys == NIL && def->window_us > 0)
 		store_create_index(def, table, psprintf("%s_arrival", suffix), list_make1("arrival_time"),
 						   false);
@@ -244,20 +294,56 @@ joined_reads(const Query *query, List **streams)
 	return reads->reads;
 }
 
+/* A timeline is kept along with any window of its stream, since they share their positions. */
+static void
+rebuild_timeline(const QueryDef *def, int source_index, Oid stream, List *kept_reads)
+{
+	char *suffix = timeline_suffix(source_index);
+	Oid table = store_find(def->id, suffix);
+	List *windows = NIL;
+	ListCell *cell;
+
+	if (OidIsValid(table))
+		kept_reads = NIL;
+	else
+		table = create_for_stream(def, stream, suffix, NIL);
+	reset_indexes(def, table, suffix);
+	store_create_index(def, table, psprintf("%s_arrival", suffix),
+					   list_make2("arrival_time", "position"), false);
+
+	/* These were windows of time until now. */
+	foreach (cell, kept_reads)
+	{
+		Read *read = lfirst(cell);
+
+		if (read->stream == stream)
+			windows = lappend(windows, describe_table(def, window_suffix(read->index, source_index),
+													  read->index, stream));
+	}
+	timeline_recover(find_timeline(def, source_index, stream), windows);
+}
+
 void
 window_rebuild(const QueryDef *def, const Query *query, bool keep_rows)
 {
 	List *streams;
 	List *reads = joined_reads(query, &streams);
 	List *unwanted = store_list(def->id, "window");
+	List *kept_reads = NIL;
 	ListCell *cell;
 
 	foreach (cell, reads)
 	{
-		Oid table = store_find(def->id, suffix_of(lfirst(cell), streams));
+		Read *read = lfirst(cell);
+		Oid table = store_find(def->id, suffix_of(read, streams));
+		char *timeline = timeline_suffix(read_source_index(read, streams));
 
-		if (keep_rows && OidIsValid(table) && table_fits(table, lfirst(cell)))
-			unwanted = list_delete_oid(unwanted, table);
+		if (!keep_rows || !OidIsValid(table) || !table_fits(table, read))
+			continue;
+		kept_reads = lappend(kept_reads, read);
+		unwanted = list_delete_oid(unwanted, table);
+		if (def->window_rows > 0)
+			unwanted = list_delete_oid(unwanted, store_find(def->id, timeline));
 	}
 	store_drop_relations(unwanted);
 
@@ -270,8 +356,42 @@ window_rebuild(const QueryDef *def, const Query *query, bool keep_rows)
 			table = create_table(def, lfirst(cell), suffix);
 		replace_indexes(def, lfirst(cell), table, suffix);
 	}
-	if (reads != NIL && def->window_rows > 0)
-		window_rows_shrink(def);
+	foreach (cell, reads != NIL && def->window_rows > 0 ? streams : NIL)
+		rebuild_timeline(def, foreach_current_index(cell), lfirst_oid(cell), kept_reads);
+}
+
+static void
+follow_stream(Oid table, Oid stream)
+{
+	char wanted = get_rel_persistence(stream);
+
+	if (!OidIsValid(table) || get_rel_persistence(table) == wanted)
+		return;
+
+	Identity caller = identity_enter_catalog();
+
+	SPI_connect();
+	SPI_execute(psprintf("ALTER TABLE %s SET %s",
+						 quote_qualified_identifier(STORE_SCHEMA, get_rel_name(table)),
+						 wanted == RELPERSISTENCE_PERMANENT ? "LOGGED" : "UNLOGGED"),
+				false, 0);
+	SPI_finish();
+	identity_leave(caller);
+}
+
+void
+window_follow_persistence(const QueryDef *def)
+{
+	ListCell *cell;
+
+	foreach (cell, window_exists(def) ? def->sources : NIL)
+	{
+		int source = foreach_current_index(cell);
+
+		follow_stream(store_find(def->id, timeline_suffix(source)), lfirst_oid(cell));
+		for (int read = 0; read < MAX_JOIN_READS; read++)
+			follow_stream(store_find(def->id, window_suffix(read, source)), lfirst_oid(cell));
+	}
 }
 
 void
@@ -383,7 +503,6 @@ window_selection(const QueryDef *def, const Read *read)
 	Query *rows = select_from(rte);
 	Relation stream = table_open(read->stream, AccessShareLock);
 	Expr *whole_row = stored_attribute(read, InvalidAttrNumber);
-	NullTest *not_marker = makeNode(NullTest);
 	ListCell *cell;
 
 	rte_new_rights(rows, rte)->requiredPerms = ACL_SELECT;
@@ -398,10 +517,5 @@ window_selection(const QueryDef *def, const Read *read)
 	foreach (cell, read->keys)
 		query_add_output(rows, stored_hash(read, lfirst(cell)));
 	table_close(stream, NoLock);
-
-	not_marker->arg = (Expr *) plain_var(1, WINDOW_WEIGHT_ATTNO, FLOAT8OID);
-	not_marker->nulltesttype = IS_NOT_NULL;
-	not_marker->location = -1;
-	query_add_condition(rows, (Expr *) not_marker);
 	return rows;
 }

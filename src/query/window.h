@@ -13,18 +13,19 @@
 #include "query/reads.h"
 #include "state/query_catalog.h"
 
-/* A window table has these columns, and then its read's. */
+/* A window table has these columns, and then its read's.  A timeline's has the first two. */
 #define WINDOW_POSITION_ATTNO 1
 #define WINDOW_ARRIVAL_ATTNO 2
-#define WINDOW_WEIGHT_ATTNO 3 /* NULL in a row that only marks the stream's last position */
+#define WINDOW_WEIGHT_ATTNO 3
 #define WINDOW_OWN_COLUMNS 3
 
 typedef struct Window
 {
-	int read_index;
+	int number; /* its read's index; for a timeline, MAX_JOIN_READS + its source's */
 	Oid stream;
 	Oid table;
 	Oid position_index;
+	Oid arrival_index; /* of a timeline */
 } Window;
 
 /*
@@ -41,6 +42,12 @@ extern void window_drop_unfit(const QueryDef *def, const Query *before, const Qu
 
 /* The query's Windows, in the order of its reads. */
 extern List *window_list(const QueryDef *def);
+
+/* For window_rows: the tables of timeline.h, in the order of the query's sources. */
+extern List *window_timelines(const QueryDef *def);
+
+/* Makes each of the query's window tables logged or not, as its stream now is. */
+extern void window_follow_persistence(const QueryDef *def);
 
 /* An INSERT of what batch_rows, from substitute_batch(), adds to read's window. */
 extern Query *window_insertion(const QueryDef *def, const Read *read, Query *batch_rows);

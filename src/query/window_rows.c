@@ -1,13 +1,9 @@
 /*
  * window_rows.c
  *		Numbers the rows that enter a join's windows, and removes those that have left.
- *
- * Only the holder of the batch lock writes a window, so the latest snapshot shows all of it,
- * and a row can be deleted without waiting for anyone.
  */
 #include "postgres.h"
 
-#include "access/genam.h"
 #include "access/heapam.h"
 #include "access/table.h"
 #include "access/tableam.h"
@@ -15,10 +11,8 @@
 #include "catalog/pg_type.h"
 #include "commands/vacuum.h"
 #include "executor/executor.h"
-#include "miscadmin.h"
 #include "storage/bufmgr.h"
 #include "storage/lmgr.h"
-#include "utils/fmgroids.h"
 #include "utils/hsearch.h"
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
@@ -26,8 +20,9 @@
 
 #include "compat.h"
 #include "query/join.h"
-#include "query/window.h"
+#include "query/timeline.h"
 #include "query/window_rows.h"
+#include "query/window_scan.h"
 #include "state/slot.h"
 
 #define TRIM_MAX_ROWS 20000
@@ -41,6 +36,7 @@
 /* What this process remembers of a window.  Losing it costs only time. */
 typedef struct WindowHints
 {
+	Oid table;
 	int64 first_live_position; /* spares the trim a walk over dead index entries */
 	int64 dead_bytes;
 } WindowHints;
@@ -48,17 +44,8 @@ typedef struct WindowHints
 typedef struct QueryHints
 {
 	int32 id;
-	WindowHints windows[MAX_JOIN_READS];
+	WindowHints windows[2 * MAX_JOIN_READS];
 } QueryHints;
-
-typedef struct WindowScan
-{
-	Relation table;
-	Relation index;
-	Snapshot snapshot;
-	IndexScanDesc scan;
-	TupleTableSlot *slot;
-} WindowScan;
 
 static HTAB *hints_by_query;
 
@@ -78,7 +65,9 @@ hints_of(const QueryDef *def, const Window *window)
 
 	if (!found)
 		memset(hints->windows, 0, sizeof(hints->windows));
-	return &hints->windows[window->read_index];
+	if (hints->windows[window->number].table != window->table)
+		hints->windows[window->number] = (WindowHints){.table = window->table};
+	return &hints->windows[window->number];
 }
 
 void
@@ -86,38 +75,6 @@ window_rows_forget(int32 id)
 {
 	if (hints_by_query != NULL)
 		hash_search(hints_by_query, &id, HASH_REMOVE, NULL);
-}
-
-/* Scans the rows from first_position on, by position. */
-static WindowScan
-scan_begin(const Window *window, int64 first_position)
-{
-	WindowScan scan;
-	ScanKeyData key;
-
-	scan.table = table_open(window->table, RowExclusiveLock);
-	scan.index = index_open(window->position_index, AccessShareLock);
-	scan.snapshot = RegisterSnapshot(GetLatestSnapshot());
-	scan.slot = table_slot_create(scan.table, NULL);
-	scan.scan = index_scan_begin(scan.table, scan.index, scan.snapshot, 1);
-	ScanKeyInit(&key, 1, BTGreaterEqualStrategyNumber, F_INT8GE, Int64GetDatum(first_position));
-	index_rescan(scan.scan, &key, 1, NULL, 0);
-	return scan;
-}
-
-static bool
-scan_next(WindowScan *scan, ScanDirection direction)
-{
-	CHECK_FOR_INTERRUPTS();
-	return index_getnext_slot(scan->scan, direction, scan->slot);
-}
-
-static int64
-scan_value(WindowScan *scan, int attno)
-{
-	bool isnull;
-
-	return DatumGetInt64(slot_getattr(scan->slot, attno, &isnull));
 }
 
 static void
@@ -129,16 +86,6 @@ scan_delete(WindowScan *scan, WindowHints *hints)
 	simple_heap_delete(scan->table, &scan->slot->tts_tid);
 }
 
-static void
-scan_end(WindowScan *scan)
-{
-	ExecDropSingleTupleTableSlot(scan->slot);
-	index_endscan(scan->scan);
-	UnregisterSnapshot(scan->snapshot);
-	index_close(scan->index, NoLock);
-	table_close(scan->table, NoLock);
-}
-
 static int64
 last_stored_position(List *windows)
 {
@@ -147,11 +94,11 @@ last_stored_position(List *windows)
 
 	foreach (cell, windows)
 	{
-		WindowScan scan = scan_begin(lfirst(cell), last);
+		WindowScan scan = window_scan_from(lfirst(cell), last);
 
-		if (scan_next(&scan, BackwardScanDirection))
-			last = scan_value(&scan, WINDOW_POSITION_ATTNO);
-		scan_end(&scan);
+		if (window_scan_next(&scan, BackwardScanDirection))
+			last = window_scan_position(&scan);
+		window_scan_end(&scan);
 	}
 	return last;
 }
@@ -161,11 +108,11 @@ last_stored_position(List *windows)
  * again at 1 would put the live rows behind all the dead ones in the index.
  */
 int64
-window_rows_last_position(const QueryDef *def, List *windows)
+window_rows_last_position(List *windows)
 {
 	int64 last = last_stored_position(windows);
 
-	return last == 0 && def->window_us > 0 ? GetCurrentTimestamp() : last;
+	return last == 0 ? GetCurrentTimestamp() : last;
 }
 
 Batch *
@@ -190,80 +137,14 @@ window_rows_number(Batch *batch, int64 last_position)
 		slot_getallattrs(slot);
 		memcpy(values, slot->tts_values, sizeof(Datum) * natts);
 		memcpy(nulls, slot->tts_isnull, sizeof(bool) * natts);
-		values[natts] = Int64GetDatum(last_position + ++numbered->nrows);
+		values[natts] = Int64GetDatum(
+			last_position + (batch->places ? batch->places[numbered->nrows] : numbered->nrows + 1));
+		numbered->nrows++;
 		tuplestore_putvalues(numbered->rows, desc, values, nulls);
 	}
 	tuplestore_rescan(batch->rows);
 	ExecDropSingleTupleTableSlot(slot);
 	return numbered;
-}
-
-/* Rows that a filter kept out still count, so the last position must be on record. */
-static void
-insert_marker(const Window *window, int64 position)
-{
-	Relation table = table_open(window->table, RowExclusiveLock);
-	TupleTableSlot *slot = table_slot_create(table, NULL);
-	EState *estate = CreateExecutorState();
-	ResultRelInfo *target = makeNode(ResultRelInfo);
-
-	ExecStoreAllNullTuple(slot);
-	slot->tts_values[WINDOW_POSITION_ATTNO - 1] = Int64GetDatum(position);
-	slot->tts_isnull[WINDOW_POSITION_ATTNO - 1] = false;
-	slot->tts_values[WINDOW_ARRIVAL_ATTNO - 1] = TimestampTzGetDatum(GetCurrentTimestamp());
-	slot->tts_isnull[WINDOW_ARRIVAL_ATTNO - 1] = false;
-
-	InitResultRelInfo(target, table, 0, NULL, 0);
-	ExecOpenIndices(target, false);
-	ExecSimpleRelationInsert(target, estate, slot);
-	ExecCloseIndices(target);
-	FreeExecutorState(estate);
-	ExecDropSingleTupleTableSlot(slot);
-	table_close(table, NoLock);
-}
-
-static void
-delete_positions(const QueryDef *def, const Window *window, int64 first, int64 last)
-{
-	WindowHints *hints = hints_of(def, window);
-	WindowScan scan = scan_begin(window, first);
-
-	while (scan_next(&scan, ForwardScanDirection) &&
-		   scan_value(&scan, WINDOW_POSITION_ATTNO) <= last)
-		scan_delete(&scan, hints);
-	scan_end(&scan);
-}
-
-void
-window_rows_advance(const QueryDef *def, List *windows, int64 last_position, int64 nrows)
-{
-	int64 first_kept = last_position - def->window_rows + 1;
-	ListCell *cell;
-
-	if (last_stored_position(windows) < last_position + nrows)
-		insert_marker(linitial(windows), last_position + nrows);
-	foreach (cell, windows)
-		delete_positions(def, lfirst(cell), first_kept, first_kept + nrows - 1);
-	CommandCounterIncrement();
-}
-
-void
-window_rows_shrink(const QueryDef *def)
-{
-	List *windows = window_list(def);
-	ListCell *cell;
-	ListCell *other;
-
-	foreach (cell, windows)
-	{
-		List *of_stream = NIL;
-
-		foreach (other, windows)
-			if (((Window *) lfirst(other))->stream == ((Window *) lfirst(cell))->stream)
-				of_stream = lappend(of_stream, lfirst(other));
-		delete_positions(def, lfirst(cell), 0, last_stored_position(of_stream) - def->window_rows);
-	}
-	CommandCounterIncrement();
 }
 
 static void
@@ -336,17 +217,17 @@ static TimestampTz
 trim_by_time(const QueryDef *def, const Window *window, TimestampTz through, TimestampTz now)
 {
 	WindowHints *hints = hints_of(def, window);
-	WindowScan scan = scan_begin(window, hints->first_live_position);
+	WindowScan scan = window_scan_from(window, hints->first_live_position);
 	TimestampTz next = hints->first_live_position > 0 ? now + TRIM_PERIOD_US : DT_NOEND;
 
 	/* The deletions may yet roll back, so the hint stops short of them. */
 	hints->first_live_position = 0;
-	for (int deleted = 0; scan_next(&scan, ForwardScanDirection); deleted++)
+	for (int deleted = 0; window_scan_next(&scan, ForwardScanDirection); deleted++)
 	{
-		TimestampTz leaves = scan_value(&scan, WINDOW_ARRIVAL_ATTNO) + def->window_us;
+		TimestampTz leaves = window_scan_arrival(&scan) + def->window_us;
 
 		if (deleted == 0)
-			hints->first_live_position = scan_value(&scan, WINDOW_POSITION_ATTNO);
+			hints->first_live_position = window_scan_position(&scan);
 		if (leaves >= through)
 		{
 			bool blocked = leaves < now - TRIM_BLOCKED_PERIOD_US;
@@ -359,7 +240,56 @@ trim_by_time(const QueryDef *def, const Window *window, TimestampTz through, Tim
 			break;
 		scan_delete(&scan, hints);
 	}
-	scan_end(&scan);
+	window_scan_end(&scan);
+	return next;
+}
+
+/* Deletes the rows up to a position, and returns when to look again. */
+static TimestampTz
+trim_by_position(const QueryDef *def, const Window *window, int64 last, TimestampTz now)
+{
+	WindowHints *hints = hints_of(def, window);
+	WindowScan scan = window_scan_from(window, hints->first_live_position);
+	int deleted = 0;
+
+	while (deleted < TRIM_MAX_ROWS && window_scan_next(&scan, ForwardScanDirection))
+	{
+		if (deleted == 0)
+			hints->first_live_position = window_scan_position(&scan);
+		if (window_scan_position(&scan) > last)
+			break;
+		scan_delete(&scan, hints);
+		deleted++;
+	}
+	window_scan_end(&scan);
+	return deleted == TRIM_MAX_ROWS ? now : deleted > 0 ? now + TRIM_PERIOD_US : DT_NOEND;
+}
+
+/* Trims a stream's timeline and windows to what the other streams' next rows can meet. */
+static TimestampTz
+trim_source(const QueryDef *def, const Window *timeline, List *windows, TimestampTz now)
+{
+	TimestampTz through = DT_NOEND;
+	ListCell *cell;
+
+	foreach (cell, def->sources)
+		if (lfirst_oid(cell) != timeline->stream)
+		{
+			TimestampTz partner = slot_complete_through(lfirst_oid(cell));
+
+			through = Min(through, partner);
+		}
+
+	int64 last = timeline_taken_before(timeline, through) - def->window_rows;
+	TimestampTz next = trim_by_position(def, timeline, last, now);
+
+	foreach (cell, windows)
+		if (((Window *) lfirst(cell))->stream == timeline->stream)
+		{
+			TimestampTz again = trim_by_position(def, lfirst(cell), last, now);
+
+			next = Min(next, again);
+		}
 	return next;
 }
 
@@ -367,23 +297,25 @@ TimestampTz
 window_rows_upkeep(const QueryDef *def, TimestampTz now)
 {
 	List *windows = window_list(def);
+	List *timelines = window_timelines(def);
 	TimestampTz next = DT_NOEND;
 	ListCell *cell;
 
-	foreach (cell, windows)
+	foreach (cell, list_concat_copy(windows, timelines))
+		vacuum_if_due(lfirst(cell), hints_of(def, lfirst(cell)));
+
+	/* A failed query's rows wait as dead letters, and will need their partners. */
+	if (def->failure_state != NULL)
+		return next;
+	foreach (cell, def->window_us > 0 ? windows : timelines)
 	{
 		Window *window = lfirst(cell);
+		TimestampTz again =
+			def->window_us > 0
+				? trim_by_time(def, window, partners_complete_through(windows, window, now), now)
+				: trim_source(def, window, windows, now);
 
-		vacuum_if_due(window, hints_of(def, window));
-
-		/* A failed query's rows wait as dead letters, and will need their partners. */
-		if (def->window_us > 0 && def->failure_state == NULL)
-		{
-			TimestampTz through = partners_complete_through(windows, window, now);
-			TimestampTz again = trim_by_time(def, window, through, now);
-
-			next = Min(next, again);
-		}
+		next = Min(next, again);
 	}
 	CommandCounterIncrement();
 	return next;

@@ -123,6 +123,18 @@ apply_notices(StreamSlot *slot, int notices)
 	slot->notices |= notices & (NOTICE_CHANGED | NOTICE_REWRITTEN);
 }
 
+/* One commit's streams get different times, so that joins see them in the order written. */
+static TimestampTz
+fresh_arrival_time(void)
+{
+	static TimestampTz last;
+	TimestampTz now = GetCurrentTimestamp();
+
+	while (now == last)
+		now = GetCurrentTimestamp();
+	return last = now;
+}
+
 int
 slot_announce(Oid stream, int notices, const Run *runs, int64 nruns)
 {
@@ -140,7 +152,7 @@ slot_announce(Oid stream, int notices, const Run *runs, int64 nruns)
 	apply_notices(slot, notices);
 
 	/* Reading the clock under the lock keeps the queue in order of time. */
-	TimestampTz at = GetCurrentTimestamp();
+	TimestampTz at = fresh_arrival_time();
 
 	for (int64 i = 0; i < nruns; i++)
 	{

@@ -28,6 +28,7 @@ typedef struct Batch
 	Tuplestorestate *rows; /* in arrival order; rescannable */
 	int64 nrows;
 	Size bytes;
+	int32 *places; /* of each row among those that left the queue, from 1; NULL if replayed */
 	bool replayed; /* from retry or backfill, so its arrival times may be old */
 } Batch;
 

@@ -27,6 +27,7 @@ sieve_create(Relation stream, const StreamDef *def, Filter *filter, const Decisi
 	sieve->scratch =
 		AllocSetContextCreate(CurrentMemoryContext, "dsqos sieve", ALLOCSET_DEFAULT_SIZES);
 	sieve->batch = batch_create(RelationGetRelid(stream), batch_describe(stream));
+	sieve->batch->places = palloc(0);
 	return sieve;
 }
 
@@ -35,6 +36,7 @@ sieve_row(Sieve *sieve, HeapTuple tuple, TimestampTz arrival, double weight)
 {
 	double given;
 
+	sieve->place++;
 	if (sieve->filter && !filter_passes(sieve->filter, tuple, sieve->desc, arrival))
 		sieve->counts.filtered++;
 	else if (sieve->keep < 1 && pg_prng_double(&pg_global_prng_state) >= sieve->keep)
@@ -44,6 +46,7 @@ sieve_row(Sieve *sieve, HeapTuple tuple, TimestampTz arrival, double weight)
 		if (sieve->weight_column.attno &&
 			number_in_row(sieve->weight_column, tuple, sieve->desc, &given))
 			weight *= given;
+		sieve->batch->places[sieve->batch->nrows] = sieve->place;
 		batch_add_tuple(sieve->batch, tuple, sieve->desc, weight, arrival);
 	}
 }
@@ -73,7 +76,14 @@ sieve_rows(Sieve *sieve, HeapTupleData *tuples, int count, TimestampTz arrival)
 	if (arrival < sieve->expire_before)
 	{
 		sieve->counts.expired += count;
+		sieve->place += count;
 		return;
+	}
+	if (before + count > sieve->places_capacity)
+	{
+		sieve->places_capacity = 2 * (before + count);
+		sieve->batch->places =
+			repalloc(sieve->batch->places, sizeof(int32) * sieve->places_capacity);
 	}
 
 	previous = MemoryContextSwitchTo(sieve->scratch);

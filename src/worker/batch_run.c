@@ -13,6 +13,7 @@
 #include "miscadmin.h"
 #include "utils/timestamp.h"
 
+#include "query/query.h"
 #include "state/events.h"
 #include "state/notice.h"
 #include "state/pipeline.h"
@@ -145,6 +146,7 @@ transaction(void *argument)
 	bool stale;
 	Relation stream = live_stream_open(live, &stale);
 	RunQueue queue = slot_queue(live->stream);
+	ListCell *cell;
 
 	if (stream == NULL)
 	{
@@ -160,6 +162,8 @@ transaction(void *argument)
 		return false;
 	if (run->sieve->batch->nrows > 0 && settings.monitor)
 		sample_batch(run->sieve->batch, live_stream_count(), GetCurrentTimestamp());
+	foreach (cell, live->queries)
+		query_note_taken(((LiveQuery *) lfirst(cell))->def, live->stream, run->sieve->place);
 	run->feeds = streams_fed();
 	table_close(stream, NoLock);
 	return true;

@@ -51,7 +51,7 @@ SELECT count(dsqos.create_action(shape || kind, format(
 FROM shapes, (VALUES ('_time', interval '150 ms', NULL), ('_rows', NULL, 7)) w (kind, window_time, window_rows);
 RESET search_path;
 
--- A window of rows goes by the order of processing, which a flush after each step pins.
+-- The ids are in the order of arrival.
 CREATE FUNCTION send(stream text, nrows int) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
     EXECUTE format($sql$
@@ -72,7 +72,7 @@ FROM generate_series(1, 45) \gexec
 
 UPDATE plain.sent s SET at = a.at FROM arrivals a WHERE a.id = s.id;
 
--- How many rows of its own stream a row is behind, when a later row is processed.
+-- How many rows of its own stream a row is behind, when a later row arrives.
 CREATE TABLE behind AS
 SELECT r.id, last.id AS last, r.at, r.w,
        count(*) FILTER (WHERE last.stream = r.stream)

@@ -61,7 +61,8 @@ for my $round (0 .. 7)
 	wait_for($node, "SELECT $vacuums > $before");
 	$first_size //= sql("SELECT pg_relation_size('$window')");
 }
-is(sql("SELECT count(*) FROM $window"), 2000, 'a window of rows holds just that many');
+wait_for($node, "SELECT count(*) FROM $window", 2000);
+pass('a window of rows is trimmed to that many');
 cmp_ok(sql("SELECT pg_relation_size('$window')"),
 	'<', 4 * $first_size, 'and reuses its space without autovacuum');
 
