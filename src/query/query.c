@@ -110,7 +110,8 @@ query_note_taken(const QueryDef *def, Oid stream, int64 rows)
 
 	foreach (cell, window_timelines(def))
 		if (((Window *) lfirst(cell))->stream == stream)
-			timeline_record_taken(lfirst(cell), rows);
+			window_rows_note_entered(def, list_make1(lfirst(cell)),
+									 timeline_record_taken(lfirst(cell), rows));
 	identity_leave(caller);
 }
 

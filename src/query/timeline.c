@@ -169,14 +169,18 @@ record(Timeline *timeline)
 	timeline->nwaiting = 0;
 }
 
-void
+int64
 timeline_record_taken(const Window *stored, int64 rows)
 {
 	Timeline timeline;
 
 	open_timeline(&timeline, stored);
 	read_queue(&timeline, rows);
+
+	int64 entries = timeline.nwaiting;
+
 	record(&timeline);
+	return entries;
 }
 
 /* Their positions come before those of the waiting rows, so their times must too. */

@@ -28,8 +28,8 @@ extern Timelines *timelines_use(Timelines *timelines);
 /* The first or the last position of source other that meets the given row of source own. */
 extern int64 timelines_edge(int own, int64 position, int other, bool last);
 
-/* Records the rows at the head of the stream's queue, which are about to leave it. */
-extern void timeline_record_taken(const Window *stored, int64 rows);
+/* Records the rows that are about to leave the head of the queue.  Returns the entries added. */
+extern int64 timeline_record_taken(const Window *stored, int64 rows);
 
 /* Fills an empty timeline from the rows of its stream's Windows. */
 extern void timeline_recover(const Window *stored, List *windows);

@@ -25,7 +25,8 @@
 #include "query/window_scan.h"
 #include "state/slot.h"
 
-#define TRIM_MAX_ROWS 20000
+/* One trim may delete so many rows more than have entered since the last, so it keeps up. */
+#define TRIM_EXTRA_ROWS 20000
 #define TRIM_PERIOD_US (100 * INT64CONST(1000))
 #define TRIM_BLOCKED_PERIOD_US USECS_PER_SEC
 
@@ -39,6 +40,7 @@ typedef struct WindowHints
 	Oid table;
 	int64 first_live_position; /* spares the trim a walk over dead index entries */
 	int64 dead_bytes;
+	int64 entered_rows; /* since the last trim, at most */
 } WindowHints;
 
 typedef struct QueryHints
@@ -75,6 +77,24 @@ window_rows_forget(int32 id)
 {
 	if (hints_by_query != NULL)
 		hash_search(hints_by_query, &id, HASH_REMOVE, NULL);
+}
+
+void
+window_rows_note_entered(const QueryDef *def, List *windows, int64 rows)
+{
+	ListCell *cell;
+
+	foreach (cell, windows)
+		hints_of(def, lfirst(cell))->entered_rows += rows;
+}
+
+static int64
+take_trim_allowance(WindowHints *hints)
+{
+	int64 rows = hints->entered_rows + TRIM_EXTRA_ROWS;
+
+	hints->entered_rows = 0;
+	return rows;
 }
 
 static void
@@ -218,11 +238,12 @@ trim_by_time(const QueryDef *def, const Window *window, TimestampTz through, Tim
 {
 	WindowHints *hints = hints_of(def, window);
 	WindowScan scan = window_scan_from(window, hints->first_live_position);
+	int64 most_rows = take_trim_allowance(hints);
 	TimestampTz next = hints->first_live_position > 0 ? now + TRIM_PERIOD_US : DT_NOEND;
 
 	/* The deletions may yet roll back, so the hint stops short of them. */
 	hints->first_live_position = 0;
-	for (int deleted = 0; window_scan_next(&scan, ForwardScanDirection); deleted++)
+	for (int64 deleted = 0; window_scan_next(&scan, ForwardScanDirection); deleted++)
 	{
 		TimestampTz leaves = window_scan_arrival(&scan) + def->window_us;
 
@@ -235,8 +256,8 @@ trim_by_time(const QueryDef *def, const Window *window, TimestampTz through, Tim
 			next = Max(leaves, now + (blocked ? TRIM_BLOCKED_PERIOD_US : TRIM_PERIOD_US));
 			break;
 		}
-		next = deleted < TRIM_MAX_ROWS ? now + TRIM_PERIOD_US : now;
-		if (deleted == TRIM_MAX_ROWS)
+		next = deleted < most_rows ? now + TRIM_PERIOD_US : now;
+		if (deleted == most_rows)
 			break;
 		scan_delete(&scan, hints);
 	}
@@ -250,9 +271,10 @@ trim_by_position(const QueryDef *def, const Window *window, int64 last, Timestam
 {
 	WindowHints *hints = hints_of(def, window);
 	WindowScan scan = window_scan_from(window, hints->first_live_position);
-	int deleted = 0;
+	int64 most_rows = take_trim_allowance(hints);
+	int64 deleted = 0;
 
-	while (deleted < TRIM_MAX_ROWS && window_scan_next(&scan, ForwardScanDirection))
+	while (deleted < most_rows && window_scan_next(&scan, ForwardScanDirection))
 	{
 		if (deleted == 0)
 			hints->first_live_position = window_scan_position(&scan);
@@ -262,7 +284,7 @@ trim_by_position(const QueryDef *def, const Window *window, int64 last, Timestam
 		deleted++;
 	}
 	window_scan_end(&scan);
-	return deleted == TRIM_MAX_ROWS ? now : deleted > 0 ? now + TRIM_PERIOD_US : DT_NOEND;
+	return deleted == most_rows ? now : deleted > 0 ? now + TRIM_PERIOD_US : DT_NOEND;
 }
 
 /* Trims a stream's timeline and windows to what the other streams' next rows can meet. */
