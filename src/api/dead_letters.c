@@ -26,21 +26,33 @@ typedef struct Retry
 {
 	const QueryDef *def;
 	int64 id_bound; /* letters from here on are those that failed again */
-	FailureStreak streak;
 	int64 processed;
+	MemoryContext context;
+	int error_code; /* of the first batch in which a row failed again */
+	char *error;
 } Retry;
 
 static void
+report_still_failing(const QueryDef *def, int code, const char *error)
+{
+	ereport(ERROR, errcode(code), errmsg("query \"%s\" still fails: %s", def->name, error),
+			errhint("Its dead letters are kept. Mend the query, and retry again."));
+}
+
+/* Every row is tried: those that got the query marked failed may be the only bad ones. */
+static void
 run_letters(Retry *retry, Batch *batch)
 {
-	Attempt attempt = {
-		.def = retry->def, .batch = batch, .streak = &retry->streak, .give_up_at = DT_NOEND};
+	Attempt attempt = {.def = retry->def, .batch = batch, .give_up_at = DT_NOEND};
 
 	attempt_run(&attempt);
 	if (attempt.broken)
-		ereport(ERROR, errcode(attempt.error->sqlerrcode),
-				errmsg("query \"%s\" still fails: %s", retry->def->name, error_text(attempt.error)),
-				errhint("Its dead letters are kept. Mend the query, and retry again."));
+		report_still_failing(retry->def, attempt.error->sqlerrcode, error_text(attempt.error));
+	if (attempt.failed && retry->error == NULL)
+	{
+		retry->error_code = attempt.error->sqlerrcode;
+		retry->error = MemoryContextStrdup(retry->context, error_text(attempt.error));
+	}
 	retry->processed += batch->nrows - bms_num_members(attempt.failed);
 }
 
@@ -76,7 +88,7 @@ dsqos_retry(PG_FUNCTION_ARGS)
 {
 	char *name = arg_text(fcinfo, 0, "name");
 	QueryDef *def = query_catalog_lookup(name, false);
-	Retry retry = {0};
+	Retry retry = {.context = CurrentMemoryContext};
 	ListCell *cell;
 
 	PreventCommandIfReadOnly("dsqos.retry()");
@@ -88,6 +100,9 @@ dsqos_retry(PG_FUNCTION_ARGS)
 
 	foreach (cell, def->sources)
 		retry_stream(&retry, lfirst_oid(cell));
+	if (def->failure && retry.processed == 0 && retry.error &&
+		strcmp(unpack_sql_state(retry.error_code), def->failure_state) == 0)
+		report_still_failing(def, retry.error_code, retry.error);
 	def->failure = def->failure_state = NULL;
 	query_catalog_update(def);
 	PG_RETURN_INT64(retry.processed);

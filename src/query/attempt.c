@@ -117,17 +117,33 @@ may_be_the_querys(const ErrorData *error)
 	}
 }
 
-static void
-blame_row(Search *search, const ErrorData *error)
+/* Returns its length. */
+static int
+extend_streak(FailureStreak *streak, const char *text)
 {
-	Attempt *attempt = search->attempt;
-	FailureStreak *streak = attempt->streak;
-	char *text = error_text(error);
 	uint32 hash = hash_bytes((const unsigned char *) text, (int) strlen(text));
 
 	streak->rows = streak->error_hash == hash ? streak->rows + 1 : 1;
 	streak->error_hash = hash;
-	attempt->broken = streak->rows >= BROKEN_STREAK_ROWS && may_be_the_querys(error);
+	return streak->rows;
+}
+
+static void
+end_streak(Attempt *attempt)
+{
+	if (attempt->streak)
+		*attempt->streak = (FailureStreak){0};
+}
+
+static void
+blame_row(Search *search, const ErrorData *error)
+{
+	Attempt *attempt = search->attempt;
+	char *text = error_text(error);
+
+	attempt->broken = attempt->streak &&
+					  extend_streak(attempt->streak, text) >= BROKEN_STREAK_ROWS &&
+					  may_be_the_querys(error);
 	if (!attempt->broken)
 		set_aside(search, attempt->settled + 1, error_sqlstate(error), text);
 	pfree(text);
@@ -173,7 +189,7 @@ search_rows(Search *search)
 		if (try_part(search, count))
 		{
 			attempt->settled += count;
-			*attempt->streak = (FailureStreak){0};
+			end_streak(attempt);
 			stride = Min(stride * 2, total);
 		}
 		else if (count > 1)
@@ -197,7 +213,7 @@ attempt_run(Attempt *attempt)
 	if (attempt->error == NULL)
 	{
 		attempt->settled = attempt->batch->nrows;
-		*attempt->streak = (FailureStreak){0};
+		end_streak(attempt);
 		return;
 	}
 

@@ -21,7 +21,7 @@ typedef struct Attempt
 {
 	const QueryDef *def;
 	Batch *batch;
-	FailureStreak *streak;  /* kept by the caller from batch to batch */
+	FailureStreak *streak;  /* kept from batch to batch, or NULL to try every row */
 	TimestampTz give_up_at; /* on the search for failing rows; may be DT_NOEND */
 
 	int64 settled; /* the leading rows that were processed or became dead letters */
