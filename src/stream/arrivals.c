@@ -94,7 +94,7 @@ report_full(Relation table, const StreamSlot *slot)
 	ereport(ERROR, errcode(ERRCODE_STREAM_FULL),
 			errmsg("stream \"%s\" is full", RelationGetRelationName(table)),
 			errdetail("%lld rows are waiting, and %s.", (long long) slot->backlog, why),
-			errhint("%s, or raise its max_backlog.", remedy));
+			errhint("%s, or raise its max_backlog.", remedy), errtable(table));
 }
 
 /*

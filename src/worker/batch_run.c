@@ -70,8 +70,9 @@ attempt_query(BatchRun *run, TimestampTz now)
 	if (def->failure)
 		attempt_set_aside(attempt, def->failure_state, def->failure);
 	else if (def->id == run->live->setbacks.stuck_query)
-		attempt_set_aside(attempt, unpack_sql_state(ERRCODE_QUERY_CANCELED),
-						  "the row ran out of batch_timeout or of memory again and again");
+		attempt_set_aside(
+			attempt, unpack_sql_state(ERRCODE_QUERY_CANCELED),
+			"the row ran out of batch_timeout, memory or temp_file_limit again and again");
 	else
 		attempt_run(attempt);
 }

@@ -127,20 +127,24 @@ setback_error(LiveStream *live, const Guard *guard, const LiveQuery *query, int6
 	const ErrorData *error = guard->error;
 	char *who = query ? psprintf("query \"%s\"", query->def->name) : "a batch";
 
-	if (query && error->sqlerrcode != ERRCODE_STREAM_FULL)
+	/* temp_file_limit has the same code, but names no table. */
+	bool limit = error->sqlerrcode == ERRCODE_STREAM_FULL;
+	bool stream_full = limit && error->table_name != NULL;
+
+	if (query && !stream_full)
 		count_error(query, error);
 	if (error->sqlerrcode == ERRCODE_LOCK_NOT_AVAILABLE)
 	{
 		setback_locked(live, psprintf("%s is waiting for a lock", who));
 		return;
 	}
-	if (error->sqlerrcode == ERRCODE_STREAM_FULL)
+	if (stream_full)
 	{
 		setback_locked(live, psprintf("%s is waiting for room: %s", who, error->message));
 		return;
 	}
 
-	if (guard->timed_out || error->sqlerrcode == ERRCODE_OUT_OF_MEMORY)
+	if (guard->timed_out || limit || error->sqlerrcode == ERRCODE_OUT_OF_MEMORY)
 		narrow_down(live, query, rows);
 	if (guard->timed_out)
 		back_off(live, doubled_wait_us(live, guard->timeout_us, 8 * guard->timeout_us),

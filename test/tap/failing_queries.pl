@@ -5,7 +5,7 @@ use warnings;
 
 use Test::More;
 use Dsqos qw(start_node session wait_for);
-use Operator qw(error_of configure finding wait_for_finding never_crashed);
+use Operator qw(error_of configure finding never_crashed);
 
 my $node = start_node('main', conf => 'dsqos.admission = off');
 
@@ -139,6 +139,13 @@ for my $fault (qw(deadlock_detected serialization_failure disk_full lock_not_ava
 }
 is(query_state('passing'), 'running|0', 'no row was blamed');
 
+configure($node, 'work_mem', '64kB');
+configure($node, 'temp_file_limit', '0');
+pipeline('spilling', 'n + 0 * count(*) OVER ()');
+feed('spilling', 1, 20000);
+configure($node, 'temp_file_limit', '-1');
+is(results('spilling'), '20000|20000|20000', 'a batch that exceeds temp_file_limit is made smaller');
+
 # Broken queries
 
 sql(<<'SQL');
@@ -172,6 +179,13 @@ is($other->query_safe('\echo :retried'), 0, 'a second retry at the same time fin
 sql('SELECT dsqos.flush()');
 is(results('broken'), '7000|7000|7000', 'each row took effect once');
 is(query_state('broken'), 'running|0', 'and the query runs again');
+
+# Rows that all name one missing table look like a broken query.
+pipeline('mistaken', q{(CASE WHEN n <= 10 THEN $$missing$$ ELSE $$rates$$ END)::regclass::int});
+feed('mistaken', 1, 30);
+is(query_state('mistaken'), 'failed|30', 'a run of such rows fails the query');
+is(sql(q{SELECT dsqos.retry('mistaken')}), 20, 'but retry gets past them');
+is(query_state('mistaken'), 'running|10', 'and the query runs again');
 
 # The caller's old snapshot must not hide what the worker has merged since.
 sql(q{SELECT dsqos.create_stream('stale', 'n int');
