@@ -53,6 +53,12 @@ WITH streams AS MATERIALIZED (
     SELECT 'blocked_streams', format('stream %s is blocked: %s', stream, cause)
     FROM streams WHERE state = 'blocked'
     UNION ALL
+    SELECT 'blocked_streams',
+           format('process %s has restored streams, which wait until it disconnects or calls dsqos.start()', pid)
+    FROM pg_locks JOIN pg_database d ON d.oid = database
+    WHERE locktype = 'advisory' AND objsubid = 23811 AND mode = 'RowExclusiveLock'
+      AND datname = current_database() AND pid <> pg_backend_pid()
+    UNION ALL
     SELECT 'cancellation', format('a query on stream %s ignores cancellation', stream)
     FROM streams WHERE ignored_cancel
     UNION ALL

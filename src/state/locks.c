@@ -4,9 +4,11 @@
  */
 #include "postgres.h"
 
+#include "access/xact.h"
 #include "catalog/pg_class.h"
 #include "miscadmin.h"
 #include "storage/lmgr.h"
+#include "utils/guc.h"
 #include "utils/inval.h"
 
 #include "compat.h"
@@ -16,8 +18,11 @@
 #define SUBID_BATCHES 0xD501
 #define SUBID_QUERY 0xD502
 
-/* An advisory lock, to outlast failed statements.  Those of users have 1 or 2 here. */
-#define KIND_RESTORE 0xD503
+/*
+ * An advisory lock, to outlast failed statements.  Those of users have 1 or 2 here.
+ * dsqos.health() knows the number.
+ */
+#define KIND_RESTORE 23811
 
 static bool restoring;
 
@@ -80,7 +85,11 @@ unlock_for_restore(void)
 {
 	LOCKTAG tag = restore_tag();
 
-	if (restoring && compat_lock_held(&tag, RowExclusiveLock))
+	/* A restore of data alone wakes the worker as it commits.  Every dump turns this setting off.
+	 */
+	if (!restoring || (!IsTransactionState() && !check_function_bodies))
+		return;
+	if (compat_lock_held(&tag, RowExclusiveLock))
 		LockRelease(&tag, RowExclusiveLock, true);
 	restoring = false;
 }

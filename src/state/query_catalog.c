@@ -299,10 +299,18 @@ query_display_name(const QueryDef *def)
 									  def->name);
 }
 
+/* A restore of the schema alone brings the queries' functions, but not the sequence's value. */
 int32
 query_catalog_next_id(void)
 {
-	return (int32) catalog_nextval("query_id");
+	QueryDef unused;
+
+	do
+	{
+		unused = (QueryDef){.id = (int32) catalog_nextval("query_id")};
+		find_function(&unused);
+	} while (OidIsValid(unused.function));
+	return unused.id;
 }
 
 static void

@@ -65,6 +65,20 @@ is(error_of($node, 'DROP DATABASE copied WITH (FORCE)'), 'no error', 'and by for
 is($node->safe_psql('postgres', $workers), 'postgres', 'their workers are gone');
 is($node->safe_psql('postgres', 'SELECT count(*) FROM dsqos.health() WHERE NOT ok'), 0, 'all is well');
 
+$node->safe_psql(create_database($node, 'published'), <<'SQL');
+CREATE PUBLICATION everything FOR ALL TABLES;
+SELECT dsqos.create_stream('s', 'n int', logged => true);
+SELECT dsqos.create_view('total', 'SELECT count(*) FROM s');
+SELECT dsqos.create_view('latest', 'SELECT sum(n) FROM s', window_rows => 1);
+SELECT dsqos.create_view('listed', 'SELECT n FROM s', retain => '10 ms');
+SELECT dsqos.create_view('pairs', 'SELECT count(*) FROM s a, s b WHERE a.n < b.n', window_rows => 2);
+SQL
+$node->safe_psql('published', "INSERT INTO s VALUES ($_); SELECT dsqos.flush()") for 1 .. 4;
+wait_for($node, 'SELECT count(*) FROM listed', 0, 'published');
+is($node->safe_psql('published', 'SELECT * FROM total, latest, pairs'),
+	'4|4|5', 'views work under a publication of all tables');
+$node->safe_psql('postgres', 'DROP DATABASE published');
+
 # A standby
 
 $node->safe_psql('postgres', q{SELECT dsqos.pause('s'); INSERT INTO s VALUES (2); INSERT INTO unlogged VALUES (1);

@@ -6,13 +6,13 @@ use warnings;
 use PostgreSQL::Test::Cluster;
 use PostgreSQL::Test::Utils qw(command_ok slurp_file);
 use Test::More;
-use Dsqos qw(start_node session wait_for);
-use Operator qw(error_of worker_pid never_crashed);
+use Dsqos qw(start_node session);
+use Operator qw(error_of finding never_crashed);
 
 my $old = start_node('old', old => defined $ENV{DSQOS_OLD_BINDIR}, conf => 'dsqos.admission = off');
 my $new = start_node('new', preload => 1, extension => 0, conf => 'dsqos.admission = off');
 
-$_->safe_psql('postgres', 'CREATE ROLE author') for $old, $new;
+$_->safe_psql('postgres', 'CREATE ROLE author; CREATE ROLE backup LOGIN IN ROLE pg_read_all_data') for $old, $new;
 $old->safe_psql('postgres', <<'SQL');
 GRANT USAGE ON SCHEMA dsqos TO author;
 CREATE SCHEMA "App" AUTHORIZATION author;
@@ -68,7 +68,7 @@ if ($new->psql('postgres', 'CREATE TEMP TABLE t (a int); ALTER TABLE t ALTER a S
 }
 
 my ($plain, $archive) = map { $new->basedir . "/$_" } qw(plain archive);
-command_ok([ qw(pg_dump -f), $plain, $old->connstr('postgres') ], 'a plain dump');
+command_ok([ qw(pg_dump -U backup -f), $plain, $old->connstr('postgres') ], 'a plain dump, by no superuser');
 command_ok([ qw(pg_dump -Fd -j 2 -f), $archive, $old->connstr('postgres') ], 'a parallel dump');
 $holder->quit;
 
@@ -103,7 +103,7 @@ sub check
 	return;
 }
 
-$new->safe_psql('postgres', "CREATE DATABASE $_") for qw(plain parallel watched);
+$new->safe_psql('postgres', "CREATE DATABASE $_") for qw(plain parallel watched bare);
 $new->safe_psql('plain', "\\i $plain");
 check($new, 'plain', 'plain');
 
@@ -118,12 +118,22 @@ for my $options ([], ['--single-transaction'], [qw(-j 3)])
 	check($new, 'parallel', "--clean @$options");
 }
 
+$new->command_ok([ qw(pg_restore --exit-on-error --schema-only -d bare), $archive ], 'the schema alone');
+is($new->safe_psql('bare', <<'SQL') =~ s/\A\s+//r, 1, 'leaves tables that can be made streams again');
+SELECT dsqos.attach_stream('"App".a');
+SELECT dsqos.create_view('fresh', 'SELECT count(*) FROM "App".a');
+INSERT INTO "App".a VALUES (1, 1);
+SELECT dsqos.flush();
+TABLE fresh;
+SQL
+
 # Monitoring starts the worker when the rows are there, but no index, trigger or grant.
 my ($first_half, $second_half) = slurp_file($plain) =~ /\A(.*?)(^-- Name: [^\n]*Type: CONSTRAINT.*)/ms;
 my $restorer = session($new, 'watched');
 $restorer->query_safe($first_half =~ s/^\\restrict.*//mr);
 like(error_of($new, q{SELECT dsqos.flush('"App".a', '300 ms')}, 'watched'),
 	qr/timed out/, 'a stream is left alone while it is being restored');
+like(finding($new, 'blocked_streams', 'watched'), qr/has restored streams/, 'and health says why');
 $restorer->query_safe($second_half =~ s/^\\unrestrict.*//mr);
 $restorer->query_safe('SELECT dsqos.flush()');
 check($new, 'watched', 'watched');
