@@ -18,10 +18,14 @@
 #include "query/forecast.h"
 #include "query/profile.h"
 #include "state/blob.h"
+#include "state/pipeline.h"
 #include "stream/sample.h"
 
 /* Less is within the error of the sample. */
 #define NOTABLY_MORE_GROUPS 1.25
+
+/* How far the groups expected of the measured batches may be above those counted in them. */
+#define CLUSTERED 3.0
 
 /* A query's profile, for each row of one stream. */
 typedef struct ProfileSums
@@ -79,17 +83,24 @@ group_columns(Query *query, Oid stream)
 	return attnos;
 }
 
-/* For each row of a batch; 0 if unknown. */
+/*
+ * For each row of a batch; 0 if unknown.  The sample mixes its rows.  If that does not account
+ * for the groups that were measured, keys come in clusters, as times do, and it is no guide.
+ */
 static double
-expected_groups(const QueryDef *def, Oid relid, double batch_rows)
+expected_groups(const QueryDef *def, Oid relid, double batch_rows, double measured_groups)
 {
-	Bitmapset *attnos = group_columns(definition_read(def), relid);
+	double measured_rows = pipeline_batch_rows(relid);
+	Bitmapset *attnos =
+		batch_rows < measured_rows ? group_columns(definition_read(def), relid) : NULL;
 	Relation stream = attnos ? try_table_open(relid, AccessShareLock) : NULL;
-	double groups;
+	double groups = 0;
 
 	if (stream == NULL)
 		return 0;
-	groups = sample_expected_keys(stream, attnos, batch_rows);
+	if (sample_expected_keys(stream, attnos, measured_rows) <=
+		CLUSTERED * measured_groups * measured_rows)
+		groups = sample_expected_keys(stream, attnos, batch_rows);
 	table_close(stream, AccessShareLock);
 	return groups / batch_rows;
 }
@@ -108,7 +119,7 @@ forecast_stage(Stage *stage, double batch_rows)
 		double groups = 0;
 
 		if (sums.groups > 0 && batch_rows >= 1 && OidIsValid(def->function))
-			groups = expected_groups(def, stage->id, batch_rows);
+			groups = expected_groups(def, stage->id, batch_rows, sums.groups);
 		profiled_us += sums.row_us;
 		if (groups > NOTABLY_MORE_GROUPS * sums.groups)
 			extra_us += sums.grouped_us * (groups / sums.groups - 1);

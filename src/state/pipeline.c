@@ -1,6 +1,11 @@
 /*
  * pipeline.c
- *		Measures how many rows each stream passes to others, and follows that down a chain.
+ *		Measures what each stream's batches take and yield, and follows that down a chain.
+ *
+ * The engine's cost model follows the last tenth of a second, and when batches are all of a
+ * size it may put their whole cost down to the fixed part.  That serves the next batch, but
+ * not a promise about another rate.  So where rows make up most of the time, their cost is
+ * taken from longer sums, and the fixed part is held to the cheapest batch seen.
  */
 #include "postgres.h"
 
@@ -12,17 +17,24 @@
 #include "state/slot.h"
 
 /* Older batches fade with this time constant, but never below so many rows. */
-#define MEMORY_US 1000000.0
+#define MEMORY_US 1500000.0
 #define LEAST_REMEMBERED_ROWS 1000.0
 
 /* A stream that gets less than this share of the rows is no longer part of the chain. */
 #define LEAST_YIELD 1e-9
 
-/* BLOB_STREAM_YIELD: fading sums of the rows processed, and of those written to each stream. */
+/* Batches this many times as long as their fixed part show the cost of a row well. */
+#define TELLING_BATCH 2.5
+
+/* BLOB_STREAM_YIELD: fading sums over the batches, with the rows written to each stream. */
 typedef struct Yield
 {
-	TimestampTz at;
+	uint32 version;
+	int64 at_us;
+	double cheapest_us;
 	double processed;
+	double batches;
+	double spent_us;
 	int count;
 	Oid streams[MAX_STAGES];
 	double rows[MAX_STAGES];
@@ -45,28 +57,67 @@ add_feed(Yield *yield, const Feed *feed)
 	yield->rows[i] += (double) feed->rows;
 }
 
-void
-pipeline_record(Oid stream, int64 processed, List *feeds, TimestampTz now)
+static void
+fade_yield(Yield *yield, int64 now_us)
 {
-	BlobEntry *entry = blob_edit(BLOB_STREAM_YIELD, stream, sizeof(Yield));
-	Yield *yield = shared_address(entry->data);
-	double fade = fmin(1, fmax(exp((double) (yield->at - now) / MEMORY_US),
+	double fade = fmin(1, fmax(exp((double) (yield->at_us - now_us) / MEMORY_US),
 							   LEAST_REMEMBERED_ROWS / fmax(1, yield->processed)));
 	int kept = 0;
-	ListCell *cell;
 
-	yield->at = now;
-	yield->processed = yield->processed * fade + (double) processed;
+	yield->at_us = now_us;
+	yield->processed *= fade;
+	yield->batches *= fade;
+	yield->spent_us *= fade;
 	for (int i = 0; i < yield->count; i++)
-		if (yield->rows[i] > LEAST_YIELD * yield->processed)
+		if (yield->rows[i] * fade > LEAST_YIELD * yield->processed)
 		{
 			yield->streams[kept] = yield->streams[i];
 			yield->rows[kept++] = yield->rows[i] * fade;
 		}
 	yield->count = kept;
+}
+
+void
+pipeline_record(Oid stream, uint32 version, const BatchReport *report, List *feeds)
+{
+	BlobEntry *entry = blob_edit(BLOB_STREAM_YIELD, stream, sizeof(Yield));
+	Yield *yield = shared_address(entry->data);
+	double spent_us = fmax(0, (double) (report->ended_us - report->started_us));
+	ListCell *cell;
+
+	/* The time of a first batch is mostly planning, and is left out. */
+	if (yield->version != version || yield->batches == 0)
+		*yield = (Yield){.version = version, .cheapest_us = spent_us};
+	else
+		yield->spent_us += spent_us;
+	yield->cheapest_us = fmin(yield->cheapest_us, spent_us);
+	yield->processed += (double) report->processed;
+	yield->batches++;
 	foreach (cell, feeds)
 		add_feed(yield, lfirst(cell));
+	fade_yield(yield, report->ended_us);
 	blob_release(entry);
+}
+
+double
+pipeline_batch_rows(Oid stream)
+{
+	const Yield *yield = blob_get(BLOB_STREAM_YIELD, stream, NULL);
+
+	return yield ? yield->processed / yield->batches : 0;
+}
+
+static void
+steady_cost(Stage *stage)
+{
+	const Yield *yield = blob_get(BLOB_STREAM_YIELD, stage->id, NULL);
+	double fixed_us = yield ? fmin(stage->fixed_us, yield->cheapest_us) : 0;
+
+	if (yield == NULL || stage->row_us <= 0 ||
+		yield->spent_us <= TELLING_BATCH * fixed_us * yield->batches)
+		return;
+	stage->fixed_us = fixed_us;
+	stage->row_us = (yield->spent_us - fixed_us * yield->batches) / yield->processed;
 }
 
 /* The stream's position; -1 if it is left out, and MAX_STAGES if there is no room for it. */
@@ -92,6 +143,7 @@ find_stage(Pipeline *pipeline, Oid stream)
 		return -1;
 	if (pipeline->count == MAX_STAGES)
 		return MAX_STAGES;
+	steady_cost(&stage);
 	pipeline->stages[pipeline->count] = stage;
 	return pipeline->count++;
 }

@@ -5,7 +5,6 @@
 #ifndef DSQOS_STATE_PIPELINE_H
 #define DSQOS_STATE_PIPELINE_H
 
-#include "datatype/timestamp.h"
 #include "nodes/pg_list.h"
 
 #include "core/reservation_terms.h"
@@ -17,8 +16,11 @@ typedef struct Feed
 	int64 rows;
 } Feed;
 
-/* A batch of so many processed rows committed, with this list of Feed. */
-extern void pipeline_record(Oid stream, int64 processed, List *feeds, TimestampTz now);
+/* A batch committed, with this list of Feed.  Another version of its queries starts afresh. */
+extern void pipeline_record(Oid stream, uint32 version, const BatchReport *report, List *feeds);
+
+/* The mean size of the stream's recent batches; 0 if it has had none. */
+extern double pipeline_batch_rows(Oid stream);
 
 /*
  * Fills in all but the deadlines, and leaves out streams that no query reads.  Needs no

@@ -205,7 +205,7 @@ publish(BatchRun *run, BatchReport *report)
 							   &run->counters[foreach_current_index(cell)]);
 
 	if (report->processed > 0)
-		pipeline_record(live->stream, report->processed, run->feeds, report->ended_us);
+		pipeline_record(live->stream, live->version, report, run->feeds);
 
 	SpinLockAcquire(&this_worker.slot->mutex);
 	this_worker.slot->status.last_commit =

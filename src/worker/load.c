@@ -7,6 +7,7 @@
  */
 #include "postgres.h"
 
+#include "common/hashfn.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
@@ -37,6 +38,21 @@ read_queries(Oid stream)
 			queries = lappend(queries, memcpy(palloc(sizeof(query)), &query, sizeof(query)));
 	}
 	return queries;
+}
+
+static uint32
+version_of(List *queries)
+{
+	uint32 version = 0;
+	ListCell *cell;
+
+	foreach (cell, queries)
+	{
+		const char *sql = ((LiveQuery *) lfirst(cell))->def->sql;
+
+		version = hash_combine(version, hash_bytes((const unsigned char *) sql, (int) strlen(sql)));
+	}
+	return version;
 }
 
 static void
@@ -78,6 +94,7 @@ replace_definition(LiveStream *live)
 	live->definition = context;
 	live->def = def;
 	live->queries = queries;
+	live->version = version_of(queries);
 }
 
 /* What an earlier worker left in the slot carries over. */
