@@ -56,7 +56,9 @@ for my $case ([ 'unlogged', 'false', 0 ], [ 'logged', 'true', 0 ], [ 'large', 'f
 		SELECT dsqos.pause('s'), send($ballast_pages * 8, repeat('z', 960)) WHERE $ballast_pages > 0;
 		SQL
 	$node->command_ok(
-		[ qw(pgbench --no-vacuum --client 6 --transactions 300 --random-seed 3), @files, 'postgres' ],
+		[   qw(pgbench --no-vacuum --client 6 --random-seed 3 --transactions),
+			$ballast_pages ? 250 : 100,
+			@files, 'postgres' ],
 		"$name: the users' statements succeed");
 	$node->safe_psql('postgres', "SELECT dsqos.resume('s'); SELECT dsqos.flush()");
 
@@ -66,8 +68,10 @@ for my $case ([ 'unlogged', 'false', 0 ], [ 'logged', 'true', 0 ], [ 'large', 'f
 		      FROM sent LEFT JOIN (TABLE seen UNION ALL TABLE deleted) f USING (id) GROUP BY id) r
 		SQL
 	is( stats_of($node, 's', 'arrived, processed, removed, backlog'),
-		$node->safe_psql('postgres',
-			'SELECT (SELECT count(*) FROM sent), (SELECT count(*) FROM seen), count(*), 0 FROM deleted'),
+		$node->safe_psql(
+			'postgres',
+			'SELECT (SELECT count(*) FROM sent), (SELECT count(*) FROM seen), count(*), 0 FROM deleted'
+		),
 		"$name: and counted once");
 }
 

@@ -74,7 +74,9 @@ $node->safe_psql('postgres', <<~'SQL');
 	SQL
 is(error_of($node, "SELECT dsqos.flush('slow', '15 s')"),
 	'', 'a payload that always times out does not block its channel');
-is($node->safe_psql('postgres', 'SELECT sqlstate, payload, count FROM dsqos_dead_letters, slow_rows'),
-	'57014|{"n": 600}|2', 'it becomes a dead letter');
+is( $node->safe_psql(
+		'postgres', 'SELECT sqlstate, payload, count FROM dsqos_dead_letters, slow_rows'),
+	'57014|{"n": 600}|2',
+	'it becomes a dead letter');
 
 done_testing();

@@ -72,12 +72,13 @@ append_to_file($script, <<~'SQL');
 
 my ($output, $errors) = ('', '');
 my $producers = IPC::Run::start(
-	[
-		qw(env PGAPPNAME=pgbench),
+	[   qw(env PGAPPNAME=pgbench),
 		qw(pgbench --no-vacuum --client 8 --time 600 --rate 200 --random-seed 2),
-		'--file', $script, $node->connstr('postgres')
-	],
-	'>', \$output, '2>', \$errors);
+		'--file', $script, $node->connstr('postgres') ],
+	'>',
+	\$output,
+	'2>',
+	\$errors);
 
 # Every other time, the worker is in a batch and has written results that must be undone.
 for my $round (1 .. $TERMINATIONS)
@@ -87,8 +88,10 @@ for my $round (1 .. $TERMINATIONS)
 	wait_for($node, "SELECT count(*) > $before FROM seen");
 	stop_worker($node, $round % 2 ? "wait_event = 'PgSleep'" : 'true');
 }
-is($node->safe_psql('postgres', "SELECT count(*) FROM pg_stat_activity WHERE application_name = 'pgbench'"),
-	8, 'all eight producers ran to the end');
+is( $node->safe_psql(
+		'postgres', "SELECT count(*) FROM pg_stat_activity WHERE application_name = 'pgbench'"),
+	8,
+	'all eight producers ran to the end');
 $producers->kill_kill;
 wait_for($node, "SELECT count(*) = 0 FROM pg_stat_activity WHERE application_name = 'pgbench'");
 $node->safe_psql('postgres', <<~'SQL');
@@ -96,11 +99,13 @@ $node->safe_psql('postgres', <<~'SQL');
 	SELECT dsqos.flush();
 	SQL
 
-is( $node->safe_psql('postgres', "SELECT string_agg(DISTINCT way, ', ') FROM sent WHERE way <> 'ending 6'"),
+is( $node->safe_psql(
+		'postgres', "SELECT string_agg(DISTINCT way, ', ') FROM sent WHERE way <> 'ending 6'"),
 	'ending 1, ending 2, ending 3, ending 5, inner 3, outer 1, outer 3',
 	'plain and prepared transactions committed, less the savepoints rolled back');
-is($node->safe_psql('postgres', 'SELECT count(*) < (SELECT last_value FROM ids) * 0.9 FROM sent'),
-	't', 'many rows were rolled back');
+is( $node->safe_psql('postgres', 'SELECT count(*) < (SELECT last_value FROM ids) * 0.9 FROM sent'),
+	't',
+	'many rows were rolled back');
 is($node->safe_psql('postgres', <<~'SQL'), 't', 'commits came out of order');
 	SELECT count(*) FILTER (WHERE id < before) > 20
 	FROM (SELECT id, lag(id) OVER (ORDER BY place) AS before FROM seen WHERE source = 'quick') s
@@ -112,12 +117,19 @@ for my $stream (qw(quick durable chained))
 {
 	my $seen = "SELECT id FROM seen WHERE source = '$stream'";
 
-	is($node->safe_psql('postgres', "SELECT count(*) FROM (SELECT id FROM sent EXCEPT ALL $seen) s"),
-		0, "$stream: every committed row was processed");
-	is($node->safe_psql('postgres', "SELECT count(*) FROM ($seen EXCEPT ALL SELECT id FROM sent) s"),
-		0, "$stream: none twice, and no other");
-	is(stats_of($node, $stream, 'arrived, processed, filtered, shed, expired, removed, backlog, failed'),
-		"$sent|$sent|0|0|0|0|0|0", "$stream: the counters agree");
+	is( $node->safe_psql(
+			'postgres', "SELECT count(*) FROM (SELECT id FROM sent EXCEPT ALL $seen) s"),
+		0,
+		"$stream: every committed row was processed");
+	is( $node->safe_psql(
+			'postgres', "SELECT count(*) FROM ($seen EXCEPT ALL SELECT id FROM sent) s"),
+		0,
+		"$stream: none twice, and no other");
+	is( stats_of(
+			$node, $stream, 'arrived, processed, filtered, shed, expired, removed, backlog, failed'
+		),
+		"$sent|$sent|0|0|0|0|0|0",
+		"$stream: the counters agree");
 	is($node->safe_psql('postgres', "SELECT count(*) FROM $stream"), 0, "$stream: no row is left");
 }
 is( $node->safe_psql('postgres', 'TABLE totals'),

@@ -84,7 +84,8 @@ is($node->safe_psql('postgres', <<~"SQL"), '', 'no WAL');
 	FROM pg_get_wal_records_info('$before->{lsn}', pg_current_wal_flush_lsn())
 	WHERE start_lsn < '$after->{lsn}' AND record_type <> 'RUNNING_XACTS'
 	SQL
-note 'sleeps: ', $after->{sleeps} - $before->{sleeps}, ', ticks: ', $after->{ticks} - $before->{ticks};
+note 'sleeps: ', $after->{sleeps} - $before->{sleeps}, ', ticks: ',
+  $after->{ticks} - $before->{ticks};
 cmp_ok($after->{sleeps} - $before->{sleeps}, '<', 24 * 5, 'it wakes a few times a period');
 cmp_ok($after->{ticks} - $before->{ticks}, '<', 30, 'and does not spin');
 

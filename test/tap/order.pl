@@ -27,7 +27,7 @@ for my $scheduler (sort keys %expected)
 
 	$node->safe_psql('postgres', "INSERT INTO $_ VALUES (1)") for qw(early middle urgent);
 	$holder->quit;
-	is( $node->safe_psql('postgres', <<~'SQL'), "\n$expected{$scheduler}", "$scheduler order");
+	is($node->safe_psql('postgres', <<~'SQL'), "\n$expected{$scheduler}", "$scheduler order");
 		SELECT dsqos.flush();
 		WITH taken AS (DELETE FROM turns RETURNING *)
 		SELECT string_agg(name, ' ' ORDER BY place) FROM taken

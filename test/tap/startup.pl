@@ -18,9 +18,10 @@ $node->safe_psql($_, <<~"SQL") for @databases;
 	INSERT INTO s VALUES ('$_');
 	NOTIFY feed, '{"name": "to $_"}';
 	SQL
-is($node->safe_psql($_, "SELECT dsqos.flush() \\gset\nSELECT string_agg(name, ', ' ORDER BY name) FROM seen"),
-	"$_, to $_", "database $_ has its own rows and channels")
-  for @databases;
+is( $node->safe_psql(
+		$_, "SELECT dsqos.flush() \\gset\nSELECT string_agg(name, ', ' ORDER BY name) FROM seen"),
+	"$_, to $_",
+	"database $_ has its own rows and channels") for @databases;
 is($node->safe_psql('postgres', $workers), 2, 'a database has a worker only if it has a stream');
 
 sub has_seen
@@ -28,7 +29,8 @@ sub has_seen
 	my ($name, $database) = @_;
 
 	wait_for($node, "SELECT count(*) > 0 FROM seen WHERE name = '$name'", 't', $database);
-	return $node->safe_psql($database // 'postgres', "SELECT count(*) FROM seen WHERE name = '$name'");
+	return $node->safe_psql($database // 'postgres',
+		"SELECT count(*) FROM seen WHERE name = '$name'");
 }
 
 $node->safe_psql('postgres', <<~'SQL');
@@ -43,8 +45,10 @@ is($node->safe_psql('postgres', $workers), 0, 'without preloading, no worker sta
 is(stats_of($node, 's', 'state, backlog'), 'paused|1', 'reading the statistics finds the backlog');
 $node->safe_psql('postgres', "SELECT dsqos.resume('s'); SELECT dsqos.flush()");
 is($node->safe_psql('postgres', 'SELECT count(*) FROM seen'), 3, 'prepared rows wait');
-$node->safe_psql('postgres', "ROLLBACK PREPARED 'undone'; COMMIT PREPARED 'kept'; SELECT dsqos.flush()");
-is($node->safe_psql('postgres', 'SELECT count(*) FROM seen'), 4, 'flush waits for one just committed');
+$node->safe_psql('postgres',
+	"ROLLBACK PREPARED 'undone'; COMMIT PREPARED 'kept'; SELECT dsqos.flush()");
+is($node->safe_psql('postgres', 'SELECT count(*) FROM seen'),
+	4, 'flush waits for one just committed');
 $node->safe_psql('postgres', "COMMIT PREPARED 'nested'");
 is(has_seen('nested'), 1, 'one is noticed with no flush, from a savepoint too');
 is(stats_of($node, 's', 'arrived, processed, removed, backlog'), '5|5|0|0', 'all are counted');
@@ -80,7 +84,11 @@ for my $database (@databases)
 		SQL
 }
 wait_for($node, $workers, 2);
-is($node->safe_psql('postgres', "SELECT string_agg(datname, ' ' ORDER BY datname) FROM pg_stat_activity WHERE backend_type = 'dsqos worker'"),
-	'postgres second', 'preloaded, workers start and listen with no help');
+is( $node->safe_psql(
+		'postgres',
+		"SELECT string_agg(datname, ' ' ORDER BY datname) FROM pg_stat_activity WHERE backend_type = 'dsqos worker'"
+	),
+	'postgres second',
+	'preloaded, workers start and listen with no help');
 
 done_testing();

@@ -61,7 +61,8 @@ is(stats_of($node, $_, "$fates, latency_max_ms < 1000"),
   for qw(paused unread);
 
 # A full stream.
-$node->safe_psql('postgres', 'BEGIN; INSERT INTO small VALUES (1), (2), (3); INSERT INTO small VALUES (4); COMMIT');
+$node->safe_psql('postgres',
+	'BEGIN; INSERT INTO small VALUES (1), (2), (3); INSERT INTO small VALUES (4); COMMIT');
 my $full = qr/53400: stream "small" is full\nDETAIL:  4 rows are waiting, and the stream is paused/;
 like(error_of($node, 'INSERT INTO small VALUES (0)'), $full, 'on_full = error refuses INSERT');
 like(error_of($node, "COPY small FROM STDIN;\n0\n\\.\n"), $full, 'and COPY');
@@ -84,8 +85,9 @@ for my $way_out ("alter_stream('small', max_backlog => 5)", "resume('small')")
 	is($producer->query_safe('SELECT 1'), 1, "a waiting producer goes on after $way_out");
 }
 $node->safe_psql('postgres', 'SELECT dsqos.flush()');
-is($node->safe_psql('postgres', "SELECT array_agg(n ORDER BY n) FROM seen WHERE source = 'small'"),
-	'{1,2,3,4,5,5}', 'the rows refused were never seen');
+is( $node->safe_psql('postgres', "SELECT array_agg(n ORDER BY n) FROM seen WHERE source = 'small'"),
+	'{1,2,3,4,5,5}',
+	'the rows refused were never seen');
 is(stats_of($node, 'small', 'arrived, processed, removed'), '6|6|0', 'nor counted');
 
 # Changes take effect at commit, and block neither producers nor the worker until then.
@@ -128,8 +130,8 @@ $producer->query_until(qr/started/, <<~'SQL');
 	SELECT dsqos.flush('slow') \gset
 	SELECT count(*) AS left_over FROM slow \gset
 	SQL
-$node->safe_psql('postgres',
-	"DELETE FROM slow WHERE n = $_; SELECT removed FROM dsqos_stats") for map { 200 - 2 * $_ } 1 .. 8;
+$node->safe_psql('postgres', "DELETE FROM slow WHERE n = $_; SELECT removed FROM dsqos_stats")
+  for map { 200 - 2 * $_ } 1 .. 8;
 is($producer->query_safe('SELECT :left_over'), 0, 'flush still waits for all of it');
 $producer->quit;
 

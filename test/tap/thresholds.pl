@@ -35,7 +35,8 @@ sub is_update
 	return 0 unless $rule->{change} || $rule->{delta};
 	return (defined $old->{value} xor defined $new->{value})
 	  unless defined $old->{value} && defined $new->{value};
-	return abs($new->{value} - $old->{value}) >=
+	return
+	  abs($new->{value} - $old->{value}) >=
 	  ($rule->{delta} // $rule->{change} * abs($old->{value}));
 }
 
@@ -44,7 +45,8 @@ sub options
 	my ($rule) = @_;
 
 	return join '',
-	  map { ", $_" } ("update_key => '{" . join(',', @{ $rule->{key} }) . "}'",
+	  map { ", $_" } (
+		"update_key => '{" . join(',', @{ $rule->{key} }) . "}'",
 		$rule->{change} ? "update_column => 'value', update_change => $rule->{change}" : (),
 		$rule->{delta} ? "update_column => 'value', update_delta => $rule->{delta}" : (),
 		$rule->{interval_us} ? "update_interval => '$rule->{interval_us} us'" : ());
@@ -82,9 +84,11 @@ sub check
 
 	for my $commit (0 .. $commits - 1)
 	{
-		my $marker = $rule->{interval_us} ? "SELECT -1 - $commit, 'mark $commit', 0, 0 UNION ALL" : '';
+		my $marker =
+		  $rule->{interval_us} ? "SELECT -1 - $commit, 'mark $commit', 0, 0 UNION ALL" : '';
 
-		$send .= "INSERT INTO s $marker (SELECT * FROM input WHERE id / $size = $commit ORDER BY id);\n";
+		$send .=
+		  "INSERT INTO s $marker (SELECT * FROM input WHERE id / $size = $commit ORDER BY id);\n";
 		$send .= "SELECT dsqos.flush();\n" if $commit % 5 == 0;
 	}
 	$node->safe_psql('postgres', <<~"SQL");
@@ -99,7 +103,8 @@ sub check
 		SELECT dsqos.flush();
 		SQL
 
-	my @times = split /\n/, $node->safe_psql('postgres',
+	my @times = split /\n/,
+	  $node->safe_psql('postgres',
 		'SELECT (extract(epoch FROM at) * 1e6)::bigint FROM passed WHERE id < 0 ORDER BY id DESC');
 	$_->{at} = $times[ int($_->{id} / $size) ] for @$rows;
 
@@ -107,10 +112,16 @@ sub check
 	my $filtered = @$rows - @$expected;
 
 	note "$name: ", scalar @$expected, ' of ', scalar @$rows, ' pass';
-	is_deeply([ split /\n/, $node->safe_psql('postgres', 'SELECT id FROM passed WHERE id >= 0 ORDER BY id') ],
-		$expected, "$name: the same rows pass");
-	is(stats_of($node, 's', 'filtered, filtered > 0, arrived - processed, (SELECT last_value > 2 FROM batches)'),
-		"$filtered|t|$filtered|t", "$name: the rest count as filtered, though batches were rolled back");
+	is_deeply(
+		[   split /\n/,
+			$node->safe_psql('postgres', 'SELECT id FROM passed WHERE id >= 0 ORDER BY id') ],
+		$expected,
+		"$name: the same rows pass");
+	is( stats_of(
+			$node, 's',
+			'filtered, filtered > 0, arrived - processed, (SELECT last_value > 2 FROM batches)'),
+		"$filtered|t|$filtered|t",
+		"$name: the rest count as filtered, though batches were rolled back");
 	return;
 }
 
@@ -123,14 +134,18 @@ for my $id (0 .. 5999)
 	my $sensor = (1, 2, undef)[ rand 3 ];
 	my $value = $level{ ($site // '') . ($sensor // '') } += (int(rand 7) - 3) / 4;
 
-	push @walk, { id => $id, site => $site, sensor => $sensor, value => rand() < 0.15 ? undef : $value };
+	push @walk,
+	  { id => $id, site => $site, sensor => $sensor, value => rand() < 0.15 ? undef : $value };
 }
 load_input(\@walk);
 check('absolute', { key => [qw(site sensor)], delta => 1.5 }, \@walk, 20);
 check('relative', { key => [qw(site sensor)], change => 0.25 }, \@walk, 20);
 check('no key', { key => [], delta => 4 }, \@walk, 20);
 check('interval', { key => ['site'], interval_us => 2000 }, \@walk, 20);
-check('interval or change', { key => [qw(site sensor)], change => 0.5, interval_us => 2000 }, \@walk, 20);
+check(
+	'interval or change',
+	{ key => [qw(site sensor)], change => 0.5, interval_us => 2000 },
+	\@walk, 20);
 
 my @lines = $ENV{TRACE} && -f $ENV{TRACE} ? split /\r?\n/, slurp_file($ENV{TRACE}) : ();
 if (@lines && shift(@lines) eq 'timestamp,value')
