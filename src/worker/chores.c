@@ -181,24 +181,33 @@ do_sweep(Job *job, Relation stream)
 		do_recount(job, stream);
 }
 
+static LiveQuery *
+first_for_upkeep(const LiveStream *live)
+{
+	LiveQuery *first = live->queries ? linitial(live->queries) : NULL;
+	ListCell *cell;
+
+	foreach (cell, live->queries)
+		if (first && ((LiveQuery *) lfirst(cell))->upkeep_at < first->upkeep_at)
+			first = lfirst(cell);
+	return first;
+}
+
 /* Does one query's, so that another's failure does not undo it. */
 static void
 do_upkeep(Job *job)
 {
-	LiveQuery *first = NULL;
-	ListCell *cell;
+	LiveQuery *first = first_for_upkeep(job->live);
 
-	foreach (cell, job->live->queries)
-		if (first == NULL || ((LiveQuery *) lfirst(cell))->upkeep_at < first->upkeep_at)
-			first = lfirst(cell);
 	if (first && first->upkeep_at <= job->started)
 	{
 		first->upkeep_at = job->started + UPKEEP_AFTER_BATCH_US; /* stands if it fails */
 		first->has_upkeep = query_needs_upkeep(first->def);
 		first->upkeep_at = first->has_upkeep ? query_upkeep(first->def, job->started) : DT_NOEND;
 	}
-	foreach (cell, job->live->queries)
-		job->again_at = Min(job->again_at, ((LiveQuery *) lfirst(cell))->upkeep_at);
+	first = first_for_upkeep(job->live);
+	if (first)
+		job->again_at = Min(job->again_at, first->upkeep_at);
 }
 
 static void
