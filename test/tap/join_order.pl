@@ -145,6 +145,23 @@ is(sql('SELECT DISTINCT k FROM pairs'), '8', 'until it is retried');
 
 sql(<<'SQL');
 TRUNCATE pairs;
+SELECT dsqos.pause('x');
+INSERT INTO x VALUES (34), (35);
+SELECT dsqos.backfill('pairs', 'SELECT generate_series(30, 33)', stream => 'x');
+INSERT INTO y VALUES (30), (31), (32), (35);
+SELECT dsqos.flush('y');
+SQL
+is(sql($pairs), '{32}', 'waiting rows push out backfilled ones, and hold nothing up');
+sql(<<'SQL');
+DELETE FROM x WHERE k = 34;
+INSERT INTO x VALUES (31);
+SELECT dsqos.resume('x');
+SELECT dsqos.flush();
+SQL
+is(sql($pairs), '{31,32,35}', 'a deleted row does not keep the later ones from meeting');
+
+sql(<<'SQL');
+TRUNCATE pairs;
 INSERT INTO x VALUES (20);
 SELECT dsqos.flush();
 ALTER TABLE x SET LOGGED;
