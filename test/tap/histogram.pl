@@ -74,7 +74,7 @@ SELECT dsqos.create_stream('keyed', 'k int');
 CREATE TABLE sums (k int PRIMARY KEY, n bigint);
 SELECT dsqos.create_action('per_key', $$
     INSERT INTO sums SELECT k, count(*) FROM keyed GROUP BY k
-    ON CONFLICT (k) DO UPDATE SET n = sums.n + length(md5(repeat('x', 50000 + EXCLUDED.k)))$$);
+    ON CONFLICT (k) DO UPDATE SET n = sums.n + length(md5(repeat('x', 5000 + EXCLUDED.k)))$$);
 INSERT INTO keyed SELECT i % 200 FROM generate_series(1, 500000) i;
 SELECT dsqos.flush();
 SQL
