@@ -26,6 +26,7 @@
 #define STEADY_SAMPLE_ROWS 50
 #define MAX_SAMPLES_WEIGHT 64
 #define COLD_SAMPLE_WEIGHT 0.02 /* a plan's first run also fills the process's caches */
+#define YARDSTICK_EVERY_US 10000.0
 #define MAX_OPERATORS 200
 
 /* What timing one call of an operator costs: in all, and within the time that it reports. */
@@ -124,7 +125,12 @@ profile_settle(ProfileBudget *budget, const Batch *batch)
 		return;
 	if (!current_run->sampled)
 	{
-		budget->spent_us -= OVERHEAD_SHARE * elapsed_us(current_run->start);
+		double run_us = elapsed_us(current_run->start);
+
+		current_run->yardstick = budget->untimed_us >= YARDSTICK_EVERY_US && !current_run->cold &&
+								 batch->nrows > 0 && !batch->replayed;
+		budget->untimed_us = run_us + (current_run->yardstick ? 0 : budget->untimed_us);
+		budget->spent_us -= OVERHEAD_SHARE * run_us;
 		return;
 	}
 
@@ -382,6 +388,38 @@ blend(List *earlier, List *sample)
 	return earlier;
 }
 
+/*
+ * Timing slows a cheap plan by more than the clock's own cost, and timed batches are few.  So
+ * they say how the time divides, and untimed ones keep its total true.
+ */
+static void
+calibrate(int32 query_id, const Batch *batch)
+{
+	double run_us = elapsed_us(current_run->start);
+	Size size = 0;
+	ProfileOperator *stored = blob_get(BLOB_QUERY_PROFILE, query_id, &size);
+	Size count = size / sizeof(ProfileOperator);
+	double rows = 0;
+	double time_us = 0;
+
+	for (Size i = 0; i < count; i++)
+		if (stored[i].stream == batch->stream)
+		{
+			rows = stored[i].batch_rows;
+			time_us += stored[i].time_us;
+		}
+	if (time_us <= 0)
+		return;
+
+	double weight = fmin(0.5, (double) batch->nrows / (rows + (double) batch->nrows));
+	double factor = 1 - weight + weight * run_us / (double) batch->nrows * rows / time_us;
+
+	for (Size i = 0; i < count; i++)
+		if (stored[i].stream == batch->stream)
+			stored[i].time_us *= factor;
+	blob_put(BLOB_QUERY_PROFILE, query_id, stored, size);
+}
+
 void
 profile_publish(int32 query_id, const Batch *batch)
 {
@@ -390,6 +428,8 @@ profile_publish(int32 query_id, const Batch *batch)
 	Size size = 0;
 	ListCell *cell;
 
+	if (current_run->yardstick)
+		calibrate(query_id, batch);
 	if (!current_run->sampled)
 		return;
 	add_remainder(batch);

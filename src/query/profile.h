@@ -28,6 +28,7 @@ typedef struct ProfileBudget
 {
 	double spent_us; /* less what it has earned */
 	double overhead_per_row_us;
+	double untimed_us; /* since a run last served as a yardstick */
 } ProfileBudget;
 
 /* One run of a query. */
@@ -37,7 +38,8 @@ typedef struct ProfileRun
 	MemoryContext context; /* holds the operators, which outlive the statement */
 	instr_time start;
 	bool sampled;
-	bool cold; /* it had to plan */
+	bool yardstick; /* not timed by operator, and so a true measure of the whole */
+	bool cold;      /* it had to plan */
 	List *operators;
 	double overhead_us;
 } ProfileRun;
