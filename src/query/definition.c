@@ -43,6 +43,7 @@
 #include "query/join.h"
 #include "query/query.h"
 #include "query/store.h"
+#include "query/view_settings.h"
 #include "query/window.h"
 #include "state/limits.h"
 #include "state/locks.h"
@@ -396,11 +397,11 @@ definition_require_owner(const QueryDef *def)
 
 /* ALTER FUNCTION would want the new owner to have rights on the schema. */
 static void
-set_function_owner(const QueryDef *def, Oid owner)
+set_function_owner(HeapTuple tuple, Oid owner)
 {
 	Relation functions = table_open(ProcedureRelationId, RowExclusiveLock);
 	int columns[] = {Anum_pg_proc_proowner, Anum_pg_proc_proacl};
-	HeapTuple tuple = function_tuple(def);
+	Oid function = ((Form_pg_proc) GETSTRUCT(tuple))->oid;
 	Oid old_owner = ((Form_pg_proc) GETSTRUCT(tuple))->proowner;
 	Datum values[] = {ObjectIdGetDatum(owner), 0};
 	bool nulls[] = {false, false};
@@ -411,7 +412,7 @@ set_function_owner(const QueryDef *def, Oid owner)
 	tuple = heap_modify_tuple_by_cols(tuple, RelationGetDescr(functions), lengthof(columns),
 									  columns, values, nulls);
 	CatalogTupleUpdate(functions, &tuple->t_self, tuple);
-	changeDependencyOnOwner(ProcedureRelationId, def->function, owner);
+	changeDependencyOnOwner(ProcedureRelationId, function, owner);
 	table_close(functions, RowExclusiveLock);
 }
 
@@ -421,7 +422,9 @@ definition_set_owner(QueryDef *def, Oid owner)
 	ListCell *cell;
 
 	require_can_become(GetUserId(), owner);
-	set_function_owner(def, owner);
+	set_function_owner(function_tuple(def), owner);
+	foreach (cell, view_settings_functions(def->id))
+		set_function_owner(SearchSysCacheCopy1(PROCOID, ObjectIdGetDatum(lfirst_oid(cell))), owner);
 	foreach (cell, store_list(def->id, ""))
 		ATExecChangeOwner(lfirst_oid(cell), owner, true, AccessExclusiveLock);
 	CommandCounterIncrement();

@@ -22,6 +22,7 @@
 #include "query/store.h"
 #include "query/timeline.h"
 #include "query/view.h"
+#include "query/view_settings.h"
 #include "query/window.h"
 #include "query/window_rows.h"
 
@@ -166,6 +167,8 @@ query_drop(const QueryDef *def)
 	query_catalog_delete(def);
 	add_if_present(doomed, RelationRelationId, RELOID, def->view);
 	add_if_present(doomed, ProcedureRelationId, PROCOID, def->function);
+	foreach (cell, view_settings_functions(def->id))
+		add_if_present(doomed, ProcedureRelationId, PROCOID, lfirst_oid(cell));
 	foreach (cell, store_list(def->id, ""))
 		add_if_present(doomed, RelationRelationId, RELOID, lfirst_oid(cell));
 	performMultipleDeletions(doomed, DROP_RESTRICT, PERFORM_DELETION_INTERNAL);

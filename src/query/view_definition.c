@@ -17,6 +17,7 @@
 #include "query/view_definition.h"
 #include "query/view_numbering.h"
 #include "query/view_relation.h"
+#include "query/view_settings.h"
 #include "query/view_shape.h"
 #include "query/view_table.h"
 #include "query/window.h"
@@ -93,7 +94,7 @@ checked_read_query(const QueryDef *def, const ViewShape *shape, Oid table)
 	refuse_on_read_side(read, "weight");
 	refuse_on_read_side(read, "arrival_time");
 	refuse_hidden_streams(read, 0);
-	return read;
+	return view_settings_pin(def, read);
 }
 
 void
@@ -240,11 +241,13 @@ view_redefine(QueryDef *def, const QueryDef *old, const Query *query, bool keep)
 
 	Oid table =
 		keep ? keep_results(def, shape, old, old_shape) : view_table_create(def, &shape->layout);
+	List *old_functions = view_settings_functions(def->id);
 	Query *read = checked_read_query(def, shape, table);
 
 	if (same_select)
 		view_relation_copy_names(def, read);
 	view_relation_replace(def, read);
+	view_settings_drop(old_functions);
 	view_table_drop_retired(def);
 }
 
