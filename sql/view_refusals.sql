@@ -50,3 +50,8 @@ SELECT dsqos.create_view('v', 'SELECT count(*), sum(x * w), max(x)
     FROM (SELECT x, dsqos.weight() AS w FROM s) weighted');
 SELECT dsqos.alter_stream('s', max_loss => 0.5);
 SELECT dsqos.create_view('w', 'SELECT sum(dsqos.weight()), avg(x) FROM s');
+SELECT dsqos.create_view('distinct_keys',
+    'WITH keys AS (SELECT DISTINCT k FROM s) SELECT count(*) FROM keys');
+SELECT dsqos.create_view('running', 'SELECT max(n) FROM (
+    SELECT sum(dsqos.weight()) OVER w AS n, avg(x) OVER w, rank() OVER w
+    FROM s WINDOW w AS (ORDER BY at)) r');

@@ -49,9 +49,20 @@ assign(Node *value, Oid type, int32 typmod)
 								 COERCE_IMPLICIT_CAST, -1);
 }
 
+/* A SELECT gives its NULLs and quoted literals the type text, so text is read as COPY would. */
+static Node *
+parse_text(Node *value, Oid type, int32 typmod)
+{
+	if (exprType(value) != TEXTOID)
+		return NULL;
+	return assign(coerce_to_target_type(NULL, value, TEXTOID, getBaseType(type), -1,
+										COERCION_EXPLICIT, COERCE_IMPLICIT_CAST, -1),
+				  type, typmod);
+}
+
 /* The stream's attributes as expressions over the SELECT's columns, or NIL if they do not fit. */
 static List *
-convert_columns(TupleDesc input, TupleDesc stream)
+convert_columns(TupleDesc input, TupleDesc stream, bool may_parse)
 {
 	List *values = NIL;
 	int next = 0;
@@ -66,10 +77,12 @@ convert_columns(TupleDesc input, TupleDesc stream)
 		else if (next < input->natts)
 		{
 			Form_pg_attribute from = TupleDescAttr(input, next++);
+			Node *given = (Node *) makeVar(1, from->attnum, from->atttypid, from->atttypmod,
+										   from->attcollation, 0);
 
-			value = assign((Node *) makeVar(1, from->attnum, from->atttypid, from->atttypmod,
-											from->attcollation, 0),
-						   column->atttypid, column->atttypmod);
+			value = assign(given, column->atttypid, column->atttypmod);
+			if (value == NULL && may_parse)
+				value = parse_text(given, column->atttypid, column->atttypmod);
 		}
 		if (value == NULL)
 			return NIL;
@@ -78,13 +91,17 @@ convert_columns(TupleDesc input, TupleDesc stream)
 	return next == input->natts ? values : NIL;
 }
 
-/* How well the SELECT fits a stream: -1 for not at all, else the number of names that agree. */
+/* How well the SELECT fits a stream, or -1.  Types count first, and then the names that agree. */
 static int
 fit(TupleDesc input, Oid stream)
 {
 	Relation table = table_open(stream, AccessShareLock);
-	int agreeing = convert_columns(input, RelationGetDescr(table)) == NIL ? -1 : 0;
+	int agreeing = -1;
 
+	if (convert_columns(input, RelationGetDescr(table), false) != NIL)
+		agreeing = input->natts + 1;
+	else if (convert_columns(input, RelationGetDescr(table), true) != NIL)
+		agreeing = 0;
 	for (int i = 0; agreeing >= 0 && i < input->natts; i++)
 		agreeing += attnameAttNum(table, NameStr(TupleDescAttr(input, i)->attname), false) > 0;
 	table_close(table, NoLock);
@@ -143,7 +160,7 @@ static void
 prepare_feed(Feed *feed, TupleDesc input)
 {
 	Relation stream = table_open(feed->stream, AccessShareLock);
-	List *values = convert_columns(input, RelationGetDescr(stream));
+	List *values = convert_columns(input, RelationGetDescr(stream), true);
 	List *targets = NIL;
 	ListCell *cell;
 

@@ -251,24 +251,83 @@ view_redefine(QueryDef *def, const QueryDef *old, const Query *query, bool keep)
 	view_table_drop_retired(def);
 }
 
+static void
+warn_if_unweighted(const QueryDef *def, Query *level, Oid aggregate, List *arguments)
+{
+	Oid weight = view_function("weight");
+
+	if (!calls_function(view_canonical(level, (Node *) arguments), &weight))
+		ereport(WARNING,
+				errmsg("aggregate %s in view \"%s\" ignores dsqos.weight()",
+					   format_procedure(aggregate), def->name),
+				errdetail("Its stream may shed rows, and it then sees only a sample."),
+				errhint("Estimate a count with sum(dsqos.weight()), and a sum with "
+						"sum(x * dsqos.weight())."));
+}
+
+static bool
+collect_aggregates(Node *node, List **aggregates)
+{
+	if (node == NULL || IsA(node, Query))
+		return false;
+	if (IsA(node, Aggref) || (IsA(node, WindowFunc) && ((WindowFunc *) node)->winagg))
+	{
+		*aggregates = list_append_unique(*aggregates, node);
+		return false;
+	}
+	return expression_tree_walker(node, collect_aggregates, aggregates);
+}
+
+/* Warns of the first aggregates that stored rows meet on reading.  Returns false if they meet none.
+ */
+static bool
+warn_of_read_side(const QueryDef *def, Query *level)
+{
+	List *aggregates = NIL;
+	bool met = false;
+	ListCell *cell;
+
+	foreach (cell, level->rtable)
+	{
+		const RangeTblEntry *entry = lfirst(cell);
+
+		if (entry->rtekind == RTE_SUBQUERY && !entry->lateral &&
+			view_join_degree(def, entry->subquery) > 0)
+			met |= warn_of_read_side(def, entry->subquery);
+	}
+	if (met)
+		return true;
+	collect_aggregates((Node *) list_make2(level->targetList, level->havingQual), &aggregates);
+	foreach (cell, aggregates)
+	{
+		const Aggref *plain = lfirst(cell);
+		const WindowFunc *windowed = lfirst(cell);
+
+		if (IsA(lfirst(cell), Aggref))
+			warn_if_unweighted(def, level, plain->aggfnoid, plain->args);
+		else
+			warn_if_unweighted(def, level, windowed->winfnoid, windowed->args);
+	}
+	return aggregates != NIL;
+}
+
 void
 view_warn_unweighted(const QueryDef *def)
 {
-	ViewShape *shape = view_shape(def, definition_load(def));
-	Oid weight = view_function("weight");
+	Query *query = definition_load(def);
+	ViewShape *shape = view_shape(def, copyObject(query));
 	ListCell *cell;
 
 	foreach (cell, shape->aggregates)
 	{
 		Aggref *aggregate = lfirst(cell);
 
-		if (!calls_function(view_canonical(shape->core, (Node *) aggregate->args), &weight))
-			ereport(WARNING,
-					errmsg("aggregate %s in view \"%s\" ignores dsqos.weight()",
-						   format_procedure(aggregate->aggfnoid), def->name),
-					errdetail("Its stream may shed rows, and it then sees only a sample."),
-					errhint("Estimate a count with sum(dsqos.weight()), and a sum with "
-							"sum(x * dsqos.weight())."));
+		warn_if_unweighted(def, shape->core, aggregate->aggfnoid, aggregate->args);
+	}
+	if (shape->aggregates == NIL)
+	{
+		view_find_cores(def, query); /* for its writing out of WITH */
+		warn_of_read_side(def, query);
 	}
 }
 

@@ -258,13 +258,13 @@ defer_group(Merge *merge, uint64 hash)
 static void
 write_distinct_value(Merge *merge, const TupleTableSlot *input, int mark)
 {
-	const ViewColumn *columns = merge->layout->columns;
-	int nargs = list_length(columns[mark].aggregate->args);
+	const ViewLayout *layout = merge->layout;
 
 	if (input->tts_isnull[mark] || !DatumGetBool(input->tts_values[mark]))
 		return;
 	start_row(merge, input, PART_DISTINCT);
-	for (int i = mark; i <= mark + nargs; i++)
+	put(merge->row, merge->results->columns[mark], get(input, mark));
+	for (int i = mark + 1; i < layout->ncolumns && layout->columns[i].role == COLUMN_ARGUMENT; i++)
 		put(merge->row, merge->results->columns[i], get(input, i));
 	if (!has_expired(merge) && !results_find(merge->results, merge->row, NULL))
 		results_insert(merge->results, merge->row);

@@ -112,7 +112,16 @@ distinct_aggregate(const Reader *reader, int index)
 
 	aggregate->aggfilter = (Expr *) stored(reader, NameStr(mark->name));
 	foreach (cell, aggregate->args)
-		lfirst_node(TargetEntry, cell)->expr = (Expr *) stored_value(reader, ++index);
+	{
+		TargetEntry *argument = lfirst(cell);
+		List *fields = view_argument_fields(argument->expr);
+		ListCell *field;
+
+		if (fields == NIL)
+			argument->expr = (Expr *) stored_value(reader, ++index);
+		foreach (field, fields)
+			lfirst(field) = stored_value(reader, ++index);
+	}
 	return (Node *) aggregate;
 }
 

@@ -30,6 +30,7 @@
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/timestamp.h"
+#include "utils/typcache.h"
 
 #include "compat.h"
 #include "query/expression.h"
@@ -288,6 +289,24 @@ pin_operation(Node *operation, Pinning *pinning)
 }
 
 static Node *
+as_timestamptz(Node *time, Pinning *pinning)
+{
+	Node *cast = coerce_to_target_type(NULL, time, exprType(time), TIMESTAMPTZOID, -1,
+									   COERCION_IMPLICIT, COERCE_IMPLICIT_CAST, -1);
+
+	return cast != time && depends_on_settings(cast, pinning) ? pin_operation(cast, pinning) : cast;
+}
+
+/* Only the conversion is pinned, so the comparison can still use an index or drive a FULL JOIN. */
+static Node *
+pin_time_comparison(const OpExpr *comparison, Pinning *pinning)
+{
+	return (Node *) operator_call(get_opname(comparison->opno),
+								  (Expr *) as_timestamptz(linitial(comparison->args), pinning),
+								  (Expr *) as_timestamptz(lsecond(comparison->args), pinning));
+}
+
+static Node *
 pin(Node *node, Pinning *pinning)
 {
 	if (node == NULL)
@@ -295,7 +314,13 @@ pin(Node *node, Pinning *pinning)
 	if (IsA(node, Query))
 		return (Node *) query_tree_mutator((Query *) node, pin, pinning, QTW_IGNORE_JOINALIASES);
 	node = expression_tree_mutator(node, pin, pinning);
-	return depends_on_settings(node, pinning) ? pin_operation(node, pinning) : node;
+	if (!depends_on_settings(node, pinning))
+		return node;
+	if (IsA(node, OpExpr) &&
+		op_in_opfamily(((OpExpr *) node)->opno,
+					   lookup_type_cache(TIMESTAMPTZOID, TYPECACHE_BTREE_OPFAMILY)->btree_opf))
+		return pin_time_comparison((OpExpr *) node, pinning);
+	return pin_operation(node, pinning);
 }
 
 Query *

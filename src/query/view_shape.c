@@ -150,18 +150,22 @@ add_keys(Splitter *splitter, List *clauses)
 	}
 }
 
+static SortGroupClause
+default_comparison(const Node *value)
+{
+	SortGroupClause clause = {.type = T_SortGroupClause};
+
+	get_sort_group_operators(exprType(value), false, true, false, &clause.sortop, &clause.eqop,
+							 NULL, &clause.hashable);
+	return clause;
+}
+
 /* A column that goes ungrouped because its table's primary key is grouped is one more key. */
 static Node *
 keep_key(Splitter *splitter, Node *column)
 {
 	if (find_column(splitter->shape, column) < 0)
-	{
-		SortGroupClause clause = {.type = T_SortGroupClause};
-
-		get_sort_group_operators(exprType(column), false, true, false, &clause.sortop, &clause.eqop,
-								 NULL, &clause.hashable);
-		add_column(splitter, COLUMN_KEY, column)->comparison = clause;
-	}
+		add_column(splitter, COLUMN_KEY, column)->comparison = default_comparison(column);
 	return kept_column(splitter, find_column(splitter->shape, column), column);
 }
 
@@ -188,6 +192,23 @@ filtered_argument(const Aggref *aggregate, Expr *argument)
 	return (Node *) choice;
 }
 
+static void
+add_argument(Splitter *splitter, Aggref *aggregate, Expr *value, SortGroupClause comparison)
+{
+	ViewColumn *column = add_column(splitter, COLUMN_ARGUMENT, filtered_argument(aggregate, value));
+
+	column->aggregate = aggregate;
+	column->comparison = comparison;
+}
+
+List *
+view_argument_fields(const Expr *argument)
+{
+	if (!IsA(argument, RowExpr) || ((const RowExpr *) argument)->row_typeid != RECORDOID)
+		return NIL;
+	return ((const RowExpr *) argument)->args;
+}
+
 /* A DISTINCT aggregate has no state to merge, so its distinct arguments are kept instead. */
 static void
 add_distinct_aggregate(Splitter *splitter, Aggref *aggregate)
@@ -201,12 +222,15 @@ add_distinct_aggregate(Splitter *splitter, Aggref *aggregate)
 	foreach (cell, aggregate->args)
 	{
 		TargetEntry *argument = lfirst(cell);
+		List *fields = view_argument_fields(argument->expr);
+		ListCell *field;
 
-		column =
-			add_column(splitter, COLUMN_ARGUMENT, filtered_argument(aggregate, argument->expr));
-		column->aggregate = aggregate;
-		column->comparison =
-			*get_sortgroupref_clause(argument->ressortgroupref, aggregate->aggdistinct);
+		if (fields == NIL)
+			add_argument(
+				splitter, aggregate, argument->expr,
+				*get_sortgroupref_clause(argument->ressortgroupref, aggregate->aggdistinct));
+		foreach (field, fields)
+			add_argument(splitter, aggregate, lfirst(field), default_comparison(lfirst(field)));
 	}
 }
 
@@ -310,10 +334,27 @@ restate(Node *node, Splitter *splitter)
 	return node;
 }
 
+/* With an ORDER BY, the server expands sets after DISTINCT ON, unless it must compare one. */
+static bool
+expands_sets_last(const Query *core)
+{
+	ListCell *cell;
+
+	foreach (cell, core->targetList)
+	{
+		const TargetEntry *target = lfirst(cell);
+
+		if (target->ressortgroupref != 0 && expression_returns_set((Node *) target->expr))
+			return false;
+	}
+	return core->hasDistinctOn && core->sortClause != NIL;
+}
+
 static void
 restate_targets(Splitter *splitter, Query *read)
 {
 	bool grouped = splitter->shape->layout.kind == VIEW_GROUPS;
+	bool sets_last = expands_sets_last(read);
 	ListCell *cell;
 
 	foreach (cell, read->targetList)
@@ -321,7 +362,8 @@ restate_targets(Splitter *splitter, Query *read)
 		TargetEntry *target = lfirst(cell);
 		Node *expression = (Node *) target->expr;
 
-		if (grouped || contain_windowfuncs(expression))
+		if (grouped || contain_windowfuncs(expression) ||
+			(sets_last && expression_returns_set(expression)))
 			target->expr = (Expr *) restate(expression, splitter);
 		else
 			target->expr = (Expr *) keep_value(splitter, expression);

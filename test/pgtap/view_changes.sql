@@ -105,6 +105,11 @@ CALL feed($$('c', 8)$$);
 SELECT bag_eq('TABLE totals', 'VALUES (0, 125001), (1, 125001)', 'a backfill rolls back');
 SELECT is(dsqos.backfill('copy', $$VALUES ('x', 9)$$), 1::bigint, 'an action is backfilled');
 SELECT is(count(*), 1::bigint, 'and runs') FROM copies WHERE value = 90;
+SELECT is(dsqos.backfill('copy', $$VALUES (NULL, '11'), ('x', NULL)$$), 2::bigint,
+    'literals need no cast');
+SELECT is(count(*), 2::bigint, 'to be read') FROM copies WHERE value = 110 OR value IS NULL;
+SELECT throws_ok($$SELECT dsqos.backfill('copy', $q$VALUES ('x', 'y')$q$)$$, '22P02', NULL,
+    'but must be valid');
 SELECT throws_ok(format('SELECT dsqos.backfill(%L, %L)', 'totals', sql), '42804', NULL, what)
 FROM (VALUES ($$SELECT 'a'$$, 'too few columns'), ($$SELECT 'a', 1, 2$$, 'too many columns'),
              ($$SELECT 'a', now()$$, 'a column of another type')) AS t (sql, what);

@@ -19,6 +19,8 @@ DO $$ BEGIN
         'SELECT item, count(*), avg(taxed(price)) FROM sales GROUP BY item');
     PERFORM dsqos.create_view('by_shop',
         'SELECT shop, count(DISTINCT item) FROM sales GROUP BY shop');
+    PERFORM dsqos.create_view('kinds', 'SELECT count(DISTINCT (item, shop)) AS pairs,
+        count(DISTINCT (shop, price)) FILTER (WHERE shop = 2) AS priced, max(price) FROM sales');
     PERFORM dsqos.create_view('by_town', 'SELECT shops.shop, town, sum(price)
         FROM sales JOIN shops ON shops.shop = sales.shop GROUP BY shops.shop');
     PERFORM dsqos.create_view('hopping', $q$
@@ -30,6 +32,8 @@ DO $$ BEGIN
         SELECT shop FROM counts WHERE n = (SELECT max(n) FROM counts)');
     PERFORM dsqos.create_view('rolled_up', 'SELECT shop, sum(n)::int
         FROM (SELECT shop, item, count(*) AS n FROM sales GROUP BY 1, 2) g GROUP BY ROLLUP (shop)');
+    PERFORM dsqos.create_view('expanded', 'SELECT DISTINCT ON (shop) shop,
+        generate_series(5, price + 1) FROM sales ORDER BY shop, price DESC NULLS LAST');
     PERFORM dsqos.create_view('one_row', 'SELECT 1 AS one FROM sales HAVING true');
     PERFORM dsqos.create_view('"Odd; ""name"""', 'SELECT item AS "select" FROM sales');
 
@@ -53,10 +57,14 @@ DO 'BEGIN PERFORM dsqos.flush(); END';
 
 SELECT bag_eq('TABLE by_item', $$VALUES ('tea', 3::bigint, 8), ('jam', 1, NULL), (NULL, 1, 2)$$,
     'groups span batches');
+SELECT results_eq('TABLE kinds', 'VALUES (3::bigint, 2::bigint, 6.0)',
+    'distinct rows of values are counted, nulls and all');
 SELECT bag_eq('TABLE by_town', $$VALUES (1, 'Ayr', 2), (1, 'Alloa', 10), (2, 'Bath', 1)$$,
     'a table is read when the row is processed');
 SELECT bag_eq('SELECT extract(minute FROM start), count FROM hopping',
     'VALUES (3, 1), (4, 3), (5, 4), (6, 2)', 'a late row updates its own hopping windows');
+SELECT bag_eq('TABLE expanded', 'VALUES (1, 5), (1, 6), (1, 7)',
+    'a set is expanded after DISTINCT ON has chosen its row');
 SELECT results_eq('TABLE busiest', 'VALUES (1)', 'an outer query can read the groups twice');
 SELECT bag_eq('TABLE rolled_up', 'VALUES (1, 3), (2, 2), (NULL, 5)', 'or roll them up');
 SELECT results_eq('TABLE one_row', 'VALUES (1)', 'a view with no key keeps its one row');

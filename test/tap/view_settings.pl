@@ -24,6 +24,8 @@ my %selects = (
 	regrouped => "SELECT last::date AS day, to_char(last::date, 'Dy'), sum(n) $days GROUP BY 1",
 	filled => "SELECT k, d, generate_series(d, d + '25 h', '1 day') AS e $days,
 		generate_series(last - interval '2 days', last, '1 day') d",
+	joined => q{SELECT d, n FROM (VALUES (timestamptz '2030-03-09'), ('2030-03-01')) days (d)
+		FULL JOIN (SELECT at::date AS day, count(*) AS n FROM src GROUP BY 1) g ON day = d},
 	ranked => 'SELECT k, rank() OVER (PARTITION BY at::date ORDER BY at) FROM src',
 	own_function => q{SELECT label(suffix => max(typed) COLLATE "C", at => max(at)) FROM src});
 
