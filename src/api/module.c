@@ -22,6 +22,7 @@ _PG_init(void)
 	settings_define();
 	MarkGUCPrefixReserved("dsqos");
 	notices_install();
+	worker_install_drop_hook();
 	row_limit_install();
 	if (settings.preloaded)
 		launcher_register();

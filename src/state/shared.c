@@ -19,6 +19,7 @@
 #include "state/saved_counters.h"
 #include "state/shared.h"
 #include "state/slot.h"
+#include "state/worker_slot.h"
 
 typedef struct SharedHeader
 {
@@ -266,6 +267,26 @@ known_databases(void)
 	}
 	LWLockRelease(&header->lock);
 	return oids;
+}
+
+List *
+shared_worker_pids(Oid of)
+{
+	List *pids = NIL;
+	SharedDatabase *each;
+
+	shared_database();
+	LWLockAcquire(&header->lock, LW_SHARED);
+	for (dsa_pointer pointer = header->databases; DsaPointerIsValid(pointer); pointer = each->next)
+	{
+		each = dsa_get_address(area, pointer);
+		for (int i = 0; each->database == of && i < MAX_WORKERS; i++)
+			if (DsaPointerIsValid(each->workers[i]))
+				pids =
+					lappend_int(pids, worker_status(dsa_get_address(area, each->workers[i])).pid);
+	}
+	LWLockRelease(&header->lock);
+	return pids;
 }
 
 static dsa_pointer

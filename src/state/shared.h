@@ -11,6 +11,7 @@
 #define DSQOS_STATE_SHARED_H
 
 #include "lib/dshash.h"
+#include "nodes/pg_list.h"
 #include "port/atomics.h"
 #include "storage/lwlock.h"
 #include "utils/dsa.h"
@@ -61,5 +62,8 @@ extern TransactionId shared_oldest_announcing(void);
 
 /* Frees the memory of databases that have been dropped.  Needs a transaction. */
 extern void shared_forget_dropped_databases(void);
+
+/* Of any database's workers, with 0 for one that is not running. */
+extern List *shared_worker_pids(Oid of);
 
 #endif

@@ -11,18 +11,21 @@
 #include <signal.h>
 
 #include "access/xact.h"
+#include "catalog/objectaccess.h"
 #include "catalog/pg_database.h"
 #include "miscadmin.h"
 #include "pgstat.h"
 #include "postmaster/interrupt.h"
 #include "storage/ipc.h"
 #include "storage/lock.h"
+#include "storage/procarray.h"
 #include "tcop/tcopprot.h"
 #include "utils/guc.h"
 #include "utils/timestamp.h"
 
 #include "state/catalog.h"
 #include "state/saved_counters.h"
+#include "state/shared.h"
 #include "state/slot.h"
 #include "state/stream_catalog.h"
 #include "worker/guard.h"
@@ -34,6 +37,7 @@ Worker this_worker;
 
 static volatile sig_atomic_t terminated;
 static bool connected;
+static object_access_hook_type next_object_access_hook;
 
 static void
 on_sigterm(SIGNAL_ARGS)
@@ -127,6 +131,28 @@ worker_yield_database(void)
 	if (LockAcquire(&tag, RowExclusiveLock, true, true) == LOCKACQUIRE_NOT_AVAIL)
 		proc_exit(1);
 	LockRelease(&tag, RowExclusiveLock, true);
+}
+
+/* A worker yields only between batches, and a batch may be allowed more than five seconds. */
+static void
+on_object_access(ObjectAccessType access, Oid catalog, Oid object, int part, void *argument)
+{
+	ListCell *cell;
+
+	if (next_object_access_hook)
+		next_object_access_hook(access, catalog, object, part, argument);
+	if (access != OAT_DROP || catalog != DatabaseRelationId || object == MyDatabaseId)
+		return;
+	foreach (cell, shared_worker_pids(object))
+		if (BackendPidGetProc(lfirst_int(cell)) != NULL)
+			(void) kill(lfirst_int(cell), SIGTERM);
+}
+
+void
+worker_install_drop_hook(void)
+{
+	next_object_access_hook = object_access_hook;
+	object_access_hook = on_object_access;
 }
 
 /* Whatever the server's or the database's defaults are.  A name that a version lacks is skipped. */

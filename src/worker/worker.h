@@ -33,6 +33,9 @@ extern void worker_leave(Leave why);
 /* Exits, to be restarted, if somebody is waiting to drop, rename or copy the database. */
 extern void worker_yield_database(void);
 
+/* Makes DROP DATABASE in this process end that database's workers, even in mid-batch. */
+extern void worker_install_drop_hook(void);
+
 extern void launcher_register(void);
 
 #endif

@@ -5,7 +5,7 @@ use warnings;
 
 use PostgreSQL::Test::Cluster;
 use Test::More;
-use Dsqos qw(start_node create_database session wait_for);
+use Dsqos qw(start_node create_database wait_for);
 use Operator qw(error_of worker_pid finding never_crashed);
 
 my $node = start_node(
@@ -61,7 +61,13 @@ wait_for($node, $workers, 'copied,postgres,renamed');
 pass('preloaded, the workers start by themselves, and only where there are streams');
 is($node->safe_psql('renamed', 'SELECT count(*) > 100000 FROM s'), 't', 'a fast shutdown did not wait for the backlog');
 is(error_of($node, 'DROP DATABASE renamed'), 'no error', 'under load: the database is dropped');
-is(error_of($node, 'DROP DATABASE copied WITH (FORCE)'), 'no error', 'and by force');
+$node->safe_psql('copied', <<'SQL');
+SELECT dsqos.alter_stream('unlogged', batch_timeout => '1 h');
+SELECT dsqos.create_action('sleep', 'SELECT pg_sleep(3600) FROM unlogged');
+INSERT INTO unlogged VALUES (1);
+SQL
+wait_for($node, q{SELECT count(*) = 1 FROM pg_stat_activity WHERE datname = 'copied' AND wait_event = 'PgSleep'});
+is(error_of($node, 'DROP DATABASE copied'), 'no error', 'even behind a batch that hangs');
 is($node->safe_psql('postgres', $workers), 'postgres', 'their workers are gone');
 is($node->safe_psql('postgres', 'SELECT count(*) FROM dsqos.health() WHERE NOT ok'), 0, 'all is well');
 
