@@ -16,7 +16,9 @@ VARIANT = -address
 endif
 
 CORE_SOURCES := $(wildcard src/core/*.c)
-SERVER_SOURCES := $(wildcard $(patsubst %,src/%/*.c,api worker query stream state)) $(CORE_SOURCES)
+SIMULATOR_SOURCES = src/core/arrivals.c src/core/reservation_simulation.c src/core/simulation.c
+SERVER_SOURCES := $(wildcard $(patsubst %,src/%/*.c,api worker query stream state)) \
+	$(filter-out $(SIMULATOR_SOURCES),$(CORE_SOURCES))
 INSTALL_SCRIPT_PARTS := $(sort $(wildcard sql/install/*.sql))
 
 # $(call remember,TEXT) rewrites the target only when TEXT has changed.
