@@ -22,7 +22,7 @@ typedef enum StreamState
 	STREAM_IS_RUNNING,
 	STREAM_IS_PAUSED,
 	STREAM_IS_UNREAD,    /* it has no query */
-	STREAM_IS_CLOGGED,   /* they have reached their bound */
+	STREAM_IS_CLOGGED,   /* its dead letters have reached their bound */
 	STREAM_IS_BACKED_OFF /* a batch was rolled back and will be tried again */
 } StreamState;
 
