@@ -147,11 +147,31 @@ map_trace(Columns *columns, const PGresult *targets, const bool *filled)
 	free(sources);
 }
 
+/* The name as the server writes it, quoted and qualified where it has to be. */
+static char *
+find_table(PGconn *connection, const char *table)
+{
+	PGresult *found = connection_query(connection, "SELECT pg_catalog.to_regclass($1)", table);
+
+	if (PQgetisnull(found, 0, 0))
+	{
+		cli_error("database \"%s\" has no stream or table %s; the view dsqos_streams lists "
+				  "the streams",
+				  PQdb(connection), table);
+		exit(EXIT_SERVER);
+	}
+
+	char *name = cli_format("%s", PQgetvalue(found, 0, 0));
+
+	PQclear(found);
+	return name;
+}
+
 Columns *
 columns_open(PGconn *connection, const char *table, Trace *trace, const ColumnOptions *options)
 {
 	Columns *columns = cli_alloc(sizeof(Columns));
-	PGresult *name = connection_query(connection, "SELECT $1::pg_catalog.regclass", table);
+	char *name = find_table(connection, table);
 	PGresult *targets = connection_query(connection, columns_sql, table);
 	bool *filled = cli_alloc((size_t) PQntuples(targets) * sizeof(bool));
 	Random random;
@@ -161,7 +181,7 @@ columns_open(PGconn *connection, const char *table, Trace *trace, const ColumnOp
 	columns->key_origin = random_bits(&random);
 	columns->trace = trace;
 	columns->options = *options;
-	columns->table = cli_format("%s", PQgetvalue(name, 0, 0));
+	columns->table = name;
 	place_fills(columns, targets, filled);
 	if (trace != NULL)
 		map_trace(columns, targets, filled);
@@ -169,7 +189,6 @@ columns_open(PGconn *connection, const char *table, Trace *trace, const ColumnOp
 		buffer_append_text(&columns->statement, ") FROM STDIN");
 	free(filled);
 	PQclear(targets);
-	PQclear(name);
 	return columns;
 }
 

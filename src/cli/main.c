@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cli/connection.h"
 #include "cli/options.h"
 #include "cli/replay.h"
 #include "cli/robustness.h"
@@ -17,57 +18,69 @@ typedef struct Command
 {
 	const char *name;
 	int (*run)(int argc, char **argv);
-	const char *summary;
 } Command;
 
 static const Command commands[] = {
-	{"replay", replay_main, "send generated load or a CSV trace to a stream"},
-	{"top", top_main, "watch the streams and workers of a database"},
-	{"simulate", simulate_main, "try the controllers on a simulated worker"},
-	{"robustness", robustness_main, "try a reservation's jitters on a simulated worker"},
-	{NULL, NULL, NULL},
+	{"replay", replay_main},
+	{"top", top_main},
+	{"simulate", simulate_main},
+	{"robustness", robustness_main},
 };
 
-static void
-print_help(void)
+static const char help[] =
+	"dsqos is the client for the dsqos stream processing extension of PostgreSQL.\n\n"
+	"Usage:\n  dsqos [CONNECTION-OPTION]... COMMAND [OPTION]...\n\n"
+	"Commands:\n"
+	"  replay                   send generated load or a CSV trace to a stream\n"
+	"  top                      watch the streams and workers of a database\n"
+	"  simulate                 try the controllers on a simulated worker\n"
+	"  robustness               try a reservation's jitters on a simulated worker\n\n"
+	"Options:\n"
+	"  -V, --version            show the version, then exit\n"
+	"  -?, --help               show this help, or a command's, then exit\n\n"
+	/* clang-format off */
+	CONNECTION_OPTIONS_HELP "\n"
+	/* clang-format on */
+	"Exit status is 0 on success, 1 for a bad option or file, 2 if the connection\n"
+	"failed, and 3 if the server lacks the extension or the stream, refused a\n"
+	"statement or did not take every row.\n";
+
+/* Returns the command's place in argv.  Only connection options may come before it. */
+static int
+find_command(int argc, char **argv)
 {
-	puts("dsqos is the client for the dsqos stream processing extension of PostgreSQL.\n\n"
-		 "Usage:\n  dsqos COMMAND [OPTION]...\n\nCommands:");
-	for (const Command *command = commands; command->name != NULL; command++)
-		printf("  %-14s %s\n", command->name, command->summary);
-	puts("\nOptions:\n"
-		 "  -V, --version  show the version, then exit\n"
-		 "  -?, --help     show this help, or a command's, then exit\n\n"
-		 "Exit status is 0 on success, 1 for a bad option or file, 2 if the connection\n"
-		 "failed, and 3 if the server refused a statement or did not take every row.");
+	static const struct option options[] = {CONNECTION_OPTIONS, {NULL, 0, NULL, 0}};
+	int option = 0;
+
+	while (option != -1)
+		option = option_next(argc, argv, "+" CONNECTION_LETTERS, options, help);
+	if (optind >= argc)
+		cli_usage_error("no command given");
+
+	int place = optind;
+
+	optind = 0; /* unlike 1, this also makes getopt forget the "+" */
+	return place;
 }
 
 static int
 run(int argc, char **argv)
 {
-	if (argc < 2)
-		cli_usage_error("no command given");
-	if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-?") == 0)
+	int place = find_command(argc, argv);
+	char *name = argv[place];
+
+	/* With its name moved to the front, the command reads all the options as its own. */
+	memmove(argv + 2, argv + 1, (size_t) (place - 1) * sizeof(char *));
+	argv[1] = name;
+	for (int i = 0; i < CLI_LENGTH(commands); i++)
 	{
-		print_help();
-		return EXIT_SUCCESS;
-	}
-	if (strcmp(argv[1], "--version") == 0 || strcmp(argv[1], "-V") == 0)
-	{
-		cli_print_version();
-		return EXIT_SUCCESS;
-	}
-	for (const Command *command = commands; command->name != NULL; command++)
-	{
-		if (strcmp(argv[1], command->name) == 0)
+		if (strcmp(name, commands[i].name) == 0)
 		{
-			cli_command = command->name;
-			return command->run(argc - 1, argv + 1);
+			cli_command = name;
+			return commands[i].run(argc - 1, argv + 1);
 		}
 	}
-	if (argv[1][0] == '-')
-		cli_usage_error("a command must come before the option %s", argv[1]);
-	cli_usage_error("unknown command \"%s\"", argv[1]);
+	cli_usage_error("unknown command \"%s\"", name);
 }
 
 int

@@ -135,19 +135,15 @@ cli_now_us(void)
 	return (int64_t) now.tv_sec * 1000000 + now.tv_nsec / 1000;
 }
 
-void
-cli_print_version(void)
-{
-	puts("dsqos " DSQOS_VERSION);
-}
-
 int
 option_next(int argc, char **argv, const char *letters, const struct option *options,
 			const char *help)
 {
+	bool in_order = letters[0] == '+';
 	char quiet_letters[128];
 
-	snprintf(quiet_letters, sizeof(quiet_letters), ":%s", letters);
+	snprintf(quiet_letters, sizeof(quiet_letters), "%s:%s", in_order ? "+" : "",
+			 letters + in_order);
 	int option = getopt_long(argc, argv, quiet_letters, options, NULL);
 
 	if (option != '?' && option != ':')
@@ -160,7 +156,10 @@ option_next(int argc, char **argv, const char *letters, const struct option *opt
 	if (optopt == '?' || strcmp(typed, "--help") == 0)
 		fputs(help, stdout);
 	else if (optopt == 'V' || strcmp(typed, "--version") == 0)
-		cli_print_version();
+		puts("dsqos " DSQOS_VERSION);
+	else if (in_order)
+		cli_usage_error("only connection options may come before the command, not %s",
+						optopt > ' ' && optopt <= '~' ? cli_format("-%c", optopt) : typed);
 	else if (optopt > ' ' && optopt <= '~' && strncmp(typed, "--", 2) != 0)
 		cli_usage_error("unknown option -%c", optopt);
 	else

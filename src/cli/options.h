@@ -41,7 +41,8 @@ extern int64_t cli_now_us(void);
 
 /*
  * getopt_long() that deals with unknown options, missing values, --version, and --help or -?,
- * for which it prints the help given.  Returns -1 after the last option.
+ * for which it prints the help given.  Returns -1 after the last option.  With a "+" before
+ * the letters, the options end at the command's name.
  */
 extern int option_next(int argc, char **argv, const char *letters, const struct option *options,
 					   const char *help);
@@ -55,7 +56,5 @@ extern int64_t option_duration_us(const char *name, const char *text);
 
 /* The position of the text among the choices, which end with NULL. */
 extern int option_choice(const char *name, const char *text, const char *const *choices);
-
-extern void cli_print_version(void);
 
 #endif

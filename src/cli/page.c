@@ -372,7 +372,7 @@ draw_streams(Canvas *canvas, const PGresult *streams)
 														  : LINE_PLAIN);
 	}
 	if (PQntuples(streams) == 0)
-		put_line(canvas, LINE_PLAIN, cli_format("No streams."));
+		put_line(canvas, LINE_PLAIN, cli_format("No streams that this role may see."));
 	free(ranked);
 }
 

@@ -15,7 +15,7 @@ use_node($node);
 $node->safe_psql('postgres', q{CREATE ROLE sender LOGIN PASSWORD 'secret'; CREATE DATABASE other});
 $node->safe_psql('other', 'CREATE TABLE t (who text DEFAULT user); GRANT ALL ON t TO sender');
 
-for my $command ([], ['replay'], ['top'], ['simulate'])
+for my $command ([], ['replay'], ['top'], ['simulate'], ['robustness'])
 {
 	for my $option ('--help', '-?')
 	{
@@ -30,7 +30,11 @@ for my $command ([], ['replay'], ['top'], ['simulate'])
 for my $case (
 	[ '', qr/no command/ ],
 	[ 'rplay', qr/unknown command "rplay"/ ],
-	[ '-d other top', qr/command must come before/ ],
+	[ '-d other', qr/no command/ ],
+	[ '-d other simulate', qr/unknown option -d/ ],
+	[ '-d', qr/-d needs a value/ ],
+	[ '--once top', qr/before the command, not --once/ ],
+	[ '-qw replay t', qr/before the command, not -q/ ],
 	[ 'top --wrong', qr/option --wrong/ ],
 	[ 'top -x', qr/option -x/ ],
 	[ 'top --sort size', qr/one of latency, backlog/ ],
@@ -72,6 +76,9 @@ sub sends_as_sender
 		qw(--username sender --dbname other));
 	sends_as_sender('a connection string', '-d', "host=$host port=$port user=sender dbname=other");
 	sends_as_sender('a URI', '-d', "postgresql://sender@/other?host=$host&port=$port");
+	is(run_client('-wh', $host, "--port=$port", qw(-U sender -d wrong), @replay, qw(-d other))->{err},
+		'', 'options before the command, which later ones override');
+	is($node->safe_psql('other', 'DELETE FROM t RETURNING who'), 'sender', '... send the row');
 	is(run_client(@{$_})->{status}, 2, "$_->[0] with no server exits with 2") for \@replay, ['top'];
 }
 
@@ -79,8 +86,11 @@ local @ENV{qw(PGUSER PGDATABASE)} = qw(sender other);
 sends_as_sender('variables');
 
 my $run = run_client(qw(replay missing));
+is($run->{status}, 3, 'a missing stream exits with 3');
+like($run->{err}, qr/database "other" has no stream or table missing/, '... and is named');
+$run = run_client(qw(replay pg_class));
 is($run->{status}, 3, "the server's error exits with 3");
-like($run->{err}, qr/relation "missing" does not exist/, '... and is shown');
+like($run->{err}, qr/permission denied/, '... and is shown');
 like(run_client('top')->{err}, qr/CREATE EXTENSION dsqos/, 'top says that the extension is missing');
 
 unlink $node->data_dir . '/pg_hba.conf';
