@@ -105,7 +105,7 @@ put_values(Histogram *histogram, int buckets)
 
 	for (int i = 0; i < count; i = run_end(histogram, i))
 		values_left++;
-	for (int first = 0, end; first < count; first = end, buckets--)
+	for (int first = 0, end; first < count && buckets > 0; first = end, buckets--)
 	{
 		int depth = values_left <= buckets ? 1 : (count - first + buckets - 1) / buckets;
 		int distinct = 1;

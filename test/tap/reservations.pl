@@ -114,6 +114,23 @@ sql('DROP TABLE b CASCADE');
 is(sql('SELECT (SELECT count(*) FROM dsqos.reservation), count(*) FROM dsqos.reservation_stage'),
 	'0|0', 'it goes with its stream');
 
+sql(<<'SQL');
+LOAD 'dsqos';
+ALTER SYSTEM SET dsqos.workers = 2;
+SELECT pg_reload_conf();
+SELECT dsqos.create_stream(name, 'n int'),
+       dsqos.create_action(name || '_on', 'SELECT pg_sleep(count(*) * 0.001) FROM ' || name)
+FROM unnest('{x,y}'::text[]) name;
+INSERT INTO x SELECT generate_series(1, 100000);
+INSERT INTO y SELECT generate_series(1, 100000);
+SQL
+wait_for($node, 'SELECT count(*) = 1 FROM dsqos_stats WHERE worker = 1');
+is(sql(q{SELECT granted FROM dsqos.reserve((SELECT stream FROM dsqos_stats WHERE worker = 1), 10, '10 ms')}),
+	't', 'a stream on another worker is granted');
+ok($node->poll_query_until('postgres', 'SELECT worker FROM dsqos_stats JOIN dsqos_stats_reservations USING (stream)', '0'),
+	'and comes to worker 0');
+sql('DROP TABLE x, y CASCADE');
+
 fails("LOAD 'dsqos'; ALTER SYSTEM SET dsqos.worker_cpus = '$_'", qr/List CPUs/, "the CPUs '$_'")
   for 'x', '3-1', '0,', '1024', '-1';
 
@@ -121,11 +138,11 @@ SKIP:
 {
 	skip 'needs /proc', 3 if !-r "/proc/$$/status";
 
-	my $file = q{pg_read_file('/proc/' || (SELECT pid FROM dsqos_stats_controller) || '/%s')};
+	my $file = q{pg_read_file('/proc/' || (SELECT pid FROM dsqos_stats_controller WHERE worker = 0) || '/%s')};
 	my $allowed = sprintf qq{substring($file, 'Cpus_allowed_list:\\s+(\\S+)')}, 'status';
 	my $nice = sprintf qq{split_part(substring($file, '\\) (.*)'), ' ', 17)}, 'stat';
 
-	wait_for($node, 'SELECT count(*) = 1 FROM dsqos_stats_controller');
+	wait_for($node, 'SELECT count(*) > 0 FROM dsqos_stats_controller WHERE worker = 0');
 	my $all = sql("SELECT $allowed");
 	my ($cpu) = $all =~ /(\d+)/;
 	sql("LOAD 'dsqos'; ALTER SYSTEM SET dsqos.worker_nice = 19; ALTER SYSTEM SET dsqos.worker_cpus = '$cpu'");
