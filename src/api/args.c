@@ -1,6 +1,6 @@
 /*
  * args.c
- *		Reads and checks the arguments of SQL-callable functions.
+ *		Checks a call from SQL: its arguments, and the caller's rights to what they name.
  */
 #include "postgres.h"
 

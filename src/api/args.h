@@ -1,6 +1,6 @@
 /*
  * args.h
- *		Reads and checks the arguments of SQL-callable functions.
+ *		Checks a call from SQL: its arguments, and the caller's rights to what they name.
  */
 #ifndef DSQOS_API_ARGS_H
 #define DSQOS_API_ARGS_H

@@ -12,7 +12,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <time.h>
 
 #define MAX_DURATION_US (366 * 86400e6)
 
@@ -127,12 +126,18 @@ cli_format(const char *format, ...)
 }
 
 int64_t
-cli_now_us(void)
+cli_clock_us(clockid_t clock)
 {
 	struct timespec now;
 
-	clock_gettime(CLOCK_MONOTONIC, &now);
+	clock_gettime(clock, &now);
 	return (int64_t) now.tv_sec * 1000000 + now.tv_nsec / 1000;
+}
+
+int64_t
+cli_now_us(void)
+{
+	return cli_clock_us(CLOCK_MONOTONIC);
 }
 
 int

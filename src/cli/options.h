@@ -11,6 +11,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <time.h>
 
 #define CLI_PRINTF(format_at, values_at) __attribute__((format(printf, format_at, values_at)))
 #define CLI_LENGTH(array) ((int) (sizeof(array) / sizeof((array)[0])))
@@ -35,6 +36,8 @@ extern void cli_progress_end(void);
 extern void *cli_alloc(size_t bytes);
 extern void *cli_realloc(void *memory, size_t bytes);
 extern char *cli_format(const char *format, ...) CLI_PRINTF(1, 2);
+
+extern int64_t cli_clock_us(clockid_t clock);
 
 /* Microseconds on a clock that never steps. */
 extern int64_t cli_now_us(void);

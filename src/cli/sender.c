@@ -78,15 +78,6 @@ exit_now(int signal_number)
 }
 
 static int64_t
-read_clock_us(clockid_t clock)
-{
-	struct timespec now;
-
-	clock_gettime(clock, &now);
-	return (int64_t) now.tv_sec * 1000000 + now.tv_nsec / 1000;
-}
-
-static int64_t
 elapsed_us(const Sender *sender)
 {
 	return cli_now_us() - sender->start_us;
@@ -352,13 +343,13 @@ cancel_statement(const Sender *sender)
 int
 sender_run(PGconn *connection, Schedule *schedule, Columns *columns, const SenderOptions *options)
 {
-	int64_t cpu_before_us = read_clock_us(CLOCK_PROCESS_CPUTIME_ID);
+	int64_t cpu_before_us = cli_clock_us(CLOCK_PROCESS_CPUTIME_ID);
 	Sender sender = {.connection = connection,
 					 .schedule = schedule,
 					 .columns = columns,
 					 .options = *options,
 					 .start_us = cli_now_us(),
-					 .start_wall_us = read_clock_us(CLOCK_REALTIME),
+					 .start_wall_us = cli_clock_us(CLOCK_REALTIME),
 					 .batch.lines = cli_alloc((size_t) options->batch_rows * sizeof(int64_t))};
 
 	signal(SIGINT, note_signal);
@@ -374,7 +365,7 @@ sender_run(PGconn *connection, Schedule *schedule, Columns *columns, const Sende
 		if (sender.status == 0)
 			wait_for_event(&sender);
 	}
-	print_totals(&sender, read_clock_us(CLOCK_PROCESS_CPUTIME_ID) - cpu_before_us);
+	print_totals(&sender, cli_clock_us(CLOCK_PROCESS_CPUTIME_ID) - cpu_before_us);
 
 	if (sender.status == 0 && stop_signal)
 		sender.status = 128 + stop_signal;
