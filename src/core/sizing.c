@@ -29,6 +29,9 @@
 /* A probe this long has shown the cost well enough to shed by. */
 #define CONVINCING_US 8000.0
 
+/* The first batch is mostly planning, and a stall in the second shows only in the third. */
+#define CONVINCING_BATCHES 3
+
 /* However few rows have been passing the thresholds, many more may pass next time. */
 #define LEAST_PASS_SHARE 0.1
 
@@ -62,7 +65,7 @@ sizing_in_doubt(const Engine *engine, const Flow *flow)
 	double probe_us = flow->probe_rows * flow->cost.per_row_us;
 
 	return (double) flow->backlog.rows > flow->probe_rows &&
-		   (flow->cost.batches < 2 ||
+		   (flow->cost.batches < CONVINCING_BATCHES ||
 			probe_us < fmin(CONVINCING_US, sizing_longest_us(engine, flow)));
 }
 

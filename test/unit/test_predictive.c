@@ -45,6 +45,47 @@ mixed_deadlines_use_the_whole_worker(void **state)
 	scene_end(&scene);
 }
 
+/* Four new streams whose bursts coincide.  Returns the rows on time. */
+static double
+run_bursts(ControllerKind controller, uint64_t seed, double most_late)
+{
+	double on_time = 0;
+
+	scene_start(&scene, controller);
+	for (int i = 0; i < 4; i++)
+	{
+		FlowSpec spec = spec_with(250 * MS << i, 1);
+		Actor *actor;
+
+		spec.drop_late = true;
+		actor = scene_add(&scene, spec, ROW_US, 0);
+		arrivals_bmodel(&actor->arrivals, 1.4 / 4 * 1e6 / ROW_US, 0.7, 6 * SECOND, seed);
+		actor->next_us = arrivals_next_us(&actor->arrivals);
+	}
+	scene_run(&scene, 6 * SECOND);
+	simulation_run(&scene.simulation, 9 * SECOND);
+	for (int i = 0; i < 4; i++)
+	{
+		const SimulatedCounts *counts = &scene.actors[i].stream.counts;
+
+		assert_between(late_share(&scene.actors[i]), 0, most_late);
+		on_time += (double) (counts->processed - counts->late);
+	}
+	scene_end(&scene);
+	return on_time;
+}
+
+static void
+bursts_deliver_about_as_much_as_with_no_shedding(void **state)
+{
+	for (uint64_t seed = 1; seed <= 4; seed++)
+	{
+		double unshed = run_bursts(CONTROLLER_OFF, seed, 1);
+
+		assert_between(run_bursts(CONTROLLER_PREDICTIVE, seed, 0.001) / unshed, 0.9, INFINITY);
+	}
+}
+
 static void
 load_that_fits_is_not_shed(void **state)
 {
@@ -77,6 +118,30 @@ burst_that_fits_is_not_shed(void **state)
 		scene_run(&scene, SECOND);
 		scene_commit(&scene, actor, (int64_t) (0.5 * (double) deadline_us / ROW_US));
 		scene_run(&scene, 4 * SECOND);
+		assert_between(shed_share(actor), 0, 0);
+		assert_between(late_share(actor), 0, 0);
+		scene_end(&scene);
+	}
+}
+
+/* No earlier batch shows that the second one's time is out of line. */
+static void
+stall_while_the_cost_is_learned_sheds_nothing(void **state)
+{
+	for (int stalled = 0; stalled < 6; stalled++)
+	{
+		Actor *actor;
+
+		scene_start_with(&scene, config_with(CONTROLLER_PREDICTIVE), &quiet_worker, 1);
+		actor = scene_add(&scene, spec_with(SECOND, 1), ROW_US, 0);
+		scene_commit(&scene, actor, 20000);
+		for (int batch = 0; batch <= stalled; batch++)
+		{
+			actor->stream.fixed_us = batch == stalled ? 20 * MS : 0;
+			scene_run(&scene, scene.simulation.now_us + 1);
+		}
+		actor->stream.fixed_us = 0;
+		scene_run(&scene, 2 * SECOND);
 		assert_between(shed_share(actor), 0, 0);
 		assert_between(late_share(actor), 0, 0);
 		scene_end(&scene);
@@ -260,8 +325,10 @@ main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(steady_overload_is_on_time_from_the_first_row),
 		cmocka_unit_test(mixed_deadlines_use_the_whole_worker),
+		cmocka_unit_test(bursts_deliver_about_as_much_as_with_no_shedding),
 		cmocka_unit_test(load_that_fits_is_not_shed),
 		cmocka_unit_test(burst_that_fits_is_not_shed),
+		cmocka_unit_test(stall_while_the_cost_is_learned_sheds_nothing),
 		cmocka_unit_test(one_huge_commit_is_on_time),
 		cmocka_unit_test(tripled_cost_is_absorbed_within_a_second),
 		cmocka_unit_test(wildly_varying_costs_are_averaged),
