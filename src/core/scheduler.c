@@ -115,11 +115,31 @@ scheduler_place(Engine *engine, Flow *flow)
 		place_unreserved(engine, flow);
 }
 
+/* A wait that ends at a time on the old clock would otherwise last the whole step longer. */
+static void
+set_clock_back(Engine *engine, int64_t now_us)
+{
+	int64_t step_us = engine->now_us - now_us;
+
+	engine->now_us = now_us;
+	for (int i = 0; i < engine->active_count; i++)
+	{
+		Flow *flow = engine->active[i];
+
+		if (flow->blocked_until_us > now_us && flow->blocked_until_us != TIME_NEVER)
+			flow->blocked_until_us -= step_us;
+		scheduler_place(engine, flow);
+	}
+}
+
 void
 scheduler_advance(Engine *engine, int64_t now_us, bool hurry)
 {
 	const QueueEntry *entry;
 
+	/* A small step may be only a stale reading, and is not worth a look at every flow. */
+	if (now_us < engine->now_us - (int64_t) LONGEST_GATHER_US)
+		set_clock_back(engine, now_us);
 	if (now_us > engine->now_us)
 		engine->turn_clock_us += now_us - engine->now_us;
 	engine->now_us = now_us;

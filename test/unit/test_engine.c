@@ -73,6 +73,30 @@ backed_off_flow_waits(void **state)
 }
 
 static void
+clock_set_back_prolongs_no_wait(void **state)
+{
+	const int64_t hour_us = 3600 * SECOND;
+	Engine *engine = engine_with(SCHEDULER_EDF);
+	Flow *gathering = add_waiting(engine, SECOND, hour_us);
+	Flow *backed_off = add_waiting(engine, SECOND, hour_us);
+	Flow *held = add_waiting(engine, SECOND, hour_us);
+
+	engine_back_off(engine, backed_off, hour_us + 5 * SECOND);
+	engine_back_off(engine, held, TIME_NEVER);
+	engine_arrive(engine, gathering, hour_us, 2000);
+	for (int i = 0; i < 100; i++)
+		run_one(engine, hour_us);
+	engine_arrive(engine, gathering, hour_us, 1);
+	assert_null(run_one(engine, hour_us));
+
+	assert_ptr_equal(run_one(engine, 0), gathering);
+	assert_null(run_one(engine, 4 * SECOND));
+	assert_ptr_equal(run_one(engine, 5 * SECOND), backed_off);
+	assert_null(run_one(engine, 2 * hour_us));
+	engine_destroy(engine);
+}
+
+static void
 restored_rows_are_not_new_load(void **state)
 {
 	Engine *engine = engine_with(SCHEDULER_EDF);
@@ -260,6 +284,7 @@ main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(each_scheduler_has_its_order),
 		cmocka_unit_test(backed_off_flow_waits),
+		cmocka_unit_test(clock_set_back_prolongs_no_wait),
 		cmocka_unit_test(restored_rows_are_not_new_load),
 		cmocka_unit_test(slack_shrinks_as_a_deadline_nears),
 		cmocka_unit_test(thousands_of_streams_are_on_time),
