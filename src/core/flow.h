@@ -63,7 +63,8 @@ struct Flow
 	int64_t busy_at_us;
 	int64_t period_rows;
 	int64_t unvaried_batches;
-	double probe_rows; /* the most that its next batch may process */
+	double probe_rows;     /* the most that its next batch may process */
+	double guessed_row_us; /* stands in for its cost, in its load, until that is measured */
 
 	FadingRate recent_rate;
 	FadingRate rate;
@@ -166,12 +167,18 @@ flow_margin_us(const Flow *flow)
 	return fmin(40000, 0.3 * (double) flow->spec.deadline_us);
 }
 
+/* The first batch is mostly planning. */
+static inline bool
+flow_is_measured(const Flow *flow)
+{
+	return flow->cost.batches > 1;
+}
+
 /* What a waiting row will cost this flow at a share of full load, plus so much downstream. */
 static inline double
 flow_row_us(const Flow *flow, double load, double downstream_us)
 {
-	/* The first batch is mostly planning. */
-	double own_us = flow->cost.batches > 1 ? flow->cost.per_row_us : 0;
+	double own_us = flow_is_measured(flow) ? flow->cost.per_row_us : 0;
 
 	return TAKE_ROW_US + load * flow->pass.full_share * (own_us + downstream_us);
 }

@@ -66,6 +66,23 @@ measure_flows(Engine *engine, double elapsed_us, ControlSample *sample, PeriodSi
 		signals->accumulated_utilization = (left_over_us + admitted_us) / elapsed_us;
 }
 
+/* A flow may wait long for its first turn, and its rows are load all the while. */
+static void
+guess_costs(Engine *engine)
+{
+	double sum_us = 0;
+	int measured = 0;
+
+	for (int i = 0; i < engine->active_count; i++)
+		if (flow_is_measured(engine->active[i]))
+		{
+			sum_us += flow_row_us(engine->active[i], 1, 0);
+			measured++;
+		}
+	for (int i = 0; i < engine->active_count; i++)
+		engine->active[i]->guessed_row_us = measured > 0 ? sum_us / measured : 0;
+}
+
 static double
 ratio(int64_t part, int64_t whole)
 {
@@ -122,6 +139,7 @@ engine_tick(Engine *engine, int64_t now_us, ControlSample *sample)
 							  .utilization = signals.utilization,
 							  .miss_ratio = signals.miss_ratio};
 	measure_flows(engine, elapsed_us, sample, &signals);
+	guess_costs(engine);
 	run_controller(engine, &signals, periods, sample);
 	for (int i = 0; i < periods; i++)
 		sample->estimated_utilization =
@@ -146,15 +164,14 @@ flow_status(const Flow *flow, int64_t now_us)
 	status.utility = quality_utility(&flow->spec, quality);
 	if (flow->cost.batches > 0)
 	{
-		/* A backlog asks to be cleared within a deadline, but a short one would make this jump. */
-		double backlog_per_s =
-			(double) flow->backlog.rows / fmax(1, (double) flow->spec.deadline_us / 1e6);
-
 		status.fixed_us = flow->cost.fixed_us;
 		status.per_row_us = TAKE_ROW_US + flow->cost.per_row_us;
 		status.chain_row_us = status.per_row_us + flow->downstream_us;
-		status.load = (status.rows_per_s + backlog_per_s) * flow_row_us(flow, 1, 0) / 1e6;
 	}
+
+	/* A backlog keeps the worker busy whatever its deadline, so it counts as a second's rows. */
+	status.load = (status.rows_per_s + (double) flow->backlog.rows) / 1e6 *
+				  (flow_is_measured(flow) ? flow_row_us(flow, 1, 0) : flow->guessed_row_us);
 	status.beyond_allowance = flow->missed_at_us > now_us - MISS_SHOWN_US;
 	return status;
 }

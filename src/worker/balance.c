@@ -12,19 +12,13 @@
 
 #include "utils/timestamp.h"
 
+#include "core/spread.h"
 #include "state/events.h"
 #include "state/notice.h"
 #include "state/settings.h"
 #include "worker/balance.h"
 #include "worker/status.h"
 #include "worker/worker.h"
-
-/* Below these loads, and this difference, a move gains nothing. */
-#define BUSY_LOAD 0.5
-#define LEAST_GAP 0.2
-
-/* A moved stream's load takes this long to show at its new worker. */
-#define SETTLE_US USECS_PER_SEC
 
 static void
 hand_over(List *streams, int number)
@@ -135,7 +129,6 @@ idlest_worker(double *least)
 	return idlest;
 }
 
-/* Moving a load narrows a gap by twice as much, so only groups well under the gap go. */
 static List *
 groups_to_move(double gap, TimestampTz now, double *moved)
 {
@@ -146,11 +139,8 @@ groups_to_move(double gap, TimestampTz now, double *moved)
 	{
 		List *group = join_group(lfirst(cell));
 		double load = group_load(group, now);
-		double left = gap - 2 * *moved;
 
-		if (left < LEAST_GAP)
-			break;
-		if (load > 0 && load < 0.75 * left && !list_member_ptr(chosen, lfirst(cell)))
+		if (spread_takes(gap, *moved, load) && !list_member_ptr(chosen, lfirst(cell)))
 		{
 			chosen = list_concat(chosen, group);
 			*moved += load;
@@ -160,13 +150,14 @@ groups_to_move(double gap, TimestampTz now, double *moved)
 }
 
 static bool
-share_load(TimestampTz now)
+share_load(TimestampTz now, TimestampTz moved_at)
 {
 	double load = worker_status(this_worker.slot).load;
 	double least = 0;
 	double moved = 0;
-	int idlest = load > BUSY_LOAD ? idlest_worker(&least) : -1;
-	List *streams = idlest >= 0 ? groups_to_move(load - least, now, &moved) : NIL;
+	int idlest = idlest_worker(&least);
+	double gap = spread_gap(load, least, now - moved_at, (int64) settings.control_period_ms * 1000);
+	List *streams = idlest >= 0 && gap > 0 ? groups_to_move(gap, now, &moved) : NIL;
 	WorkerSlot *receiver;
 
 	if (streams == NIL)
@@ -187,7 +178,7 @@ share_load(TimestampTz now)
 void
 balance_workers(TimestampTz now)
 {
-	static TimestampTz not_before;
+	static TimestampTz moved_at;
 
 	if (this_worker.number >= settings.workers)
 	{
@@ -197,6 +188,6 @@ balance_workers(TimestampTz now)
 	}
 	for (int number = 0; number < settings.workers; number++)
 		worker_ensure(number);
-	if (settings.workers > 1 && now >= not_before && share_load(now))
-		not_before = now + SETTLE_US;
+	if (settings.workers > 1 && share_load(now, moved_at))
+		moved_at = now;
 }
