@@ -135,6 +135,8 @@ like(error_of($new, q{SELECT dsqos.flush('"App".a', '300 ms')}, 'watched'),
 	qr/timed out/, 'a stream is left alone while it is being restored');
 like(finding($new, 'blocked_streams', 'watched'), qr/has restored streams/, 'and health says why');
 $restorer->query_safe($second_half =~ s/^\\unrestrict.*//mr);
+$restorer->query_safe('DELETE FROM "App".paused WHERE false');
+isnt(finding($new, 'blocked_streams', 'watched'), 'ok', 'writing to a stream does not end a restore');
 $restorer->query_safe('SELECT dsqos.flush()');
 check($new, 'watched', 'watched');
 $restorer->quit;
