@@ -14,8 +14,7 @@
 #if PG_VERSION_NUM >= 160000
 #include "varatt.h"
 #define compat_owns_relation(relid, role) object_ownercheck(RelationRelationId, relid, role)
-#define compat_new_storage(rel)                                                                    \
-	((rel)->rd_firstRelfilelocatorSubid != InvalidSubTransactionId)
+#define compat_new_storage(rel) ((rel)->rd_firstRelfilelocatorSubid != InvalidSubTransactionId)
 #else
 #define compat_owns_relation(relid, role) pg_class_ownercheck(relid, role)
 #define compat_new_storage(rel) ((rel)->rd_firstRelfilenodeSubid != InvalidSubTransactionId)
