@@ -59,15 +59,6 @@ require_table_owner(Oid relid)
 			errhint("Only a table's owner may make it a stream, or change or drop the stream."));
 }
 
-void
-require_query_owner(const QueryDef *def)
-{
-	if (!has_privs_of_role(GetUserId(), def->owner))
-		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
-				errmsg("must be owner of query %s", def->name),
-				errhint("The view dsqos_queries shows each query's owner."));
-}
-
 Oid
 arg_stream(FunctionCallInfo fcinfo, int n)
 {

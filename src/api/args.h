@@ -22,7 +22,6 @@ extern Oid arg_owned_stream(FunctionCallInfo fcinfo, int n, LOCKMODE mode);
 
 extern void require_stream(Oid relid);
 extern void require_table_owner(Oid relid);
-extern void require_query_owner(const QueryDef *def);
 
 /* Statistics are open to pg_monitor, and to whoever owns, reads or inserts into the stream. */
 extern bool may_see_all_stats(void);

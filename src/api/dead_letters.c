@@ -92,10 +92,10 @@ dsqos_retry(PG_FUNCTION_ARGS)
 	ListCell *cell;
 
 	PreventCommandIfReadOnly("dsqos.retry()");
-	require_query_owner(def);
+	definition_require_owner(def);
 	definition_lock(def);
 	retry.def = def = query_catalog_lookup(name, false);
-	require_query_owner(def);
+	definition_require_owner(def);
 	retry.id_bound = dead_letter_id_bound();
 
 	foreach (cell, def->sources)

@@ -80,17 +80,6 @@ carry_find_item(List *items, const Read *read)
 	return NULL;
 }
 
-static bool
-is_union_all(const Node *node)
-{
-	const SetOperationStmt *operation = (const SetOperationStmt *) node;
-
-	check_stack_depth();
-	return IsA(node, RangeTblRef) ||
-		   (operation->op == SETOP_UNION && operation->all && is_union_all(operation->larg) &&
-			is_union_all(operation->rarg));
-}
-
 const char *
 carry_obstacle(const Level *level)
 {

@@ -7,6 +7,7 @@
 #include "access/table.h"
 #include "catalog/namespace.h"
 #include "catalog/pg_type.h"
+#include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "parser/parse_collate.h"
@@ -131,4 +132,15 @@ relation_entry(Oid relation, LOCKMODE lock)
 
 	table_close(table, NoLock);
 	return rte;
+}
+
+bool
+is_union_all(const Node *node)
+{
+	const SetOperationStmt *operation = (const SetOperationStmt *) node;
+
+	check_stack_depth();
+	return IsA(node, RangeTblRef) ||
+		   (operation->op == SETOP_UNION && operation->all && is_union_all(operation->larg) &&
+			is_union_all(operation->rarg));
 }

@@ -28,6 +28,9 @@ extern Expr *key_hash_call(List *values);
 /* SELECT with no columns FROM rte, which becomes entry 1. */
 extern Query *select_from(RangeTblEntry *rte);
 
+/* Whether a tree of set operations has none but UNION ALL. */
+extern bool is_union_all(const Node *node);
+
 extern void query_add_output(Query *query, Expr *value);
 extern void query_add_condition(Query *query, Expr *condition);
 

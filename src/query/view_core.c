@@ -16,6 +16,7 @@
 #include "parser/parsetree.h"
 #include "rewrite/rewriteManip.h"
 
+#include "query/expression.h"
 #include "query/view_core.h"
 #include "state/stream_catalog.h"
 
@@ -148,17 +149,6 @@ inline_with_clause(Query *query)
 		query->cteList = list_delete_first(query->cteList);
 		inline_references((Node *) query, &inlining);
 	}
-}
-
-static bool
-is_union_all(const Node *node)
-{
-	const SetOperationStmt *operation = (const SetOperationStmt *) node;
-
-	check_stack_depth();
-	return IsA(node, RangeTblRef) ||
-		   (operation->op == SETOP_UNION && operation->all && is_union_all(operation->larg) &&
-			is_union_all(operation->rarg));
 }
 
 /* A set operation has no FROM, and cannot be the core.  SELECT * FROM (the operation) can. */

@@ -20,6 +20,7 @@
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 #include "utils/syscache.h"
+#include "utils/timestamp.h"
 
 #include "state/catalog.h"
 
@@ -133,6 +134,18 @@ int64
 catalog_nextval(const char *sequence)
 {
 	return nextval_internal(required_relation(sequence), false);
+}
+
+char *
+catalog_text(const Datum *values, const bool *nulls, int column)
+{
+	return nulls[column] ? NULL : TextDatumGetCString(values[column]);
+}
+
+int64
+catalog_us(const Datum *values, const bool *nulls, int column)
+{
+	return nulls[column] ? 0 : interval_to_us(DatumGetIntervalP(values[column]));
 }
 
 ScanKeyData

@@ -40,6 +40,10 @@ extern void catalog_insert(const char *table, Datum *values, bool *nulls);
 extern int64 catalog_delete(const char *table, const char *index, int nkeys, ScanKey keys);
 extern int64 catalog_nextval(const char *sequence);
 
+/* A text column, or NULL; an interval column in microseconds, or 0. */
+extern char *catalog_text(const Datum *values, const bool *nulls, int column);
+extern int64 catalog_us(const Datum *values, const bool *nulls, int column);
+
 extern ScanKeyData oid_key(AttrNumber column, Oid value);
 extern ScanKeyData int4_key(AttrNumber column, int32 value);
 

@@ -67,18 +67,6 @@ find_function(QueryDef *def)
 	}
 }
 
-static char *
-text_of(const QueryRow *row, int column)
-{
-	return row->nulls[column] ? NULL : TextDatumGetCString(row->values[column]);
-}
-
-static int64
-us_of(const QueryRow *row, int column)
-{
-	return row->nulls[column] ? 0 : interval_to_us(DatumGetIntervalP(row->values[column]));
-}
-
 static QueryDef *
 decode(const QueryRow *row)
 {
@@ -102,17 +90,17 @@ decode(const QueryRow *row)
 			def->name = psprintf("query_%d", def->id);
 		}
 	}
-	def->sql = text_of(row, QUERY_SQL);
+	def->sql = catalog_text(row->values, row->nulls, QUERY_SQL);
 	def->settings = DatumGetArrayTypePCopy(row->values[QUERY_SETTINGS]);
 	def->sources = regclass_array_to_list(DatumGetArrayTypeP(row->values[QUERY_SOURCES]));
 	def->targets = regclass_array_to_list(DatumGetArrayTypeP(row->values[QUERY_TARGETS]));
-	def->window_us = us_of(row, QUERY_WINDOW_TIME);
+	def->window_us = catalog_us(row->values, row->nulls, QUERY_WINDOW_TIME);
 	if (!row->nulls[QUERY_WINDOW_ROWS])
 		def->window_rows = DatumGetInt64(row->values[QUERY_WINDOW_ROWS]);
-	def->retain_us = us_of(row, QUERY_RETAIN);
-	def->retain_column = text_of(row, QUERY_RETAIN_COLUMN);
-	def->failure_state = text_of(row, QUERY_FAILURE_STATE);
-	def->failure = text_of(row, QUERY_FAILURE);
+	def->retain_us = catalog_us(row->values, row->nulls, QUERY_RETAIN);
+	def->retain_column = catalog_text(row->values, row->nulls, QUERY_RETAIN_COLUMN);
+	def->failure_state = catalog_text(row->values, row->nulls, QUERY_FAILURE_STATE);
+	def->failure = catalog_text(row->values, row->nulls, QUERY_FAILURE);
 	find_function(def);
 	return def;
 }

@@ -29,18 +29,6 @@ scan_stream(Oid stream, LOCKMODE mode)
 	return catalog_scan("stream", "stream_pkey", mode, 1, &key);
 }
 
-static char *
-text_of(const StreamRow *row, StreamColumn column)
-{
-	return row->nulls[column] ? NULL : TextDatumGetCString(row->values[column]);
-}
-
-static int64
-us_of(const StreamRow *row, StreamColumn column)
-{
-	return row->nulls[column] ? 0 : interval_to_us(DatumGetIntervalP(row->values[column]));
-}
-
 static double
 float_of(const StreamRow *row, StreamColumn column)
 {
@@ -55,29 +43,31 @@ stream_row_decode(const StreamRow *row)
 
 	def->stream = DatumGetObjectId(row->values[STREAM_RELATION]);
 	def->paused = DatumGetBool(row->values[STREAM_PAUSED]);
-	def->channel = text_of(row, STREAM_CHANNEL);
-	def->weight_column = text_of(row, STREAM_WEIGHT_COLUMN);
+	def->channel = catalog_text(row->values, row->nulls, STREAM_CHANNEL);
+	def->weight_column = catalog_text(row->values, row->nulls, STREAM_WEIGHT_COLUMN);
 	def->max_backlog = DatumGetInt64(row->values[STREAM_MAX_BACKLOG]);
-	def->wait_when_full = strcmp(text_of(row, STREAM_ON_FULL), "wait") == 0;
+	def->wait_when_full =
+		strcmp(catalog_text(row->values, row->nulls, STREAM_ON_FULL), "wait") == 0;
 
 	if (!row->nulls[STREAM_UPDATE_KEY])
 		update->key = text_array_to_list(DatumGetArrayTypeP(row->values[STREAM_UPDATE_KEY]));
-	update->column = text_of(row, STREAM_UPDATE_COLUMN);
+	update->column = catalog_text(row->values, row->nulls, STREAM_UPDATE_COLUMN);
 	update->relative = !row->nulls[STREAM_UPDATE_CHANGE];
 	update->threshold =
 		float_of(row, update->relative ? STREAM_UPDATE_CHANGE : STREAM_UPDATE_DELTA);
-	update->interval_us = us_of(row, STREAM_UPDATE_INTERVAL);
+	update->interval_us = catalog_us(row->values, row->nulls, STREAM_UPDATE_INTERVAL);
 
 	def->qos = (FlowSpec){
-		.deadline_us = us_of(row, STREAM_DEADLINE),
-		.batch_timeout_us = us_of(row, STREAM_BATCH_TIMEOUT),
+		.deadline_us = catalog_us(row->values, row->nulls, STREAM_DEADLINE),
+		.batch_timeout_us = catalog_us(row->values, row->nulls, STREAM_BATCH_TIMEOUT),
 		.max_loss = float_of(row, STREAM_MAX_LOSS),
 		.priority = float_of(row, STREAM_PRIORITY),
-		.drop_late = strcmp(text_of(row, STREAM_ON_MISS), "drop") == 0,
+		.drop_late = strcmp(catalog_text(row->values, row->nulls, STREAM_ON_MISS), "drop") == 0,
 		.min_frequency = update_rule_filters(update) ? float_of(row, STREAM_MIN_FREQUENCY) : 1,
 		.loss_step = float_of(row, STREAM_LOSS_STEP),
 		.frequency_step = float_of(row, STREAM_FREQUENCY_STEP),
-		.geometric = strcmp(text_of(row, STREAM_STEP_MODE), "geometric") == 0,
+		.geometric =
+			strcmp(catalog_text(row->values, row->nulls, STREAM_STEP_MODE), "geometric") == 0,
 	};
 	return def;
 }

@@ -14,7 +14,8 @@
 /* A message may quote a whole value. */
 #define MAX_ERROR_BYTES 2000
 
-bool
+/* Whether the same work may well succeed later: a deadlock, a time-out, a full disk. */
+static bool
 error_is_passing(const ErrorData *error)
 {
 	switch (ERRCODE_TO_CATEGORY(error->sqlerrcode))

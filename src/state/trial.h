@@ -12,9 +12,6 @@
  */
 extern ErrorData *trial_run(void (*work)(void *), void *argument);
 
-/* Whether the same work may well succeed later: a deadlock, a time-out, a full disk. */
-extern bool error_is_passing(const ErrorData *error);
-
 extern char *error_sqlstate(const ErrorData *error);
 extern char *error_text(const ErrorData *error); /* the message and its detail */
 

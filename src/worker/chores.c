@@ -37,7 +37,7 @@
 #define RECOUNT_REST 5
 #define SWEEP_REST 2000
 #define SWEEP_GAP_US (10000 * MS)
-#define SWEEP_GAP_PER_STREAM_US (50 * MS)
+#define SWEEP_GAP_PER_STREAM_US (200 * MS)
 
 typedef struct Job
 {
