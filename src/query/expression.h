@@ -6,6 +6,7 @@
 #define DSQOS_QUERY_EXPRESSION_H
 
 #include "nodes/parsenodes.h"
+#include "storage/lockdefs.h"
 
 /* A Var of a type without modifier or collation. */
 extern Var *plain_var(int rtindex, int attno, Oid type);

@@ -79,6 +79,8 @@ typedef struct LiveStream
 	pairingheap_node by_chore; /* while next_chore_at is not DT_NOEND */
 
 	bool watched;
+	bool resting;        /* nothing has arrived since its status was last published */
+	double load;         /* as of then */
 	dlist_node watch;    /* see status_watch() */
 	FlowStatus reported; /* in events */
 } LiveStream;

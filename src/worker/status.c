@@ -15,6 +15,11 @@
 #include "worker/worker.h"
 
 #define QUIET_ROWS_PER_S 0.01
+
+/* Among many streams, one whose rate is only dying away is published once in so many periods. */
+#define MANY_STREAMS 100
+#define RESTING_TICKS 16
+
 #define FREQUENCY_CHANGE 0.01
 
 /* NOTIFY takes a cluster-wide lock at commit, so events are sent in groups. */
@@ -28,6 +33,7 @@ status_watch(LiveStream *live)
 	if (!live->watched)
 		dlist_push_tail(&watched, &live->watch);
 	live->watched = true;
+	live->resting = false;
 }
 
 void
@@ -114,6 +120,7 @@ publish_status(LiveStream *live, TimestampTz now)
 	StreamSlot *slot = slot_acquire(live->stream);
 	bool quiet = status.rows_per_s < QUIET_ROWS_PER_S && slot->backlog == 0;
 
+	live->resting = slot->backlog == 0 && is_settled(&status);
 	if (quiet)
 		status.rows_per_s = 0;
 	slot->status = status;
@@ -128,6 +135,7 @@ publish_status(LiveStream *live, TimestampTz now)
 bool
 status_tick(TimestampTz now)
 {
+	static uint32 ticks;
 	ControlSample sample;
 	dlist_mutable_iter each;
 	double load = 0;
@@ -135,8 +143,16 @@ status_tick(TimestampTz now)
 	if (!engine_tick(this_worker.engine, now, &sample))
 		return false;
 	worker_add_sample(this_worker.slot, &sample);
+	ticks++;
 	dlist_foreach_modify (each, &watched)
-		load += publish_status(dlist_container(LiveStream, watch, each.cur), now);
+	{
+		LiveStream *live = dlist_container(LiveStream, watch, each.cur);
+
+		if (!live->resting || (ticks + live->stream) % RESTING_TICKS == 0 ||
+			live_stream_count() < MANY_STREAMS)
+			live->load = publish_status(live, now);
+		load += live->load;
+	}
 
 	SpinLockAcquire(&this_worker.slot->mutex);
 	this_worker.slot->status.load = load;
