@@ -33,12 +33,17 @@
 /* Producers wait while the table shrinks, so it goes in steps. */
 #define SHRINK_STEP_PAGES 4096
 
+/* Pages are provided for a table that grows by this many between calls, and this many at most. */
+#define PROVIDE_FROM_PAGES 16
+#define PROVIDE_STEP_PAGES 1024
+
 void
 space_note_page(Space *space, BlockNumber block, TransactionId xid)
 {
 	DeadPages *fresh = &space->fresh;
 	MemoryContext previous;
 
+	space->used_pages = Max(space->used_pages, block + 1);
 	if (fresh->count == 0 || TransactionIdFollows(xid, fresh->newest_xid))
 		fresh->newest_xid = xid;
 	if (block > PG_INT32_MAX || bms_is_member((int) block, fresh->blocks))
@@ -91,7 +96,7 @@ static bool
 all_rows_deleted(Page page, TransactionId newest_xid)
 {
 	const uint16 unusual =
-		HEAP_XMAX_INVALID | HEAP_XMAX_IS_MULTI | HEAP_XMAX_LOCK_ONLY | HEAP_LOCK_MASK;
+		HEAP_XMAX_INVALID | HEAP_XMAX_IS_MULTI | HEAP_XMAX_LOCK_ONLY | HEAP_XMAX_EXCL_LOCK;
 	OffsetNumber last = PageGetMaxOffsetNumber(page);
 	TransactionId committed = InvalidTransactionId;
 
@@ -228,6 +233,42 @@ space_reclaim(Space *space, Relation stream, int64 most_pages)
 	return reclaim_ripe(space, stream, most_pages);
 }
 
+static BlockNumber
+add_page(Relation stream)
+{
+	Buffer buffer;
+	BlockNumber block;
+
+	LockRelationForExtension(stream, ExclusiveLock);
+	buffer = ReadBuffer(stream, P_NEW);
+	UnlockRelationForExtension(stream, ExclusiveLock);
+	block = BufferGetBlockNumber(buffer);
+	ReleaseBuffer(buffer);
+	RecordPageWithFreeSpace(stream, block, MaxHeapTupleSize);
+	return block;
+}
+
+/* Growing the file, and evicting a buffer for each page, would otherwise slow the producers. */
+void
+space_provide(Space *space, Relation stream)
+{
+	BlockNumber blocks = RelationGetNumberOfBlocks(stream);
+	int64 growth = (int64) space->used_pages - space->used_before;
+	int64 wanted = space->used_pages + 3 * Min(growth, PROVIDE_STEP_PAGES) - blocks;
+	BlockNumber last = blocks;
+
+	if (space->used_before == 0 || growth < PROVIDE_FROM_PAGES)
+		wanted = 0;
+	space->used_before = space->used_pages;
+	for (int64 added = 0; added < Min(wanted, PROVIDE_STEP_PAGES); added++)
+	{
+		CHECK_FOR_INTERRUPTS();
+		last = add_page(stream);
+	}
+	if (wanted > 0)
+		FreeSpaceMapVacuumRange(stream, blocks, last + 1);
+}
+
 static bool
 page_is_unused(Relation stream, BlockNumber block)
 {
@@ -250,7 +291,7 @@ space_is_large(Relation stream)
 }
 
 bool
-space_shrink(Relation stream)
+space_shrink(Space *space, Relation stream)
 {
 	BlockNumber blocks = RelationGetNumberOfBlocks(stream);
 	BlockNumber kept;
@@ -266,5 +307,6 @@ space_shrink(Relation stream)
 		kept--;
 	if (kept < blocks)
 		RelationTruncate(stream, kept);
+	space->used_pages = space->used_before = 0;
 	return blocks - kept == SHRINK_STEP_PAGES;
 }

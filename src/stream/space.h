@@ -23,6 +23,8 @@ typedef struct Space
 	DeadPages fresh;    /* still growing */
 	DeadPages ripening; /* waiting for every snapshot to pass it, or being reclaimed */
 	int reclaimed_through;
+	BlockNumber used_pages;  /* up to the last that rows were taken from */
+	BlockNumber used_before; /* the same at the last space_provide() */
 } Space;
 
 extern void space_note_page(Space *space, BlockNumber block, TransactionId xid);
@@ -44,9 +46,12 @@ typedef enum Reclaim
 /* The caller holds RowExclusiveLock.  Neither waits for a lock. */
 extern Reclaim space_reclaim(Space *space, Relation stream, int64 most_pages);
 
+/* While nothing can be reclaimed, adds the pages that producers are about to need. */
+extern void space_provide(Space *space, Relation stream);
+
 extern bool space_is_large(Relation stream);
 
 /* Cuts some empty pages off the end of the table.  True if it is worth calling again. */
-extern bool space_shrink(Relation stream);
+extern bool space_shrink(Space *space, Relation stream);
 
 #endif

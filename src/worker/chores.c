@@ -227,6 +227,9 @@ do_reclaim(Job *job, Relation stream)
 	live_stream_publish(live, slot);
 	slot_release(slot);
 
+	if (outcome == RECLAIM_OLD_SNAPSHOT && held_us >= SNAPSHOT_POLL_US)
+		space_provide(&live->space, stream);
+
 	/* Most snapshots are a producer's, and gone in a moment. */
 	if (outcome != RECLAIM_PROGRESS)
 		job->again_at = job->started + Min(Max(held_us, 2 * MS), SNAPSHOT_POLL_US);
@@ -262,7 +265,7 @@ do_shrink(Job *job, Relation stream)
 		chore_by(live, CHORE_RECLAIM, job->started);
 	else if (others_hold(stream))
 		job->again_at = job->started + QUIET_US;
-	else if (space_shrink(stream))
+	else if (space_shrink(&live->space, stream))
 		job->again_at = GetCurrentTimestamp() + 20 * MS;
 }
 
