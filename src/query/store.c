@@ -46,23 +46,28 @@ store_find(int32 id, const char *suffix)
 	return found;
 }
 
+void
+store_name_keys(int32 id, const char *prefix, AttrNumber column, ScanKeyData keys[2])
+{
+	char *first = store_name(id, prefix);
+	Name bounds = palloc(2 * sizeof(NameData));
+
+	/* Names sort bytewise, and ours are printable ASCII. */
+	namestrcpy(&bounds[0], first);
+	namestrcpy(&bounds[1], psprintf("%s\x7f", first));
+	ScanKeyInit(&keys[0], column, BTGreaterEqualStrategyNumber, F_NAMEGE, NameGetDatum(&bounds[0]));
+	ScanKeyInit(&keys[1], column, BTLessStrategyNumber, F_NAMELT, NameGetDatum(&bounds[1]));
+}
+
 List *
 store_list(int32 id, const char *prefix)
 {
-	char *first = store_name(id, prefix);
-	NameData bounds[2];
 	ScanKeyData keys[2];
 	Oid namespace = store_namespace();
 	List *found = NIL;
 	HeapTuple tuple;
 
-	/* Names sort bytewise, and ours are printable ASCII. */
-	namestrcpy(&bounds[0], first);
-	namestrcpy(&bounds[1], psprintf("%s\x7f", first));
-	ScanKeyInit(&keys[0], Anum_pg_class_relname, BTGreaterEqualStrategyNumber, F_NAMEGE,
-				NameGetDatum(&bounds[0]));
-	ScanKeyInit(&keys[1], Anum_pg_class_relname, BTLessStrategyNumber, F_NAMELT,
-				NameGetDatum(&bounds[1]));
+	store_name_keys(id, prefix, Anum_pg_class_relname, keys);
 
 	Relation classes = table_open(RelationRelationId, AccessShareLock);
 	SysScanDesc scan = systable_beginscan(classes, ClassNameNspIndexId, true, NULL, 2, keys);

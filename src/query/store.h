@@ -9,6 +9,7 @@
 #ifndef DSQOS_QUERY_STORE_H
 #define DSQOS_QUERY_STORE_H
 
+#include "access/skey.h"
 #include "nodes/parsenodes.h"
 
 #include "state/query_catalog.h"
@@ -38,5 +39,8 @@ extern void store_drop_relations(List *relations);
 
 /* Drops what store_list() finds; an error if anything else depends on it. */
 extern void store_drop(int32 id, const char *prefix);
+
+/* The two keys that find, in a catalog's name column, the query's names with this prefix. */
+extern void store_name_keys(int32 id, const char *prefix, AttrNumber column, ScanKeyData keys[2]);
 
 #endif

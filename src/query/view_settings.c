@@ -60,19 +60,12 @@ typedef struct Operands
 List *
 view_settings_functions(int32 id)
 {
-	char *first = store_name(id, FUNCTION_PREFIX);
-	NameData bounds[2];
 	ScanKeyData keys[2];
 	Oid namespace = store_namespace();
 	List *found = NIL;
 	HeapTuple tuple;
 
-	namestrcpy(&bounds[0], first);
-	namestrcpy(&bounds[1], psprintf("%s\x7f", first));
-	ScanKeyInit(&keys[0], Anum_pg_proc_proname, BTGreaterEqualStrategyNumber, F_NAMEGE,
-				NameGetDatum(&bounds[0]));
-	ScanKeyInit(&keys[1], Anum_pg_proc_proname, BTLessStrategyNumber, F_NAMELT,
-				NameGetDatum(&bounds[1]));
+	store_name_keys(id, FUNCTION_PREFIX, Anum_pg_proc_proname, keys);
 
 	Relation catalog = table_open(ProcedureRelationId, AccessShareLock);
 	SysScanDesc scan =

@@ -186,8 +186,9 @@ static void
 disturb(Engine *engine, Shadow *shadow, Random *random, int64_t now_us)
 {
 	EngineConfig config = config_with((ControllerKind) (random_bits(random) % 4));
-	FlowGuarantee terms = {pick(random, 0, 0.5, 1e6), 10, (int64_t) pick(random, 0, 1e4, 1e6),
-						   pick(random, 0, 0.01, 0.9), random_uniform(random) < 0.3};
+	FlowGuarantee terms = {pick(random, 0, 0.5, 1e6),           10,
+						   (int64_t) pick(random, 0, 1e4, 1e6), pick(random, 0, 0.01, 0.9),
+						   random_uniform(random) < 0.3,        0};
 	int64_t rows = (int64_t) pick(random, 1, 300, 1e7);
 	uint64_t action = random_bits(random) % 40;
 

@@ -157,7 +157,7 @@ rows_expire_rather_than_run_late(void **state)
 static void
 guarantee(Actor *actor, bool paced)
 {
-	FlowGuarantee terms = {10000, 500, 20 * MS, 0.225, paced};
+	FlowGuarantee terms = {10000, 500, 20 * MS, 0.225, paced, 0};
 
 	engine_guarantee(scene.simulation.engine, actor->stream.flow, &terms, scene.simulation.now_us);
 }
