@@ -10,8 +10,8 @@
 
 #include <math.h>
 
-/* Costs are estimates. */
-#define HEADROOM 1.1
+/* Costs are estimates.  dsqos.target_utilization leaves more to spare. */
+#define HEADROOM 1.05
 
 /* Rows gather for a period, wait a period for another stream's batch, and run within a third. */
 #define PERIODS_OF_DELAY 3

@@ -123,13 +123,13 @@ terms_follow_the_formulas(void **state)
 	assert_int_equal(offer.terms.batch_rows, 250);
 	assert_int_equal(offer.terms.buffer_rows, 2500);
 	assert_int_equal(offer.terms.delay_bound_us, 80 * MS);
-	assert_near(offer.terms.cpu_share, 0.572, 1e-9);
-	assert_near(offer.offered_rows_per_s, 79818, 0);
+	assert_near(offer.terms.cpu_share, 0.546, 1e-9);
+	assert_near(offer.offered_rows_per_s, 83714, 0);
 
 	/* A burst of 120 ms must be served in the 60 ms that the deadline leaves. */
 	offer = reservation_negotiate(&example, &(Request){10000, 60 * MS, false}, 0.9);
 	assert_int_equal(offer.terms.delay_bound_us, 100 * MS);
-	assert_near(offer.terms.cpu_share, 0.242, 1e-9);
+	assert_near(offer.terms.cpu_share, 0.231, 1e-9);
 }
 
 static void
