@@ -16,6 +16,9 @@ my $block = qr/\xe2\x96[\x81-\x88]/;
 
 use_node($node);
 
+# Without this tmux runs commands in the user's login shell, and a system user has none.
+local $ENV{SHELL} = '/bin/sh';
+
 sub tmux
 {
 	my (@arguments) = @_;
