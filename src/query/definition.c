@@ -40,6 +40,7 @@
 #include "query/carry.h"
 #include "query/chain.h"
 #include "query/definition.h"
+#include "query/expression.h"
 #include "query/join.h"
 #include "query/query.h"
 #include "query/store.h"
@@ -272,14 +273,36 @@ function_tuple(const QueryDef *def)
 	return tuple;
 }
 
-/* The server notes no dependency on the columns that MERGE or ON CONFLICT assigns. */
+static Query *
+select_columns(Oid relation, const Bitmapset *columns)
+{
+	RangeTblEntry *rte = relation_entry(relation, AccessShareLock);
+	Query *query = select_from(rte);
+
+	(void) rte_new_rights(query, rte);
+	for (int member = -1; (member = bms_next_member(columns, member)) >= 0;)
+	{
+		AttrNumber attno = (AttrNumber) (member + FirstLowInvalidHeapAttributeNumber);
+		Var *column = plain_var(1, attno, InvalidOid);
+
+		get_atttypetypmodcoll(relation, attno, &column->vartype, &column->vartypmod,
+							  &column->varcollid);
+		query_add_output(query, (Expr *) column);
+	}
+	return query;
+}
+
+/*
+ * The server notes no dependency on the columns that MERGE or ON CONFLICT assigns.  It does on
+ * those of a SELECT, which unlike a row added to pg_depend comes through a dump and pg_upgrade.
+ */
 static bool
-depend_on_assigned_columns(Node *node, void *function)
+select_assigned_columns(Node *node, void *statements)
 {
 	if (node == NULL)
 		return false;
 	if (!IsA(node, Query))
-		return expression_tree_walker(node, depend_on_assigned_columns, function);
+		return expression_tree_walker(node, select_assigned_columns, statements);
 
 	Query *query = (Query *) node;
 
@@ -288,30 +311,28 @@ depend_on_assigned_columns(Node *node, void *function)
 		RangeTblEntry *target = rt_fetch(query->resultRelation, query->rtable);
 		Bitmapset *assigned = bms_union(rte_rights(query, target)->insertedCols,
 										rte_rights(query, target)->updatedCols);
+		List **list = statements;
 
-		for (int member = -1; (member = bms_next_member(assigned, member)) >= 0;)
-		{
-			ObjectAddress column = {RelationRelationId, target->relid,
-									member + FirstLowInvalidHeapAttributeNumber};
-
-			recordDependencyOn(function, &column, DEPENDENCY_NORMAL);
-		}
+		*list = lappend(*list, select_columns(target->relid, assigned));
 	}
-	return query_tree_walker(query, depend_on_assigned_columns, function, 0);
+	return query_tree_walker(query, select_assigned_columns, statements, 0);
 }
 
 /* As CREATE FUNCTION query_<id>() RETURNS void BEGIN ATOMIC query; END, without its checks. */
 static Oid
 create_function(int32 id, bool replace, Oid owner, const Query *query)
 {
-	Node *body = (Node *) list_make1(list_make1(copyObjectImpl(query)));
+	List *statements = list_make1(copyObjectImpl(query));
+
+	select_assigned_columns(linitial(statements), &statements);
+
+	Node *body = (Node *) list_make1(statements);
 	ObjectAddress function =
 		ProcedureCreate(psprintf("query_%d", id), store_namespace(), replace, false, VOIDOID, owner,
 						SQLlanguageId, InvalidOid, "", NULL, body, PROKIND_FUNCTION, false, false,
 						false, PROVOLATILE_VOLATILE, PROPARALLEL_UNSAFE, buildoidvector(NULL, 0), 0,
 						0, 0, NIL, NO_TRANSFORMS, 0, InvalidOid, 100, 0);
 
-	depend_on_assigned_columns(body, &function);
 	return function.objectId;
 }
 
@@ -344,7 +365,7 @@ definition_read(const QueryDef *def)
 	Datum stored = SysCacheGetAttr(PROCOID, function_tuple(def), Anum_pg_proc_prosqlbody, &isnull);
 	Node *body = isnull ? NULL : stringToNode(TextDatumGetCString(stored));
 
-	if (body == NULL || !IsA(body, List) || list_length(linitial((List *) body)) != 1)
+	if (body == NULL || !IsA(body, List) || linitial((List *) body) == NULL)
 		ereport(
 			ERROR, errcode(ERRCODE_INVALID_FUNCTION_DEFINITION),
 			errmsg("the stored statement of query %s has been replaced", query_display_name(def)),

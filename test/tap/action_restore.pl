@@ -4,6 +4,7 @@ use strict;
 use warnings;
 
 use Dsqos qw(start_node session wait_for);
+use Operator qw(error_of);
 use Test::More;
 
 my $node = start_node('main', conf => 'dsqos.admission = off');
@@ -17,6 +18,8 @@ CREATE TYPE color AS ENUM ('red', 'green');
 SELECT dsqos.create_stream('a', 'gone int, k int, c color, v varchar(9)');
 SELECT dsqos.create_stream('b', 'c color, v text');
 CREATE TABLE by_column (k int PRIMARY KEY, n float8);
+CREATE TABLE upserted (k int PRIMARY KEY, updated text);
+CREATE TABLE marked (k int, inserted varchar(3), updated int[], spare int);
 CREATE TABLE by_constraint (k int PRIMARY KEY, n float8);
 CREATE TABLE merged (k int, n float8);
 CREATE TABLE moved (k int);
@@ -32,6 +35,13 @@ SELECT dsqos.create_action('merged', $$
     MERGE INTO merged USING a ON a.k = merged.k
     WHEN MATCHED THEN UPDATE SET n = n + dsqos.weight()
     WHEN NOT MATCHED THEN INSERT VALUES (a.k, 1)$$);
+SELECT dsqos.create_action('upserted', $$
+    WITH u AS (INSERT INTO upserted (k) SELECT k FROM a ON CONFLICT (k) DO UPDATE SET updated = 'y')
+    SELECT$$);
+SELECT dsqos.create_action('marked', $$
+    MERGE INTO marked USING a ON a.k = marked.k
+    WHEN MATCHED THEN UPDATE SET updated = '{1}'
+    WHEN NOT MATCHED THEN INSERT (k, inserted) VALUES (a.k, 'y')$$);
 SELECT dsqos.create_action('moved', $$
     WITH m AS (INSERT INTO moved SELECT k FROM a RETURNING k) INSERT INTO log TABLE m$$);
 SELECT dsqos.create_action('pairs', $$
@@ -66,6 +76,10 @@ for my $database (qw(postgres restored))
 	is( $node->safe_psql($database, <<~'SQL'), 2, "by their indexes in $database");
 		SELECT count(*) FROM dsqos.profile('pairs') WHERE operator LIKE 'Index Scan%'
 		SQL
+	like(error_of($node, "ALTER TABLE $_", $database), qr/^(?:2BP01|0A000): .*query_/s, "$database refuses ALTER TABLE $_")
+	  for 'upserted DROP updated', 'marked DROP inserted', 'marked DROP updated', 'marked ALTER inserted TYPE text';
+	is(error_of($node, 'ALTER TABLE marked DROP spare', $database),
+		'no error', 'but drops a column that no query assigns');
 }
 
 $node->safe_psql('postgres',
