@@ -74,7 +74,11 @@ attempt_query(BatchRun *run, TimestampTz now)
 			attempt, unpack_sql_state(ERRCODE_QUERY_CANCELED),
 			"the row ran out of batch_timeout, memory or temp_file_limit again and again");
 	else
+	{
+		deaths_enter(&run->live->deaths, run->live->stream, def->id, run->take.taken);
 		attempt_run(attempt);
+		deaths_leave();
+	}
 }
 
 static bool
@@ -263,6 +267,7 @@ after_commit(BatchRun *run, TimestampTz started, int64 pages)
 		setback_clear(live, run->dead_letters == 0);
 	live->dead_letters += run->dead_letters;
 	backlog = publish(run, &report);
+	deaths_survived(&live->deaths, live->stream, report.taken, backlog);
 
 	if (report.taken > 0)
 		report_to_engine(run, &report);
@@ -305,12 +310,22 @@ void
 batch_run(const Decision *decision)
 {
 	LiveStream *live = flow_owner(decision->flow);
-	BatchRun run = {.live = live, .decision = decision};
 	Guard guard = setback_guard(live);
 	int64 dead_pages = space_dead_pages(&live->space);
 	TimestampTz started = GetCurrentTimestamp();
+	BatchRun run = {.live = live, .decision = decision};
+	int32 culprit = deaths_culprit(&live->deaths, live->stream);
+
+	if (culprit != 0)
+	{
+		setback_fatal(live, culprit);
+		live_stream_look(live->stream);
+		return;
+	}
+
 	bool committed = guard_run(&guard, transaction, &run);
 
+	deaths_leave();
 	filter_end(live->filter, committed);
 	if (committed)
 		after_commit(&run, started, space_dead_pages(&live->space) - dead_pages);

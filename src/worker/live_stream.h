@@ -14,6 +14,7 @@
 #include "state/stream_catalog.h"
 #include "stream/filter.h"
 #include "stream/recount.h"
+#include "worker/deaths.h"
 
 /* A stream's work besides its batches. */
 typedef enum Chore
@@ -65,6 +66,7 @@ typedef struct LiveStream
 	RunCursor seen; /* the engine knows of the runs before this */
 	TimestampTz last_arrival;
 	Setbacks setbacks;
+	DeathWatch deaths;
 
 	Filter *filter;
 	Space space;

@@ -125,6 +125,7 @@ load_stream(LiveStream *live)
 	if (!is_stream(live->stream) || get_rel_name(live->stream) == NULL)
 	{
 		slot_remove(live->stream);
+		deaths_forget(&live->deaths, live->stream);
 		return LOAD_NO_STREAM;
 	}
 	if (first && restore_under_way())

@@ -26,6 +26,7 @@
 #include "worker/channels.h"
 #include "worker/chores.h"
 #include "worker/cpu.h"
+#include "worker/deaths.h"
 #include "worker/guard.h"
 #include "worker/reservations.h"
 #include "worker/status.h"
@@ -68,6 +69,7 @@ start(void)
 	if (this_worker.engine == NULL)
 		ereport(ERROR, errcode(ERRCODE_OUT_OF_MEMORY), errmsg("out of memory"));
 	cpu_apply_settings();
+	deaths_install();
 	if (!guard_run(&guard, take_stock, NULL))
 	{
 		guard_log(&guard, "list the streams");

@@ -184,8 +184,8 @@ mark_failed(void *argument)
 	return true;
 }
 
-void
-setback_broken(LiveStream *live, const LiveQuery *query, const ErrorData *error)
+static bool
+fail_query(LiveStream *live, const LiveQuery *query, const ErrorData *error)
 {
 	Failure failure = {live, query->def->id, error};
 	Guard guard = guard_for(live->stream);
@@ -194,13 +194,42 @@ setback_broken(LiveStream *live, const LiveQuery *query, const ErrorData *error)
 	if (!guard_run(&guard, mark_failed, &failure))
 	{
 		setback_locked(live, psprintf("query \"%s\" is failing", query->def->name));
-		return;
+		return false;
 	}
-	event_record("query_failed", live->stream, "query \"%s\" failed with SQLSTATE %s",
-				 query->def->name, error_sqlstate(error));
 	ereport(LOG, errcode(error->sqlerrcode),
 			errmsg("dsqos query \"%s\" failed: %s", query->def->name, error_text(error)),
 			errhint("Its rows are kept as dead letters. Mend it, and call dsqos.retry()."));
+	return true;
+}
+
+void
+setback_broken(LiveStream *live, const LiveQuery *query, const ErrorData *error)
+{
+	if (fail_query(live, query, error))
+		event_record("query_failed", live->stream, "query \"%s\" failed with SQLSTATE %s",
+					 query->def->name, error_sqlstate(error));
+}
+
+void
+setback_fatal(LiveStream *live, int32 query_id)
+{
+	ErrorData error = {.sqlerrcode = ERRCODE_CRASH_SHUTDOWN,
+					   .message = psprintf("the worker ended inside the query %d times in a row",
+										   DEATHS_BEFORE_FAILURE)};
+	ListCell *cell;
+
+	foreach (cell, live->queries)
+	{
+		const LiveQuery *query = lfirst(cell);
+
+		if (query->def->id != query_id || query->def->failure)
+			continue;
+		if (!fail_query(live, query, &error))
+			return;
+		event_record("query_failed", live->stream, "query \"%s\" failed: %s", query->def->name,
+					 error.message);
+	}
+	deaths_forget(&live->deaths, live->stream);
 }
 
 void

@@ -21,6 +21,9 @@ extern void setback_error(LiveStream *live, const Guard *guard, const LiveQuery 
 /* The query fails whatever its rows. */
 extern void setback_broken(LiveStream *live, const LiveQuery *query, const ErrorData *error);
 
+/* One worker after another has ended inside the query, which may have been dropped since. */
+extern void setback_fatal(LiveStream *live, int32 query_id);
+
 /* Its last batch ended the previous worker. */
 extern void setback_stubborn(LiveStream *live);
 
