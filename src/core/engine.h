@@ -84,6 +84,7 @@ typedef struct Decision
 	double frequency;         /* divides the update thresholds */
 	double keep;              /* each row's chance of not being shed; above 0 */
 	int64_t expected_us;      /* how long the batch should take */
+	int64_t longest_us; /* that a batch of this flow should last, for the sake of the others */
 } Decision;
 
 /* taken = expired + filtered + shed + processed + rows that turned out to be gone. */

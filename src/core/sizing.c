@@ -210,6 +210,7 @@ sizing_decide(Engine *engine, Flow *flow)
 		(int64_t) (flow->cost.fixed_us +
 				   (double) decision.rows *
 					   (TAKE_ROW_US + quality.keep * passing * flow->cost.per_row_us));
+	decision.longest_us = (int64_t) sizing_longest_us(engine, flow);
 	if (flow->spec.drop_late)
 		add_expired(engine, flow, &decision);
 	return decision;

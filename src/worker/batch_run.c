@@ -28,7 +28,7 @@
 #include "worker/status.h"
 #include "worker/worker.h"
 
-/* The search for failing rows may take this long, or as long as the batch was to take. */
+/* A batch that was to be short may search for failing rows this long, if other streams can wait. */
 #define SEARCH_US INT64CONST(25000)
 
 typedef enum Outcome
@@ -44,6 +44,7 @@ typedef struct BatchRun
 {
 	LiveStream *live;
 	const Decision *decision;
+	TimestampTz give_up_at; /* on the search for failing rows, in all its queries */
 	Outcome outcome;
 	Take take;
 	Sieve *sieve;
@@ -57,8 +58,17 @@ typedef struct BatchRun
 	List *feeds;
 } BatchRun;
 
+/* Twice the longest batch is half of the tightest deadline among the other streams. */
+static int64
+time_for_search_us(const Decision *decision)
+{
+	int64 wanted_us = Max(SEARCH_US, 3 * decision->expected_us);
+
+	return Min(wanted_us, 2 * decision->longest_us);
+}
+
 static void
-attempt_query(BatchRun *run, TimestampTz now)
+attempt_query(BatchRun *run)
 {
 	const QueryDef *def = run->query->def;
 	Attempt *attempt = &run->attempt;
@@ -66,7 +76,7 @@ attempt_query(BatchRun *run, TimestampTz now)
 	*attempt = (Attempt){.def = def,
 						 .batch = run->sieve->batch,
 						 .streak = &run->query->streak,
-						 .give_up_at = now + Max(SEARCH_US, 3 * run->decision->expected_us)};
+						 .give_up_at = run->give_up_at};
 	if (def->failure)
 		attempt_set_aside(attempt, def->failure_state, def->failure);
 	else if (def->id == run->live->setbacks.stuck_query)
@@ -88,7 +98,7 @@ run_query(BatchRun *run, QueryCounters *counters)
 	Attempt *attempt = &run->attempt;
 	int64 rows = run->sieve->batch->nrows;
 
-	attempt_query(run, started);
+	attempt_query(run);
 	if (attempt->settled < rows || attempt->broken)
 	{
 		run->outcome = attempt->broken ? OUTCOME_BROKEN : OUTCOME_TOO_MANY_FAULTS;
@@ -313,7 +323,8 @@ batch_run(const Decision *decision)
 	Guard guard = setback_guard(live);
 	int64 dead_pages = space_dead_pages(&live->space);
 	TimestampTz started = GetCurrentTimestamp();
-	BatchRun run = {.live = live, .decision = decision};
+	BatchRun run = {
+		.live = live, .decision = decision, .give_up_at = started + time_for_search_us(decision)};
 	int32 culprit = deaths_culprit(&live->deaths, live->stream);
 
 	if (culprit != 0)

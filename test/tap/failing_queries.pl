@@ -3,6 +3,8 @@
 use strict;
 use warnings;
 
+use List::Util qw(max);
+use PostgreSQL::Test::Utils qw(slurp_file);
 use Test::More;
 use Dsqos qw(start_node session wait_for);
 use Operator qw(error_of configure finding never_crashed);
@@ -110,6 +112,29 @@ SET IntervalStyle = sql_standard;
 SELECT dsqos.retry('typed');
 SQL
 is(sql('TABLE typed_out'), sql('TABLE typed_sent'), 'values come back from dead letters as they were');
+
+# A failing try lasts at least a millisecond, so a slow machine makes fewer in a batch, never more.
+sql(<<'SQL');
+CREATE FUNCTION slow_to_fail(n int) RETURNS int LANGUAGE plpgsql AS $$
+BEGIN
+    IF n < 0 THEN
+        RAISE LOG 'a try in transaction %', pg_current_xact_id();
+        PERFORM pg_sleep(0.001);
+        RAISE 'a bad row';
+    END IF;
+    RETURN n;
+END $$;
+SELECT dsqos.create_stream('urgent', 'n int', deadline => '8 ms');
+SELECT dsqos.create_view('urgent_count', 'SELECT count(*) FROM urgent');
+SQL
+pipeline('hopeless', 'slow_to_fail(n)');
+feed('hopeless', 1, 20000);
+feed('hopeless', -200, -1);
+is(query_state('hopeless'), 'running|200', 'every row may fail');
+my %tries;
+$tries{$_}++ for slurp_file($node->logfile) =~ /a try in transaction (\d+)/g;
+cmp_ok(max(values %tries), '<=', 8, "and the search for them yields to another stream's deadline");
+sql(q{SELECT dsqos.drop_stream('hopeless', cascade => true), dsqos.drop_stream('urgent', cascade => true)});
 
 # Passing faults
 
