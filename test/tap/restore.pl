@@ -4,7 +4,7 @@ use strict;
 use warnings;
 
 use PostgreSQL::Test::Cluster;
-use PostgreSQL::Test::Utils qw(command_ok slurp_file);
+use PostgreSQL::Test::Utils qw(command_ok run_command slurp_file);
 use Test::More;
 use Dsqos qw(start_node session);
 use Operator qw(error_of finding never_crashed);
@@ -117,6 +117,12 @@ for my $options ([], ['--single-transaction'], [qw(-j 3)])
 		"--clean @$options over a running database");
 	check($new, 'parallel', "--clean @$options");
 }
+
+$new->safe_psql('parallel', 'DROP VIEW "App".added');
+my (undef, $complaints) = run_command([ qw(pg_restore --clean -d), $new->connstr('parallel'), $archive ]);
+is(join('', grep { /ERROR/ && !/query_\d+\S* does not exist/ } split /^/, $complaints),
+	'', '--clean without --if-exists misses only the stored objects that went with their query');
+check($new, 'parallel', '--clean without --if-exists');
 
 $new->command_ok([ qw(pg_restore --exit-on-error --schema-only -d bare), $archive ], 'the schema alone');
 is($new->safe_psql('bare', <<'SQL') =~ s/\A\s+//r, 1, 'leaves tables that can be made streams again');
