@@ -5,6 +5,9 @@
  * Every stream starts on worker 0.  Only a stream's own worker gives it away, and only
  * between batches.  Its queue is in shared memory, so nothing is lost or reordered; the
  * new worker learns its cost afresh.
+ *
+ * Joined streams that are apart meet on the lower worker.  The one on the higher worker goes
+ * there when it is loaded, and the other does not run, and asks for that load, until it has come.
  */
 #include "postgres.h"
 
@@ -33,6 +36,10 @@ hand_over(List *streams, int number)
 
 		slot->worker = number;
 		slot->in_news = false;
+
+		/* Worker 0 keeps what is reserved, so this flag is of a reservation that it never saw. */
+		if (this_worker.number == 0)
+			slot->reserved = false;
 		slot->notices |= NOTICE_CHANGED | (live->queue_unknown ? NOTICE_REWRITTEN : 0);
 		slot_tell_worker(slot, false);
 		slot_release(slot);
@@ -142,7 +149,8 @@ groups_to_move(double gap, TimestampTz now, double *moved)
 
 		if (spread_takes(gap, *moved, load) && !list_member_ptr(chosen, lfirst(cell)))
 		{
-			chosen = list_concat(chosen, group);
+			/* Groups overlap while only some of their streams have read a new join. */
+			chosen = list_concat_unique_ptr(chosen, group);
 			*moved += load;
 		}
 	}

@@ -262,13 +262,33 @@ refresh_owner(QueryDef *def)
 	return true;
 }
 
+/*
+ * The batch lock is not enough: a batch leaves its queue only after it has let the lock go, and
+ * a join reads its partners' queues.  A partner that has to come here is told to.
+ */
+static bool
+partner_is_here(Oid partner)
+{
+	StreamSlot *slot = slot_acquire(partner);
+	int worker = slot->worker;
+
+	if (worker > this_worker.number)
+	{
+		slot->notices |= NOTICE_CHANGED;
+		slot_tell_worker(slot, true);
+	}
+	slot_release(slot);
+	return worker == this_worker.number;
+}
+
 static bool
 try_lock_joined(const LiveStream *live, const QueryDef *def)
 {
 	ListCell *cell;
 
 	foreach (cell, def->sources)
-		if (lfirst_oid(cell) != live->stream && !try_lock_batches(lfirst_oid(cell)))
+		if (lfirst_oid(cell) != live->stream &&
+			!(try_lock_batches(lfirst_oid(cell)) && partner_is_here(lfirst_oid(cell))))
 			return false;
 	return true;
 }

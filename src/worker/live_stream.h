@@ -109,7 +109,8 @@ extern void live_stream_publish(const LiveStream *live, StreamSlot *slot);
 
 /*
  * Takes, without waiting, the locks for running the stream's queries, and opens its
- * table.  NULL if one is held, or, with *stale set, if the definition is out of date.
+ * table.  NULL if one is held, if a joined stream is still on another worker, or, with
+ * *stale set, if the definition is out of date.
  */
 extern Relation live_stream_open(LiveStream *live, bool *stale);
 
