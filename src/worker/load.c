@@ -21,6 +21,7 @@
 #include "worker/load.h"
 #include "worker/reservations.h"
 #include "worker/setback.h"
+#include "worker/status.h"
 #include "worker/worker.h"
 
 /* A query whose function is missing is being restored, and does not count yet. */
@@ -107,6 +108,11 @@ take_over(LiveStream *live)
 		return;
 	live->due_from = slot.due_from;
 	live->hold = slot.state == STREAM_IS_BACKED_OFF ? STREAM_IS_RUNNING : slot.state;
+
+	/* A held stream is not otherwise watched, and would show its last status for ever. */
+	live->reported = slot.status;
+	if (slot.status.rows_per_s > 0 || slot.status.shed_factor > 0)
+		status_watch(live);
 	if (slot.ignored_cancel)
 		setback_stubborn(live);
 	live_stream_redescribe(live);
