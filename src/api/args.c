@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "catalog/partition.h"
 #include "catalog/pg_authid.h"
 #include "catalog/pg_class.h"
 #include "miscadmin.h"
@@ -95,12 +96,27 @@ has_table_right(Oid relid, AclMode any_of)
 	return pg_class_aclcheck_ext(relid, GetUserId(), any_of, &missing) == ACLCHECK_OK;
 }
 
+static bool
+may_select_or_insert(Oid relid)
+{
+	return has_table_right(relid, ACL_SELECT | ACL_INSERT) ||
+		   pg_attribute_aclcheck_all(relid, GetUserId(), ACL_SELECT | ACL_INSERT, ACLMASK_ANY) ==
+			   ACLCHECK_OK;
+}
+
+/* The server lets a partitioned table's rights reach the rows of its partitions. */
 bool
 may_see_stream(Oid stream)
 {
-	return may_see_all_stats() || has_table_right(stream, ACL_SELECT | ACL_INSERT) ||
-		   pg_attribute_aclcheck_all(stream, GetUserId(), ACL_SELECT | ACL_INSERT, ACLMASK_ANY) ==
-			   ACLCHECK_OK;
+	ListCell *cell;
+
+	if (may_see_all_stats() || may_select_or_insert(stream))
+		return true;
+	if (get_rel_relispartition(stream))
+		foreach (cell, get_partition_ancestors(stream))
+			if (may_select_or_insert(lfirst_oid(cell)))
+				return true;
+	return false;
 }
 
 bool

@@ -57,4 +57,13 @@ is(sql('SELECT count(*), sum(processed) FROM dsqos_stats WHERE processed > 0 AND
 sql('INSERT INTO readings SELECT i, 0 FROM generate_series(1, 100) i; SELECT dsqos.flush()');
 is(sql('SELECT sum(readings) FROM totals'), $count + 100, 'INSERT is routed as COPY is');
 
+sql(q{CREATE ROLE producer; GRANT USAGE ON SCHEMA dsqos TO producer;
+      GRANT INSERT ON readings TO producer; GRANT SELECT ON totals TO producer});
+is( sql(q{SET ROLE producer; INSERT INTO readings SELECT i, 0 FROM generate_series(1, 1000) i;
+          SELECT dsqos.flush(); SELECT sum(readings) FROM totals}),
+	"\n" . ($count + 1100),
+	'flush waits for the partitions of a table that the caller may insert into');
+sql('REVOKE INSERT ON readings FROM producer');
+is(sql('SET ROLE producer; SELECT count(*) FROM dsqos_stats'), 0, '... and others see none of them');
+
 done_testing();
