@@ -24,11 +24,13 @@
 #include "utils/timestamp.h"
 
 #include "state/catalog.h"
+#include "state/notice.h"
 #include "state/saved_counters.h"
 #include "state/shared.h"
 #include "state/slot.h"
 #include "state/stream_catalog.h"
 #include "worker/guard.h"
+#include "worker/live_stream.h"
 #include "worker/worker.h"
 
 #define RESTART_WAIT_MS 3000
@@ -76,6 +78,24 @@ note_stubborn_stream(void)
 	return true;
 }
 
+/* The next worker must know that a rewritten table's rows come before those in the queue. */
+static void
+note_unknown_queues(void)
+{
+	ListCell *cell;
+
+	foreach (cell, live_streams())
+	{
+		const LiveStream *live = lfirst(cell);
+		StreamSlot *slot = live->queue_unknown ? slot_find(live->stream, true) : NULL;
+
+		if (slot == NULL)
+			continue;
+		slot->notices |= NOTICE_REWRITTEN;
+		slot_release(slot);
+	}
+}
+
 /* Registered before connecting, so it runs after any transaction has been aborted. */
 static void
 on_exit_unplanned(int code, Datum argument)
@@ -90,6 +110,7 @@ on_exit_unplanned(int code, Datum argument)
 
 	LWLockReleaseAll();
 	stubborn = note_stubborn_stream();
+	note_unknown_queues();
 	saved_counters_save();
 	release_slot(TimestampTzPlusMilliseconds(GetCurrentTimestamp(), RESTART_WAIT_MS));
 
@@ -117,7 +138,13 @@ worker_leave(Leave why)
 		CommitTransactionCommand();
 	}
 	if (release_slot(0) || why == LEAVE_FOR_SUCCESSOR)
+	{
 		worker_ensure(this_worker.number);
+
+		/* With no slot for a successor, the postmaster starts one in this one's. */
+		if (worker_status(worker_slot(this_worker.number)).no_slot)
+			proc_exit(1);
+	}
 	proc_exit(0);
 }
 

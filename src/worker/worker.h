@@ -27,7 +27,7 @@ typedef enum Leave
 /* Connects and claims the worker's slot, or exits if the worker is not needed. */
 extern void worker_begin(Oid database, WorkerArguments arguments);
 
-/* Exits, not to be restarted.  Call it outside a transaction. */
+/* Exits, and is followed only if there is work left.  Call it outside a transaction. */
 extern void worker_leave(Leave why);
 
 /* Exits, to be restarted, if somebody is waiting to drop, rename or copy the database. */
