@@ -340,6 +340,6 @@ Datum
 dsqos_start(PG_FUNCTION_ARGS)
 {
 	if (!RecoveryInProgress() && !in_dsqos_worker)
-		worker_await_sync();
+		worker_start_all();
 	PG_RETURN_VOID();
 }

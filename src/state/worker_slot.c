@@ -9,6 +9,7 @@
 #include "utils/timestamp.h"
 
 #include "state/locks.h"
+#include "state/settings.h"
 #include "state/shared.h"
 #include "state/worker_slot.h"
 
@@ -237,4 +238,25 @@ worker_await_sync(void)
 		pg_usleep(1000);
 	}
 	return false;
+}
+
+static bool
+is_on_its_way(WorkerStatus status)
+{
+	return status.pid == 0 && !status.no_slot && GetCurrentTimestamp() < status.expected_by;
+}
+
+void
+worker_start_all(void)
+{
+	if (!worker_await_sync())
+		return;
+	for (int number = 1; number < settings.workers; number++)
+		worker_ensure(number);
+	for (int number = 1; number < settings.workers; number++)
+		while (is_on_its_way(worker_status(worker_slot(number))))
+		{
+			CHECK_FOR_INTERRUPTS();
+			pg_usleep(1000);
+		}
 }

@@ -91,4 +91,7 @@ extern void worker_warn_of_no_slot(void);
 /* Starts worker 0 and waits a few seconds at most for it to catch up with the channels. */
 extern bool worker_await_sync(void);
 
+/* The same, and then starts and waits for the others, ahead of worker 0's next control period. */
+extern void worker_start_all(void);
+
 #endif
