@@ -123,7 +123,6 @@ typedef struct FlowStatus
 	double rows_per_s;     /* arriving */
 	double fixed_us;       /* cost of a batch, whatever its size */
 	double per_row_us;     /* cost of a processed row; 0 until measured */
-	double chain_row_us;   /* per_row_us plus what the row causes downstream */
 	double load;           /* share of a worker that it asks for, backlog included */
 	bool beyond_allowance; /* late although it has given up all that it may */
 } FlowStatus;

@@ -166,7 +166,6 @@ flow_status(const Flow *flow, int64_t now_us)
 	{
 		status.fixed_us = flow->cost.fixed_us;
 		status.per_row_us = TAKE_ROW_US + flow->cost.per_row_us;
-		status.chain_row_us = status.per_row_us + flow->downstream_us;
 	}
 
 	/* A backlog keeps the worker busy whatever its deadline, so it counts as a second's rows. */

@@ -251,7 +251,7 @@ run_checked(Engine *engine, Random *random, int64_t now_us)
 	shadow->rows -= report.taken;
 	engine_done(engine, decision.flow, &report);
 	status = flow_status(decision.flow, report.ended_us);
-	assert_true(isfinite(status.utility + status.load + status.chain_row_us + status.fixed_us));
+	assert_true(isfinite(status.utility + status.load + status.per_row_us + status.fixed_us));
 	return report.ended_us;
 }
 

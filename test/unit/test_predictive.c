@@ -286,7 +286,6 @@ chain_is_shed_at_its_first_stream(void **state)
 		assert_between(late_share(first), 0, 0.001);
 		assert_between(late_share(second), 0, 0.001);
 		assert_between(second->stream.counts.processed * 30.0 / (10 * SECOND), 0.85, 1.02);
-		assert_near(actor_status(&scene, first).chain_row_us, 30, 4);
 		scene_end(&scene);
 	}
 }
