@@ -10,7 +10,6 @@
 #include "api/args.h"
 #include "query/definition.h"
 #include "query/profile.h"
-#include "state/blob.h"
 
 PG_FUNCTION_INFO_V1(dsqos_profile);
 
@@ -63,14 +62,13 @@ Datum
 dsqos_profile(PG_FUNCTION_ARGS)
 {
 	QueryDef *def = query_catalog_lookup(arg_text(fcinfo, 0, "name"), false);
-	Size size = 0;
+	int count;
 
 	if (!may_see_all_stats())
 		definition_require_owner(def);
 	InitMaterializedSRF(fcinfo, 0);
 
-	ProfileOperator *operators = blob_get(BLOB_QUERY_PROFILE, def->id, &size);
-	int count = operators != NULL ? (int) (size / sizeof(ProfileOperator)) : 0;
+	ProfileOperator *operators = profile_read(def, &count);
 
 	for (int first = 0, end = 0; first < count; first = end)
 	{

@@ -143,8 +143,8 @@ explain(const Negotiation *negotiation)
 		case VERDICT_GRANTED:
 			break;
 		case VERDICT_UNMEASURED:
-			return psprintf("there is no measured cost yet for %s: send it some typical rows, "
-							"flush, and ask again",
+			return psprintf("there is no measured cost yet for the queries of %s: send it some "
+							"typical rows, flush, and ask again",
 							may_see_stream(unmeasured)
 								? psprintf("stream \"%s\"", stream_name(unmeasured))
 								: "a stream that this one feeds");

@@ -17,7 +17,6 @@
 #include "query/definition.h"
 #include "query/forecast.h"
 #include "query/profile.h"
-#include "state/blob.h"
 #include "state/pipeline.h"
 #include "stream/sample.h"
 
@@ -38,11 +37,11 @@ typedef struct ProfileSums
 static ProfileSums
 sum_profile(const QueryDef *def, Oid stream)
 {
-	Size size = 0;
-	const ProfileOperator *steps = blob_get(BLOB_QUERY_PROFILE, def->id, &size);
+	int count;
+	const ProfileOperator *steps = profile_read(def, &count);
 	ProfileSums sums = {0};
 
-	for (Size i = 0; i < size / sizeof(ProfileOperator); i++)
+	for (int i = 0; i < count; i++)
 	{
 		const ProfileOperator *step = &steps[i];
 
@@ -108,11 +107,13 @@ expected_groups(const QueryDef *def, Oid relid, double batch_rows, double measur
 void
 forecast_stage(Stage *stage, double batch_rows)
 {
+	List *defs = query_catalog_reading(stage->id);
+	bool all_profiled = true;
 	double profiled_us = 0;
 	double extra_us = 0;
 	ListCell *cell;
 
-	foreach (cell, query_catalog_reading(stage->id))
+	foreach (cell, defs)
 	{
 		QueryDef *def = lfirst(cell);
 		ProfileSums sums = sum_profile(def, stage->id);
@@ -121,14 +122,15 @@ forecast_stage(Stage *stage, double batch_rows)
 		if (sums.groups > 0 && batch_rows >= 1 && OidIsValid(def->function))
 			groups = expected_groups(def, stage->id, batch_rows, sums.groups);
 		profiled_us += sums.row_us;
+		all_profiled &= sums.row_us > 0;
 		if (groups > NOTABLY_MORE_GROUPS * sums.groups)
 			extra_us += sums.grouped_us * (groups / sums.groups - 1);
 	}
 
-	if (stage->row_us <= 0)
-		stage->row_us = profiled_us;
+	if (stage->row_us <= 0 || !pipeline_has_run(stage->id, queries_version(defs)))
+		stage->row_us = all_profiled ? profiled_us : 0;
 
 	/* The measured fixed cost may be the price of those groups already. */
-	if (extra_us > 0)
+	if (extra_us > 0 && stage->row_us > 0)
 		stage->row_us = fmax(stage->row_us, profiled_us + extra_us - stage->fixed_us / batch_rows);
 }

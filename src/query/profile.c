@@ -388,21 +388,31 @@ blend(List *earlier, List *sample)
 	return earlier;
 }
 
+ProfileOperator *
+profile_read(const QueryDef *def, int *count)
+{
+	Size size = 0;
+	ProfileOperator *stored = blob_get(BLOB_QUERY_PROFILE, def->id, &size);
+	bool current = stored != NULL && stored->version == query_version(def);
+
+	*count = current ? (int) (size / sizeof(ProfileOperator)) : 0;
+	return stored;
+}
+
 /*
  * Timing slows a cheap plan by more than the clock's own cost, and timed batches are few.  So
  * they say how the time divides, and untimed ones keep its total true.
  */
 static void
-calibrate(int32 query_id, const Batch *batch)
+calibrate(const QueryDef *def, const Batch *batch)
 {
 	double run_us = elapsed_us(current_run->start);
-	Size size = 0;
-	ProfileOperator *stored = blob_get(BLOB_QUERY_PROFILE, query_id, &size);
-	Size count = size / sizeof(ProfileOperator);
+	int count;
+	ProfileOperator *stored = profile_read(def, &count);
 	double rows = 0;
 	double time_us = 0;
 
-	for (Size i = 0; i < count; i++)
+	for (int i = 0; i < count; i++)
 		if (stored[i].stream == batch->stream)
 		{
 			rows = stored[i].batch_rows;
@@ -414,22 +424,22 @@ calibrate(int32 query_id, const Batch *batch)
 	double weight = fmin(0.5, (double) batch->nrows / (rows + (double) batch->nrows));
 	double factor = 1 - weight + weight * run_us / (double) batch->nrows * rows / time_us;
 
-	for (Size i = 0; i < count; i++)
+	for (int i = 0; i < count; i++)
 		if (stored[i].stream == batch->stream)
 			stored[i].time_us *= factor;
-	blob_put(BLOB_QUERY_PROFILE, query_id, stored, size);
+	blob_put(BLOB_QUERY_PROFILE, def->id, stored, sizeof(ProfileOperator) * count);
 }
 
 void
-profile_publish(int32 query_id, const Batch *batch)
+profile_publish(const QueryDef *def, const Batch *batch)
 {
 	List *earlier = NIL;
 	List *operators = NIL;
-	Size size = 0;
+	int count;
 	ListCell *cell;
 
 	if (current_run->yardstick)
-		calibrate(query_id, batch);
+		calibrate(def, batch);
 	if (!current_run->sampled)
 		return;
 	add_remainder(batch);
@@ -440,18 +450,20 @@ profile_publish(int32 query_id, const Batch *batch)
 		scale(lfirst(cell), current_run->cold ? COLD_SAMPLE_WEIGHT : 1);
 	}
 
-	ProfileOperator *stored = blob_get(BLOB_QUERY_PROFILE, query_id, &size);
+	ProfileOperator *stored = profile_read(def, &count);
 
-	for (Size i = 0; stored != NULL && i < size / sizeof(ProfileOperator); i++)
+	for (int i = 0; i < count; i++)
 		if (stored[i].stream == batch->stream)
 			earlier = lappend(earlier, &stored[i]);
 		else
 			operators = lappend(operators, &stored[i]);
 	operators = list_concat(operators, blend(earlier, current_run->operators));
 
-	size = sizeof(ProfileOperator) * list_length(operators);
+	Size size = sizeof(ProfileOperator) * list_length(operators);
+
 	stored = palloc(size);
 	foreach (cell, operators)
 		stored[foreach_current_index(cell)] = *(ProfileOperator *) lfirst(cell);
-	blob_put(BLOB_QUERY_PROFILE, query_id, stored, size);
+	stored->version = query_version(def);
+	blob_put(BLOB_QUERY_PROFILE, def->id, stored, size);
 }

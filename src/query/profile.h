@@ -8,12 +8,14 @@
 #include "executor/execdesc.h"
 #include "portability/instr_time.h"
 
+#include "state/query_catalog.h"
 #include "stream/batch.h"
 
 /* BLOB_QUERY_PROFILE is an array of these: each stream's together, inputs before their users. */
 typedef struct ProfileOperator
 {
 	Oid stream;
+	uint32 version; /* of the query; set in the first operator only */
 	char name[2 * NAMEDATALEN];
 
 	/* Sums over the sampled batches, in which older ones fade */
@@ -46,8 +48,11 @@ typedef struct ProfileRun
 
 /* profile_end() must follow, after an error too; profile_publish() only after success. */
 extern void profile_begin(ProfileRun *run);
-extern void profile_publish(int32 query_id, const Batch *batch);
+extern void profile_publish(const QueryDef *def, const Batch *batch);
 extern void profile_end(void);
+
+/* A copy of the query's operators.  There are none from before it was last altered. */
+extern ProfileOperator *profile_read(const QueryDef *def, int *count);
 
 /* Leaves the time so far out of the run. */
 extern void profile_note_planning(void);

@@ -66,7 +66,7 @@ run_as_owner(const QueryDef *def, Batch *batch)
 	if (runs_in_worker())
 		PortalHashTableDeleteAll();
 	identity_leave(caller);
-	profile_publish(def->id, batch);
+	profile_publish(def, batch);
 	return produced;
 }
 

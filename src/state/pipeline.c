@@ -99,6 +99,14 @@ pipeline_record(Oid stream, uint32 version, const BatchReport *report, List *fee
 	blob_release(entry);
 }
 
+bool
+pipeline_has_run(Oid stream, uint32 version)
+{
+	const Yield *yield = blob_get(BLOB_STREAM_YIELD, stream, NULL);
+
+	return yield && yield->version == version;
+}
+
 double
 pipeline_batch_rows(Oid stream)
 {

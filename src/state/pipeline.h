@@ -19,6 +19,9 @@ typedef struct Feed
 /* A batch committed, with this list of Feed.  Another version of its queries starts afresh. */
 extern void pipeline_record(Oid stream, uint32 version, const BatchReport *report, List *feeds);
 
+/* Whether the stream's latest batch ran this version of its queries. */
+extern bool pipeline_has_run(Oid stream, uint32 version);
+
 /* The mean size of the stream's recent batches; 0 if it has had none. */
 extern double pipeline_batch_rows(Oid stream);
 

@@ -12,6 +12,7 @@
 #include "catalog/namespace.h"
 #include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
+#include "common/hashfn.h"
 #include "nodes/makefuncs.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
@@ -299,6 +300,32 @@ query_catalog_next_id(void)
 		find_function(&unused);
 	} while (OidIsValid(unused.function));
 	return unused.id;
+}
+
+uint32
+query_version(const QueryDef *def)
+{
+	int64 window[] = {def->window_us, def->window_rows};
+	uint32 version =
+		hash_combine(hash_bytes((const unsigned char *) def->sql, (int) strlen(def->sql)),
+					 hash_bytes((const unsigned char *) window, sizeof(window)));
+	ListCell *cell;
+
+	foreach (cell, def->sources)
+		version = hash_combine(version, lfirst_oid(cell));
+	return version;
+}
+
+uint32
+queries_version(List *defs)
+{
+	uint32 version = 0;
+	ListCell *cell;
+
+	foreach (cell, defs)
+		if (OidIsValid(((QueryDef *) lfirst(cell))->function))
+			version = hash_combine(version, query_version(lfirst(cell)));
+	return version;
 }
 
 static void

@@ -45,6 +45,10 @@ extern List *query_catalog_all(void);
 /* Resolves a name as a table's is resolved.  Raises an error unless missing_ok. */
 extern QueryDef *query_catalog_lookup(const char *qualified_name, bool missing_ok);
 
+/* Hashes that tell whether a measurement is of a query, or a list of QueryDef, as it is now. */
+extern uint32 query_version(const QueryDef *def);
+extern uint32 queries_version(List *defs);
+
 /* Quoted, and qualified unless the search path finds it. */
 extern char *query_display_name(const QueryDef *def);
 

@@ -53,7 +53,7 @@ typedef struct LiveStream
 	MemoryContext definition; /* holds def and queries */
 	StreamDef *def;           /* NULL until first loaded */
 	List *queries;            /* of LiveQuery */
-	uint32 version;           /* a hash of their text */
+	uint32 version;           /* see queries_version() */
 	int64 dead_letters;
 	StreamState hold; /* never STREAM_IS_BACKED_OFF */
 	TimestampTz due_from;

@@ -7,7 +7,6 @@
  */
 #include "postgres.h"
 
-#include "common/hashfn.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
@@ -26,12 +25,12 @@
 
 /* A query whose function is missing is being restored, and does not count yet. */
 static List *
-read_queries(Oid stream)
+read_queries(List *defs)
 {
 	List *queries = NIL;
 	ListCell *cell;
 
-	foreach (cell, query_catalog_reading(stream))
+	foreach (cell, defs)
 	{
 		LiveQuery query = {.def = lfirst(cell), .has_upkeep = true};
 
@@ -39,21 +38,6 @@ read_queries(Oid stream)
 			queries = lappend(queries, memcpy(palloc(sizeof(query)), &query, sizeof(query)));
 	}
 	return queries;
-}
-
-static uint32
-version_of(List *queries)
-{
-	uint32 version = 0;
-	ListCell *cell;
-
-	foreach (cell, queries)
-	{
-		const char *sql = ((LiveQuery *) lfirst(cell))->def->sql;
-
-		version = hash_combine(version, hash_bytes((const unsigned char *) sql, (int) strlen(sql)));
-	}
-	return version;
 }
 
 static void
@@ -79,7 +63,8 @@ replace_definition(LiveStream *live)
 		AllocSetContextCreate(CurrentMemoryContext, "dsqos stream", ALLOCSET_SMALL_SIZES);
 	MemoryContext previous = MemoryContextSwitchTo(context);
 	StreamDef *def = stream_catalog_get(live->stream);
-	List *queries = read_queries(live->stream);
+	List *defs = query_catalog_reading(live->stream);
+	List *queries = read_queries(defs);
 
 	MemoryContextSwitchTo(previous);
 	live->dead_letters = dead_letter_count(live->stream, ANY_QUERY);
@@ -95,7 +80,7 @@ replace_definition(LiveStream *live)
 	live->definition = context;
 	live->def = def;
 	live->queries = queries;
-	live->version = version_of(queries);
+	live->version = queries_version(defs);
 }
 
 /* What an earlier worker left in the slot carries over. */
