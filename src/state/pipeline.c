@@ -85,17 +85,19 @@ pipeline_record(Oid stream, uint32 version, const BatchReport *report, List *fee
 	double spent_us = fmax(0, (double) (report->ended_us - report->started_us));
 	ListCell *cell;
 
-	/* The time of a first batch is mostly planning, and is left out. */
 	if (yield->version != version || yield->batches == 0)
 		*yield = (Yield){.version = version, .cheapest_us = spent_us};
-	else
-		yield->spent_us += spent_us;
+
+	/* A first batch pays for planning, so a second that is as large gives the cost of its rows. */
+	if (yield->batches == 1 && (double) report->processed >= yield->processed)
+		yield->spent_us = spent_us * yield->processed / (double) report->processed;
+	fade_yield(yield, report->ended_us);
+	yield->spent_us += spent_us;
 	yield->cheapest_us = fmin(yield->cheapest_us, spent_us);
 	yield->processed += (double) report->processed;
 	yield->batches++;
 	foreach (cell, feeds)
 		add_feed(yield, lfirst(cell));
-	fade_yield(yield, report->ended_us);
 	blob_release(entry);
 }
 
