@@ -8,6 +8,7 @@
 
 #include "access/htup_details.h"
 #include "funcapi.h"
+#include "storage/lmgr.h"
 #include "utils/builtins.h"
 #include "utils/timestamp.h"
 
@@ -165,11 +166,23 @@ explain(const Negotiation *negotiation)
 	return NULL;
 }
 
+/* A DROP cannot see stages that are uncommitted.  It too locks a stream first, then the catalog. */
 static void
-negotiate(Negotiation *negotiation, Oid stream)
+lock_for_grant(const Pipeline *pipeline)
+{
+	for (int i = 0; i < pipeline->count; i++)
+		LockRelationOid(pipeline->stages[i].id, AccessShareLock);
+	reservation_catalog_lock();
+}
+
+static void
+negotiate(Negotiation *negotiation, Oid stream, bool to_take)
 {
 	Pipeline measured;
+	bool bounded = pipeline_measure(stream, &measured);
 
+	if (to_take)
+		lock_for_grant(&measured);
 	negotiation->offer.verdict = VERDICT_UNMEASURED;
 	count_others(negotiation, stream);
 	if (negotiation->others >= MAX_RESERVATIONS)
@@ -177,7 +190,7 @@ negotiate(Negotiation *negotiation, Oid stream)
 			psprintf("a database can have at most %d reservations", MAX_RESERVATIONS);
 	else if (query_catalog_reading(stream) == NIL)
 		negotiation->reason = "there is no measured cost yet, because no query reads the stream";
-	else if (!pipeline_measure(stream, &measured))
+	else if (!bounded)
 		negotiation->reason =
 			psprintf("the chain below it feeds itself, or has more than %d streams", MAX_STAGES);
 	else
@@ -221,7 +234,7 @@ dsqos_negotiate(PG_FUNCTION_ARGS)
 		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
 				errmsg("permission denied for stream %s", stream_name(stream)),
 				errhint("Negotiating needs SELECT or INSERT on the stream, or pg_monitor."));
-	negotiate(&negotiation, stream);
+	negotiate(&negotiation, stream, false);
 	return answer(fcinfo, &negotiation);
 }
 
@@ -231,8 +244,7 @@ dsqos_reserve(PG_FUNCTION_ARGS)
 	Oid stream = arg_owned_stream(fcinfo, 0, AccessShareLock);
 	Negotiation negotiation = {.request = read_request(fcinfo)};
 
-	reservation_catalog_lock();
-	negotiate(&negotiation, stream);
+	negotiate(&negotiation, stream, true);
 	if (negotiation.reason == NULL)
 		reservation_catalog_store(&negotiation.pipeline, &negotiation.request);
 	return answer(fcinfo, &negotiation);
