@@ -20,6 +20,7 @@
 #include "state/limits.h"
 #include "state/notice.h"
 #include "state/prepared.h"
+#include "state/reservation_catalog.h"
 #include "state/slot.h"
 #include "state/stream_catalog.h"
 #include "state/worker_slot.h"
@@ -122,12 +123,16 @@ waits_for(const Flush *flush, List *streams)
 static const char *
 cause_of_delay(const StreamSlot *slot)
 {
+	const StreamReservation *reservation = reservation_catalog_get(slot->stream);
+
 	if (slot->state == STREAM_IS_BACKED_OFF)
 		return slot->cause;
 	if (slot->payloads_blocked)
 		return "its channel's payloads are waiting for a lock, or failed to be stored";
 	if (slot->notices != 0 || slot->recounts_done < slot->recounts_wanted)
 		return "the worker is busy, or another transaction has locked the stream";
+	if (reservation && reservation->current.declared.paced)
+		return "its reservation paces them, or the worker is busy";
 	return "the worker is still busy with them, or with a query that has not ended";
 }
 
