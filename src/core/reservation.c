@@ -129,6 +129,8 @@ reservation_arrive(Reservation *reservation, int64_t at_us, int64_t rows)
 void
 reservation_suspend(Reservation *reservation)
 {
+	if (!reservation->flowing)
+		return;
 	reservation->flowing = false;
 	reservation->faults = 0;
 	reservation->drift_from_us = TIME_NEVER;
@@ -139,7 +141,8 @@ has_drifted(Reservation *reservation, const Pipeline *measured, int64_t now_us)
 {
 	const Terms *planned = &reservation->terms;
 	Terms needed = reservation_terms(measured, &reservation->held);
-	bool costs = fabs(needed.cpu_share - planned->cpu_share) > LEAST_DRIFT &&
+	bool costs = reservation->flowing &&
+				 fabs(needed.cpu_share - planned->cpu_share) > LEAST_DRIFT &&
 				 (needed.cpu_share > COST_RISE * planned->cpu_share ||
 				  needed.cpu_share < COST_FALL * planned->cpu_share);
 	bool shape = measured->count != reservation->pipeline.count;
@@ -166,8 +169,9 @@ fits(const Reservation *reservation, const Pipeline *pipeline, double rows_per_s
 static ReservationChange
 adapt(Reservation *reservation, const Pipeline *measured, double room, int64_t now_us)
 {
-	double wanted =
-		reservation->measured_rows * 1e6 / (double) (now_us - reservation->measured_from_us);
+	double measured_s = (double) (now_us - reservation->measured_from_us) / 1e6;
+	double wanted = reservation->flowing ? reservation->measured_rows / measured_s
+										 : reservation->declared.rows_per_s;
 	double overdue_rows = (double) (reservation->backlog_rows - reservation->terms.buffer_rows);
 	bool was_refused = reservation->state == RESERVATION_REFUSED;
 
@@ -201,24 +205,30 @@ reservation_review(Reservation *reservation, const Pipeline *measured, int64_t b
 		fmax(MEASURE_US, MEASURE_JITTERS * (double) reservation->declared.jitter_us);
 	bool piling_up = backlog_rows > reservation->backlog_rows &&
 					 reservation->backlog_rows > reservation->terms.buffer_rows;
+	bool hoarding;
 
 	reservation->backlog_rows = backlog_rows;
-	if (!reservation->flowing)
-		return CHANGE_NONE;
 	if (now_us < reservation->measured_from_us) /* the clock was set back */
 	{
 		reservation->flowing = false;
+		start_measuring(reservation, now_us);
 		return CHANGE_NONE;
 	}
-	drain(reservation, now_us);
-	if (piling_up)
+	if (reservation->flowing)
+		drain(reservation, now_us);
+	if (reservation->flowing && piling_up)
 		count_fault(reservation, 1, now_us);
 
 	if (reservation->state != RESERVATION_STEADY)
 		return (double) (now_us - reservation->measured_from_us) >= measure_us
 				   ? adapt(reservation, measured, room, now_us)
 				   : CHANGE_NONE;
-	if (abs(reservation->faults) < REPEATED_FAULTS && !has_drifted(reservation, measured, now_us))
+
+	/* A held stream has no underflows to make it give back a higher rate. */
+	hoarding =
+		!reservation->flowing && reservation->held.rows_per_s > reservation->declared.rows_per_s;
+	if (abs(reservation->faults) < REPEATED_FAULTS && !hoarding &&
+		!has_drifted(reservation, measured, now_us))
 		return CHANGE_NONE;
 	reservation->state = RESERVATION_UNSTEADY;
 	start_measuring(reservation, now_us);

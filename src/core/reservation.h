@@ -61,7 +61,7 @@ extern void reservation_start(Reservation *reservation, const Pipeline *pipeline
 							  const Request *request, int64_t now_us);
 extern void reservation_arrive(Reservation *reservation, int64_t at_us, int64_t rows);
 
-/* Its stream is held, so silence means nothing until the next row. */
+/* Its stream is held.  Until the next row silence is no fault, and its rate is as declared. */
 extern void reservation_suspend(Reservation *reservation);
 
 /*

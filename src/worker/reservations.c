@@ -200,15 +200,19 @@ measure(const LiveStream *root, Pipeline *pipeline)
 	bool known = pipeline_measure(root->stream, pipeline);
 
 	for (int i = 0; known && i < pipeline->count; i++)
+		known = pipeline->stages[i].row_us > 0;
+	if (!known)
+		*pipeline = *planned;
+	for (int i = 0; i < pipeline->count; i++)
 	{
 		Stage *stage = &pipeline->stages[i];
 		const LiveStream *live = live_stream_find(stage->id);
 
-		stage->deadline_us = (live && live->def ? live : root)->def->qos.deadline_us;
-		known = stage->row_us > 0;
+		if (live && live->def)
+			stage->deadline_us = live->def->qos.deadline_us;
+		else if (known)
+			stage->deadline_us = root->def->qos.deadline_us;
 	}
-	if (!known)
-		*pipeline = *planned;
 }
 
 static void
@@ -219,6 +223,7 @@ announce(const LiveStream *live, ReservationChange change)
 	if (change == CHANGE_UNSTEADY)
 		event_record("reservation_unsteady", live->stream, "%s; measuring its rate and cost",
 					 reservation->drift_from_us != TIME_NEVER ? "its cost or its chain has changed"
+					 : !reservation->flowing                  ? "its rows have stopped"
 					 : reservation->faults > 0                ? "its buffer keeps overflowing"
 															  : "its buffer keeps running empty");
 	else if (change == CHANGE_ADAPTED)

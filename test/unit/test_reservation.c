@@ -323,6 +323,23 @@ retreat_returns_to_the_declared_share(void **state)
 	rig_end(&rig);
 }
 
+static void
+a_held_stream_frees_what_it_took(void **state)
+{
+	Rig rig;
+	Reservation *current = &rig.reserved.current;
+	Terms terms;
+
+	rig_start(&rig, &quiet_worker, false);
+	terms = reserve(&rig, 10000, 20 * MS, false);
+	assert_string_equal(send(&rig, 30000, 4 * SECOND), "ua");
+	reservation_suspend(current);
+	assert_string_equal(send(&rig, 0, 10 * SECOND), "ua");
+	assert_near(reservation_claim(current), terms.cpu_share, 0.01);
+	assert_near(current->rows_per_s, 10000, 0);
+	rig_end(&rig);
+}
+
 int
 main(void)
 {
@@ -336,7 +353,8 @@ main(void)
 		cmocka_unit_test(a_falling_rate_lends_its_share_and_gets_it_back),
 		cmocka_unit_test(a_changed_selectivity_is_adapted_to_and_then_refused),
 		cmocka_unit_test(pacing_spreads_a_burst),
-		cmocka_unit_test(retreat_returns_to_the_declared_share)};
+		cmocka_unit_test(retreat_returns_to_the_declared_share),
+		cmocka_unit_test(a_held_stream_frees_what_it_took)};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
