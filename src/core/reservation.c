@@ -257,15 +257,20 @@ reservation_claim(const Reservation *reservation)
 }
 
 FlowGuarantee
-reservation_enforced(const Reservation *reservation, int stage, double claimed)
+reservation_enforced(const Reservation *reservation, int stage, double claimed, int count)
 {
 	const Pipeline *pipeline = &reservation->pipeline;
 	FlowGuarantee guarantee = reservation_guarantee(pipeline, &reservation->held, stage);
 	double needed = reservation_terms(pipeline, &reservation->held).cpu_share;
+	double claim = reservation_claim(reservation);
+	double unclaimed = fmax(0, 1 - claimed);
 
-	/* The stages divide the claim as they divide the cost. */
-	guarantee.cpu_share *=
-		reservation_claim(reservation) / needed * fmax(1, fmin(MOST_OVERRUN, 1 / claimed));
+	/* A small reservation may overrun many times over, and still by too little to adapt to. */
+	double overrun = fmax(claim * fmin(MOST_OVERRUN - 1, unclaimed / claimed),
+						  fmin(LEAST_DRIFT, unclaimed / count));
+
+	/* The stages divide the time as they divide the cost. */
+	guarantee.cpu_share *= (claim + overrun) / needed;
 	return guarantee;
 }
 

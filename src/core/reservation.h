@@ -77,9 +77,9 @@ extern bool reservation_retreat(Reservation *reservation, int64_t now_us);
 /* The share that no other reservation may be granted. */
 extern double reservation_claim(const Reservation *reservation);
 
-/* What the engine is to enforce on a stage, when all reservations together claim so much. */
-extern FlowGuarantee reservation_enforced(const Reservation *reservation, int stage,
-										  double claimed);
+/* What the engine is to enforce on a stage, when count reservations together claim so much. */
+extern FlowGuarantee reservation_enforced(const Reservation *reservation, int stage, double claimed,
+										  int count);
 
 /* The inverse of adaptations per second; infinite while there has been none. */
 extern double reservation_robustness_s(const Reservation *reservation, int64_t now_us);

@@ -42,7 +42,7 @@ enforce(SimulatedReservation *reserved)
 	for (int i = 0; i < reserved->current.pipeline.count; i++, stream = stream->next)
 	{
 		FlowGuarantee guarantee =
-			reservation_enforced(&reserved->current, i, reservation_claim(&reserved->current));
+			reservation_enforced(&reserved->current, i, reservation_claim(&reserved->current), 1);
 
 		engine_guarantee(reserved->simulation->engine, stream->flow, &guarantee,
 						 reserved->simulation->now_us);

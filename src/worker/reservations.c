@@ -153,7 +153,8 @@ collect_guarantees(void)
 
 			streams = lappend_oid(streams, reservation->pipeline.stages[i].id);
 			if (live)
-				add_guarantee(&live->guarantee, reservation_enforced(reservation, i, claimed));
+				add_guarantee(&live->guarantee,
+							  reservation_enforced(reservation, i, claimed, list_length(reserved)));
 		}
 	}
 	return streams;

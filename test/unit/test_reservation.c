@@ -340,6 +340,31 @@ a_held_stream_frees_what_it_took(void **state)
 	rig_end(&rig);
 }
 
+/* Lone rows meet cold caches, so they cost more than the batches that it was granted on. */
+static void
+a_cost_too_small_to_adapt_to_is_covered(void **state)
+{
+	Rig rig;
+	FlowSpec patient = spec_with(SECOND, 0);
+	FlowSpec sooner = spec_with(600 * MS, 0);
+	Terms terms;
+
+	rig_start(&rig, &quiet_worker, false);
+	rig.stream.spec = patient;
+	rig.hog.spec = sooner;
+	engine_alter(rig.simulation.engine, rig.stream.flow, &patient);
+	engine_alter(rig.simulation.engine, rig.hog.flow, &sooner);
+	terms = reserve(&rig, 10, 10 * MS, false);
+	rig.stream.fixed_us = 500;
+	for (int i = 0; i < 20; i++)
+	{
+		simulation_send(&rig.simulation, &rig.hog, rig.now_us, (int64_t) (0.4 * CAPACITY));
+		assert_string_equal(send_every(&rig, 10, SECOND, 100 * MS), "");
+	}
+	assert_between(worst_latency_us(&rig.stream), 0, terms.delay_bound_us);
+	rig_end(&rig);
+}
+
 int
 main(void)
 {
@@ -354,7 +379,8 @@ main(void)
 		cmocka_unit_test(a_changed_selectivity_is_adapted_to_and_then_refused),
 		cmocka_unit_test(pacing_spreads_a_burst),
 		cmocka_unit_test(retreat_returns_to_the_declared_share),
-		cmocka_unit_test(a_held_stream_frees_what_it_took)};
+		cmocka_unit_test(a_held_stream_frees_what_it_took),
+		cmocka_unit_test(a_cost_too_small_to_adapt_to_is_covered)};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
