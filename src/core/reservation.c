@@ -137,19 +137,37 @@ reservation_suspend(Reservation *reservation)
 }
 
 static bool
-has_drifted(Reservation *reservation, const Pipeline *measured, int64_t now_us)
+has_risen(double needed, double planned, double tolerated)
 {
-	const Terms *planned = &reservation->terms;
-	Terms needed = reservation_terms(measured, &reservation->held);
-	bool costs = reservation->flowing &&
-				 fabs(needed.cpu_share - planned->cpu_share) > LEAST_DRIFT &&
-				 (needed.cpu_share > COST_RISE * planned->cpu_share ||
-				  needed.cpu_share < COST_FALL * planned->cpu_share);
+	return needed > planned + LEAST_DRIFT && needed > tolerated * planned;
+}
+
+/* Each stage has a budget of its own, and one that outgrows it overflows no buffer. */
+static bool
+cost_differs(const Reservation *reservation, const Pipeline *measured, double paid)
+{
+	const Request *held = &reservation->held;
+	double planned = reservation->terms.cpu_share;
+	double needed = reservation_terms(measured, held).cpu_share;
+	double tolerated = fmin(COST_RISE, paid / planned);
+
+	for (int i = 0; i < measured->count; i++)
+		if (has_risen(reservation_guarantee(measured, held, i).cpu_share,
+					  reservation_guarantee(&reservation->pipeline, held, i).cpu_share, tolerated))
+			return true;
+	return has_risen(needed, planned, tolerated) || has_risen(planned, needed, 1 / COST_FALL);
+}
+
+static bool
+has_drifted(Reservation *reservation, const Pipeline *measured, double paid, int64_t now_us)
+{
 	bool shape = measured->count != reservation->pipeline.count;
+	bool costs;
 
 	for (int i = 0; i < measured->count && !shape; i++)
 		shape = measured->stages[i].id != reservation->pipeline.stages[i].id ||
 				measured->stages[i].deadline_us != reservation->pipeline.stages[i].deadline_us;
+	costs = !shape && reservation->flowing && cost_differs(reservation, measured, paid);
 	if (!costs && !shape)
 		reservation->drift_from_us = TIME_NEVER;
 	else if (reservation->drift_from_us > now_us)
@@ -199,7 +217,7 @@ adapt(Reservation *reservation, const Pipeline *measured, double room, int64_t n
 
 ReservationChange
 reservation_review(Reservation *reservation, const Pipeline *measured, int64_t backlog_rows,
-				   double room, int64_t now_us)
+				   double room, double paid, int64_t now_us)
 {
 	double measure_us =
 		fmax(MEASURE_US, MEASURE_JITTERS * (double) reservation->declared.jitter_us);
@@ -228,7 +246,7 @@ reservation_review(Reservation *reservation, const Pipeline *measured, int64_t b
 	hoarding =
 		!reservation->flowing && reservation->held.rows_per_s > reservation->declared.rows_per_s;
 	if (abs(reservation->faults) < REPEATED_FAULTS && !hoarding &&
-		!has_drifted(reservation, measured, now_us))
+		!has_drifted(reservation, measured, paid, now_us))
 		return CHANGE_NONE;
 	reservation->state = RESERVATION_UNSTEADY;
 	start_measuring(reservation, now_us);
@@ -256,21 +274,32 @@ reservation_claim(const Reservation *reservation)
 	return fmax(reservation->declared_share, reservation->terms.cpu_share);
 }
 
-FlowGuarantee
-reservation_enforced(const Reservation *reservation, int stage, double claimed, int count)
+/* A small reservation may overrun many times over, and still by too little to adapt to. */
+double
+reservation_paid(const Reservation *reservation, double claimed, int count)
 {
-	const Pipeline *pipeline = &reservation->pipeline;
-	FlowGuarantee guarantee = reservation_guarantee(pipeline, &reservation->held, stage);
-	double needed = reservation_terms(pipeline, &reservation->held).cpu_share;
 	double claim = reservation_claim(reservation);
 	double unclaimed = fmax(0, 1 - claimed);
 
-	/* A small reservation may overrun many times over, and still by too little to adapt to. */
-	double overrun = fmax(claim * fmin(MOST_OVERRUN - 1, unclaimed / claimed),
-						  fmin(LEAST_DRIFT, unclaimed / count));
+	return claim + fmax(claim * fmin(MOST_OVERRUN - 1, unclaimed / claimed),
+						fmin(LEAST_DRIFT, unclaimed / count));
+}
+
+FlowGuarantee
+reservation_enforced(const Reservation *reservation, int stage, double paid)
+{
+	const Pipeline *pipeline = &reservation->pipeline;
+	FlowGuarantee guarantee = reservation_guarantee(pipeline, &reservation->held, stage);
 
 	/* The stages divide the time as they divide the cost. */
-	guarantee.cpu_share *= (claim + overrun) / needed;
+	guarantee.cpu_share *= paid / reservation_terms(pipeline, &reservation->held).cpu_share;
+
+	/* A stage's rate is an estimate, and may rise by this much with no adaptation. */
+	if (stage > 0)
+	{
+		guarantee.rows_per_s *= COST_RISE;
+		guarantee.burst_rows = (int64_t) (COST_RISE * (double) guarantee.burst_rows);
+	}
 	return guarantee;
 }
 

@@ -65,11 +65,13 @@ extern void reservation_arrive(Reservation *reservation, int64_t at_us, int64_t 
 extern void reservation_suspend(Reservation *reservation);
 
 /*
- * Call it every RESERVATION_REVIEW_US, with the pipeline as measured now and the share that the
- * other reservations leave.  After any change but CHANGE_UNSTEADY, the guarantees may be new.
+ * Call it every RESERVATION_REVIEW_US, with the pipeline as measured now, the share that the
+ * other reservations leave, and reservation_paid().  After any change but CHANGE_UNSTEADY, the
+ * guarantees may be new.
  */
 extern ReservationChange reservation_review(Reservation *reservation, const Pipeline *measured,
-											int64_t backlog_rows, double room, int64_t now_us);
+											int64_t backlog_rows, double room, double paid,
+											int64_t now_us);
 
 /* Gives up what adaptation took beyond the declared share.  False if there was none. */
 extern bool reservation_retreat(Reservation *reservation, int64_t now_us);
@@ -77,9 +79,11 @@ extern bool reservation_retreat(Reservation *reservation, int64_t now_us);
 /* The share that no other reservation may be granted. */
 extern double reservation_claim(const Reservation *reservation);
 
-/* What the engine is to enforce on a stage, when count reservations together claim so much. */
-extern FlowGuarantee reservation_enforced(const Reservation *reservation, int stage, double claimed,
-										  int count);
+/* Its claim and its part of the unclaimed time, when count reservations together claim so much. */
+extern double reservation_paid(const Reservation *reservation, double claimed, int count);
+
+/* What the engine is to enforce on a stage. */
+extern FlowGuarantee reservation_enforced(const Reservation *reservation, int stage, double paid);
 
 /* The inverse of adaptations per second; infinite while there has been none. */
 extern double reservation_robustness_s(const Reservation *reservation, int64_t now_us);

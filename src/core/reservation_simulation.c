@@ -34,6 +34,12 @@ measure(SimulatedReservation *reserved, Pipeline *pipeline)
 	}
 }
 
+static double
+paid(const SimulatedReservation *reserved)
+{
+	return reservation_paid(&reserved->current, reservation_claim(&reserved->current), 1);
+}
+
 static void
 enforce(SimulatedReservation *reserved)
 {
@@ -41,8 +47,7 @@ enforce(SimulatedReservation *reserved)
 
 	for (int i = 0; i < reserved->current.pipeline.count; i++, stream = stream->next)
 	{
-		FlowGuarantee guarantee =
-			reservation_enforced(&reserved->current, i, reservation_claim(&reserved->current), 1);
+		FlowGuarantee guarantee = reservation_enforced(&reserved->current, i, paid(reserved));
 
 		engine_guarantee(reserved->simulation->engine, stream->flow, &guarantee,
 						 reserved->simulation->now_us);
@@ -77,7 +82,7 @@ simulated_reservation_run(SimulatedReservation *reserved, int64_t until_us)
 		simulation_run(reserved->simulation, reserved->review_at_us);
 		measure(reserved, &pipeline);
 		change = reservation_review(&reserved->current, &pipeline, reserved->stream->backlog_rows,
-									reserved->room, reserved->review_at_us);
+									reserved->room, paid(reserved), reserved->review_at_us);
 		if (change != CHANGE_NONE)
 			enforce(reserved);
 		if (reserved->on_review)

@@ -146,6 +146,7 @@ collect_guarantees(void)
 	foreach (cell, reserved)
 	{
 		const Reservation *reservation = reservation_in(cell);
+		double paid = reservation_paid(reservation, claimed, list_length(reserved));
 
 		for (int i = 0; i < reservation->pipeline.count; i++)
 		{
@@ -153,8 +154,7 @@ collect_guarantees(void)
 
 			streams = lappend_oid(streams, reservation->pipeline.stages[i].id);
 			if (live)
-				add_guarantee(&live->guarantee,
-							  reservation_enforced(reservation, i, claimed, list_length(reserved)));
+				add_guarantee(&live->guarantee, reservation_enforced(reservation, i, paid));
 		}
 	}
 	return streams;
@@ -242,6 +242,7 @@ review(LiveStream *live, double *claimed, TimestampTz now)
 {
 	Reservation *reservation = &live->reservation->current;
 	double others = *claimed - reservation_claim(reservation);
+	double paid = reservation_paid(reservation, *claimed, list_length(reserved));
 	StreamSlot *slot = slot_acquire(live->stream);
 	int64 backlog = slot->backlog;
 	ReservationChange change;
@@ -261,7 +262,7 @@ review(LiveStream *live, double *claimed, TimestampTz now)
 		outdated = true;
 	}
 	change = reservation_review(reservation, &pipeline, backlog,
-								settings.target_utilization - others, now);
+								settings.target_utilization - others, paid, now);
 	announce(live, change);
 	outdated |= change != CHANGE_NONE && change != CHANGE_UNSTEADY;
 	*claimed = others + reservation_claim(reservation);

@@ -365,6 +365,46 @@ a_cost_too_small_to_adapt_to_is_covered(void **state)
 	rig_end(&rig);
 }
 
+/* The rows pile up in the chain, where no buffer is watched. */
+static void
+a_rise_that_the_worker_cannot_pay_is_refused(void **state)
+{
+	Rig rig;
+
+	rig_start(&rig, &quiet_worker, false);
+	rig.stream.next = &rig.below;
+	send(&rig, 5000, 2 * SECOND);
+	assert_between(reserve(&rig, 6500, 5 * MS, false).cpu_share, 0.85, 0.9);
+	rig.below.row_us *= 1.24;
+	assert_string_equal(send(&rig, 6500, 5 * SECOND), "ul");
+	rig_end(&rig);
+}
+
+static void
+a_small_stage_keeps_its_guarantee_as_its_rows_grow(void **state)
+{
+	const double reaches[] = {0.12, 0.4};
+
+	for (int i = 0; i < LENGTH(reaches); i++)
+	{
+		Rig rig;
+		Terms terms;
+
+		rig_start(&rig, &quiet_worker, true);
+		rig.below.row_us = ROW_US / 2;
+		send(&rig, 20000, 2 * SECOND);
+		terms = reserve(&rig, 20000, 5 * MS, false);
+		rig.stream.held_back = 1 - reaches[i];
+		assert_string_equal(send(&rig, 20000, 5 * SECOND), i == 0 ? "" : "ua");
+
+		rig.hog_rows_per_s = 5 * CAPACITY;
+		send(&rig, 20000, 10 * SECOND);
+		assert_int_equal(rig.stream.counts.shed + rig.below.counts.shed, 0);
+		assert_between(worst_latency_us(&rig.below), 0, terms.stage_delay_us);
+		rig_end(&rig);
+	}
+}
+
 int
 main(void)
 {
@@ -380,7 +420,9 @@ main(void)
 		cmocka_unit_test(pacing_spreads_a_burst),
 		cmocka_unit_test(retreat_returns_to_the_declared_share),
 		cmocka_unit_test(a_held_stream_frees_what_it_took),
-		cmocka_unit_test(a_cost_too_small_to_adapt_to_is_covered)};
+		cmocka_unit_test(a_cost_too_small_to_adapt_to_is_covered),
+		cmocka_unit_test(a_rise_that_the_worker_cannot_pay_is_refused),
+		cmocka_unit_test(a_small_stage_keeps_its_guarantee_as_its_rows_grow)};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
