@@ -22,6 +22,9 @@
 /* So that shares which were granted to the last digit do not count as too many. */
 #define SHARE_TOLERANCE 1e-9
 
+/* Input and batches that are below this share of those planned are a trickle. */
+#define TRICKLE_SHARE 0.1
+
 static List *reserved;   /* of LiveStream */
 static List *guaranteed; /* the OIDs of those, and of the streams in their chains */
 static bool outdated;    /* the engine's guarantees */
@@ -190,15 +193,36 @@ enforce(TimestampTz now)
 	outdated = false;
 }
 
+/* A trickle's batches are all fixed cost, which a new worker may take for the cost of a row. */
+static bool
+is_trickling(const LiveStream *root, const Pipeline *measured, double paid, TimestampTz now)
+{
+	const Reservation *reservation = &root->reservation->current;
+	double load = 0;
+
+	for (int i = 0; i < measured->count; i++)
+	{
+		const LiveStream *live = live_stream_find(measured->stages[i].id);
+
+		if (live && live->flow)
+			load += flow_status(live->flow, now).load;
+	}
+	return load <= paid &&
+		   flow_status(root->flow, now).rows_per_s < TRICKLE_SHARE * reservation->held.rows_per_s &&
+		   pipeline_batch_rows(root->stream) <
+			   TRICKLE_SHARE * (double) reservation->terms.batch_rows;
+}
+
 /*
  * The plan stands in for whatever has not been measured since the worker started.  A stream
  * that is new to the chain joins it once it has a cost, and is given its deadline on arrival.
  */
 static void
-measure(const LiveStream *root, Pipeline *pipeline)
+measure(const LiveStream *root, Pipeline *pipeline, double paid, TimestampTz now)
 {
 	const Pipeline *planned = &root->reservation->current.pipeline;
-	bool known = pipeline_measure(root->stream, pipeline);
+	bool known =
+		pipeline_measure(root->stream, pipeline) && !is_trickling(root, pipeline, paid, now);
 
 	for (int i = 0; known && i < pipeline->count; i++)
 		known = pipeline->stages[i].row_us > 0;
@@ -251,7 +275,7 @@ review(LiveStream *live, double *claimed, TimestampTz now)
 	slot_release(slot);
 	if (live->hold != STREAM_IS_RUNNING)
 		reservation_suspend(reservation);
-	measure(live, &pipeline);
+	measure(live, &pipeline, paid, now);
 
 	/* A grant raced with an adaptation, or the ceiling was lowered.  Declared shares come first. */
 	if (*claimed > settings.target_utilization + SHARE_TOLERANCE &&

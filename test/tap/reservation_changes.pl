@@ -81,6 +81,13 @@ sql(q{SELECT dsqos.reserve('a', 0.001, '0', paced => true); INSERT INTO a SELECT
 like(error_of($node, q{SELECT dsqos.flush('a', '100 ms')}), qr/timed out.*paces them/, 'flush names pacing');
 sql(q{SELECT dsqos.release('a'); SELECT dsqos.flush()});
 
+my $share = sql(q{SELECT cpu_share FROM dsqos.reserve('a', 50000, '0') WHERE granted});
+$node->restart;
+feed('a', 1) for 1 .. 3;
+reservation_comes_to("steady AND rate < 10 AND claimed_share <= $share",
+	'lone rows after a restart are not taken for the cost of all');
+sql(q{SELECT dsqos.release('a')});
+
 my ($reserver, $dropper) = (session($node), session($node));
 is($reserver->query_safe(q{BEGIN; SELECT granted FROM dsqos.reserve('a', 1, '0')}), 't', 'a grant is pending');
 $dropper->query_until(qr/started/, "SET client_min_messages = error;\n\\echo started\nDROP TABLE below CASCADE;\n");
