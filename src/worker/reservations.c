@@ -79,8 +79,11 @@ reservations_load(LiveStream *live)
 		return;
 	}
 
-	/* It may be part of a chain that was waiting for it. */
-	outdated |= list_member_oid(guaranteed, live->stream);
+	/* It may be part of a chain that was waiting for it, or flagged for one that is gone. */
+	if (list_member_oid(guaranteed, live->stream))
+		outdated = true;
+	else
+		flag_slot(live->stream, false);
 	if (live->reservation && stored && stored->granted_at == live->reservation->granted_at)
 		return;
 	if (live->reservation && stored == NULL)

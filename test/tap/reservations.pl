@@ -3,6 +3,7 @@ use strict;
 use warnings;
 
 use Dsqos qw(start_node session wait_for);
+use Streams qw(stop_worker);
 use Test::More;
 
 my $node = start_node('main', conf => 'dsqos.admission = off');
@@ -129,6 +130,18 @@ is(sql(q{SELECT granted FROM dsqos.reserve((SELECT stream FROM dsqos_stats WHERE
 	't', 'a stream on another worker is granted');
 ok($node->poll_query_until('postgres', 'SELECT worker FROM dsqos_stats JOIN dsqos_stats_reservations USING (stream)', '0'),
 	'and comes to worker 0');
+
+# The prepared transaction keeps a new worker from ever seeing the reservations.
+my $second_worker = 'SELECT utilization %s FROM dsqos_stats_controller WHERE worker = 1';
+sql(q{SELECT dsqos.reserve(name::regclass, 10, '10 ms') FROM unnest('{x,y}'::text[]) name});
+wait_for($node, q{SELECT count(DISTINCT stream) = 2 FROM dsqos_stats_events
+	WHERE kind = 'reservation_started' AND stream IN ('x'::regclass, 'y'::regclass)});
+wait_for($node, sprintf $second_worker, '< 0.1');
+sql(q{BEGIN; SELECT dsqos.release('x'), dsqos.release('y'); PREPARE TRANSACTION 'release'});
+stop_worker($node, 'pid = (SELECT pid FROM dsqos_stats_controller WHERE worker = 0)');
+sql(q{COMMIT PREPARED 'release'; SELECT dsqos.start()});
+ok($node->poll_query_until('postgres', sprintf $second_worker, '> 0.5'),
+	'a stream that was released while its worker was down can move again');
 sql('DROP TABLE x, y CASCADE');
 
 fails("LOAD 'dsqos'; ALTER SYSTEM SET dsqos.worker_cpus = '$_'", qr/List CPUs/, "the CPUs '$_'")
