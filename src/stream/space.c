@@ -25,6 +25,7 @@
 #include "utils/snapmgr.h"
 
 #include "stream/arrivals.h"
+#include "stream/ring.h"
 #include "stream/space.h"
 
 /* A table of this size is kept, as room for the next burst. */
@@ -155,7 +156,7 @@ prune_page(Relation stream, Buffer buffer)
 static bool
 reclaim_page(Relation stream, BlockNumber block, bool only_our_index, TransactionId newest_xid)
 {
-	Buffer buffer = ReadBuffer(stream, block);
+	Buffer buffer = ring_read(stream, block);
 	Page page = BufferGetPage(buffer);
 	Size free_bytes;
 	bool pruned;
@@ -228,6 +229,7 @@ space_reclaim(Space *space, Relation stream, int64 most_pages)
 		return RECLAIM_PROGRESS;
 	if (!is_dead_to_all(stream, space->ripening.newest_xid))
 		return RECLAIM_OLD_SNAPSHOT;
+	space->growing = false;
 	if (!ConditionalLockRelation(stream, ShareUpdateExclusiveLock))
 		return RECLAIM_BUSY;
 	return reclaim_ripe(space, stream, most_pages);
@@ -240,7 +242,7 @@ add_page(Relation stream)
 	BlockNumber block;
 
 	LockRelationForExtension(stream, ExclusiveLock);
-	buffer = ReadBuffer(stream, P_NEW);
+	buffer = ring_read(stream, P_NEW);
 	UnlockRelationForExtension(stream, ExclusiveLock);
 	block = BufferGetBlockNumber(buffer);
 	ReleaseBuffer(buffer);
@@ -260,6 +262,7 @@ space_provide(Space *space, Relation stream)
 	if (space->used_before == 0 || growth < PROVIDE_FROM_PAGES)
 		wanted = 0;
 	space->used_before = space->used_pages;
+	space->growing = growth >= PROVIDE_FROM_PAGES;
 	for (int64 added = 0; added < Min(wanted, PROVIDE_STEP_PAGES); added++)
 	{
 		CHECK_FOR_INTERRUPTS();
@@ -272,7 +275,7 @@ space_provide(Space *space, Relation stream)
 static bool
 page_is_unused(Relation stream, BlockNumber block)
 {
-	Buffer buffer = ReadBuffer(stream, block);
+	Buffer buffer = ring_read(stream, block);
 	Page page = BufferGetPage(buffer);
 	OffsetNumber offset;
 

@@ -25,6 +25,7 @@ typedef struct Space
 	int reclaimed_through;
 	BlockNumber used_pages;  /* up to the last that rows were taken from */
 	BlockNumber used_before; /* the same at the last space_provide() */
+	bool growing;            /* quickly, under an old snapshot */
 } Space;
 
 extern void space_note_page(Space *space, BlockNumber block, TransactionId xid);

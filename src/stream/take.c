@@ -19,6 +19,7 @@
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
 
+#include "stream/ring.h"
 #include "stream/take.h"
 
 typedef struct Taker
@@ -192,6 +193,8 @@ take_run(Taker *taker, Run *run)
 		if (take_ordinary(taker, run, &unusual))
 			take_unusual(taker, run, &unusual);
 	}
+	if (taker->space->growing && BufferIsValid(taker->buffer))
+		ring_offer(taker->buffer);
 	if (run->span == 0)
 	{
 		taker->result.missing += run->rows;
