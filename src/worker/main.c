@@ -21,6 +21,7 @@
 #include "state/saved_counters.h"
 #include "state/settings.h"
 #include "state/shared.h"
+#include "stream/batch.h"
 #include "worker/balance.h"
 #include "worker/batch_run.h"
 #include "worker/channels.h"
@@ -36,8 +37,8 @@
 #define ROUNDS_PER_EXTENSION_CHECK 20
 #define PREPARED_POLL_US 10000
 
-/* A turn's memory up to this size is kept, rather than faulted in again for every batch. */
-#define TURN_KEPT_BYTES ((Size) 8 * 1024 * 1024)
+/* Kept between turns: faulting a full batch's memory in again would add a tenth to its cost. */
+#define TURN_KEPT_BYTES (BATCH_MAX_BYTES + BATCH_MAX_BYTES / 8)
 
 PGDLLEXPORT void dsqos_worker_main(Datum database);
 
