@@ -4,9 +4,11 @@ use strict;
 use warnings;
 
 use Bench qw(:all);
+use List::Util qw(max min);
 use Rollup qw($COLUMNS rollup_of rollup_stream verify_rollup load_scripts pgbench);
 
 my $SECONDS = 2;
+my $ROUNDS = 9;
 my @TARGETS = (0.90, 0.80, 0.85, 0.85);
 
 sub merge
@@ -53,8 +55,7 @@ sub pgq
 
 	plain_tables();
 	sql(<<~'SQL');
-		CREATE EXTENSION IF NOT EXISTS pgq;
-		SELECT pgq.drop_queue(queue_name, true) FROM pgq.queue;
+		CREATE EXTENSION pgq;
 		SELECT pgq.create_queue('q'), pgq.register_consumer('q', 'c');
 		SELECT pgq.set_queue_config('q', 'ticker_max_lag', '10 ms')
 		SQL
@@ -85,7 +86,10 @@ sub rows_per_s
 	my ($name, $set_up, $load) = @_;
 	my $rows;
 
+	# What the last system left to vacuum or to write would count against this one.
+	sql('DROP EXTENSION IF EXISTS pgq CASCADE; DROP SCHEMA IF EXISTS pgq CASCADE');
 	clean_slate();
+	sql('CHECKPOINT');
 	my $consumer = $set_up->();
 	my $seconds = timed(
 		sub {
@@ -106,20 +110,24 @@ start_server();
 pop @systems if !sql("SELECT count(*) FROM pg_available_extensions WHERE name = 'pgq'");
 splice @systems, 2 if $ENV{NO_PEERS};
 my @loads = load_scripts();
-my %cells;
+my (%cells, @spreads);
 
 for my $load (@loads)
 {
 	my @runs;
 
-	for (rounds())
+	for (rounds($ROUNDS))
 	{
 		my %rate = map { $_->[0] => rows_per_s(@$_, $load) } @systems;
 		push @runs, { (map { $_ => $rate{$_} / $rate{Ceiling} } keys %rate), Ceiling => $rate{Ceiling} };
 	}
 	my $median = medians(@runs);
+	my @shares = map { $_->{dsqos} } @runs;
+	push @spreads, sprintf '%.2f to %.2f', min(@shares), max(@shares);
 	push @{ $cells{$_} }, sprintf $_ eq 'Ceiling' ? '%.0f rows/s' : '%.2f', $median->{$_} for keys %$median;
 }
 
-table([ '', map { $_->{name} } @loads ], map { [ $_->[0], @{ $cells{ $_->[0] } } ] } @systems);
+table([ '', map { $_->{name} } @loads ],
+	(map { [ $_->[0], @{ $cells{ $_->[0] } } ] } @systems),
+	[ 'dsqos, worst and best round', @spreads ]);
 target("$loads[$_]{name}, share of the ceiling", $cells{dsqos}[$_], '>=', $TARGETS[$_]) for 0 .. $#loads;

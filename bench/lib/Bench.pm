@@ -22,7 +22,9 @@ my ($directory, $from_psql, $to_psql, $psql);
 # How often each measurement is repeated for its median.
 sub rounds
 {
-	return 1 .. ($ENV{ROUNDS} // 3);
+	my ($usual) = @_;
+
+	return 1 .. ($ENV{ROUNDS} // $usual // 3);
 }
 
 sub scratch
