@@ -3,10 +3,11 @@ use strict;
 use warnings;
 
 use Bench qw(:all);
+use List::Util qw(sum);
 
 my $SECONDS = $ENV{SECONDS_EACH} // 20;
 my $JITTER = '25 ms';
-my $MONITOR_ROWS = 2_000_000;
+my $MONITOR_ROWS = 300_000;
 
 # A stream that may shed, and whose cost has been measured.
 sub measured_stream
@@ -89,23 +90,27 @@ sub profiled
 		SQL
 }
 
-# On the cheapest kind of query, where the monitor weighs most.  Pairs of runs alternate in order.
+# On the cheapest kind of query, where the monitor weighs most.  The machine's speed wanders, so the
+# runs are many and short, in pairs that alternate in order.  A median would hide the sampled batches.
 sub monitor_cost
 {
-	my @ratios;
+	my (%total_us, @excess_us);
 
-	for my $pair (1 .. 3 * (rounds())[-1])
+	for my $pair (1 .. 40 * (rounds())[-1])
 	{
 		my %cost;
 
 		for my $monitor ($pair % 2 ? qw(on off) : qw(off on))
 		{
 			configure(monitor => $monitor);
-			$cost{$monitor} = drain_us('cheap', $MONITOR_ROWS, 'i % 1000, i');
+			$total_us{$monitor} += $cost{$monitor} = drain_us('cheap', $MONITOR_ROWS, 'i % 1000, i');
 		}
-		push @ratios, $cost{off} / $cost{on};
+		push @excess_us, $cost{on} - $cost{off};
 	}
-	return 1 - median(@ratios);
+	my $mean_us = sum(@excess_us) / @excess_us;
+	printf "the monitor's cost has a standard error of %s, over %d pairs\n",
+	  percent(sqrt(sum(map { ($_ - $mean_us)**2 } @excess_us)) / $total_us{on}), scalar @excess_us;
+	return 1 - $total_us{off} / $total_us{on};
 }
 
 start_server('dsqos.admission = off');
@@ -134,7 +139,7 @@ sql(<<~'SQL');
 	SELECT dsqos.create_view('rollup', 'SELECT k, count(*), sum(v) FROM cheap GROUP BY k')
 	SQL
 my @profiles =
-  (profiled('costly_work', 'costly', 100_000, 'i, 1, now()'), profiled('rollup', 'cheap', 2 * $MONITOR_ROWS, 'i % 1000, i'));
+  (profiled('costly_work', 'costly', 100_000, 'i, 1, now()'), profiled('rollup', 'cheap', 4_000_000, 'i % 1000, i'));
 table([ 'Query', 'h, us', "The query's time, us a row", "The worker's CPU, us a row" ],
 	map { [ $_->{name}, map { sprintf '%.3f', $_ } @$_{qw(h query_us worker_us)} ] } @profiles);
 

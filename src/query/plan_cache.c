@@ -129,6 +129,7 @@ discard(BatchPlan *plan)
 	entry->plans = list_delete_ptr(entry->plans, plan);
 	if (entry->plans == NIL)
 		hash_search(plans_by_query, &plan->query_id, HASH_REMOVE, NULL);
+	profile_leave_budget(&plan->budget);
 	dlist_delete(&plan->by_use);
 	cache_bytes -= plan->bytes;
 	MemoryContextDelete(plan->context);
@@ -205,6 +206,7 @@ make_plan(const QueryDef *def, const StatementRecipe *recipe, Oid stream, int si
 	MemoryContextSwitchTo(caller);
 	MemoryContextDelete(scratch);
 
+	plan->budget = profile_take_budget(def, stream, size_class);
 	plan->query_id = def->id;
 	plan->recipe = recipe;
 	plan->stream = stream;

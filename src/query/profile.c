@@ -10,6 +10,7 @@
 
 #include <math.h>
 
+#include "common/hashfn.h"
 #include "common/pg_prng.h"
 #include "executor/executor.h"
 #include "nodes/nodeFuncs.h"
@@ -28,6 +29,7 @@
 #define COLD_SAMPLE_WEIGHT 0.02 /* a plan's first run also fills the process's caches */
 #define YARDSTICK_EVERY_US 10000.0
 #define MAX_OPERATORS 200
+#define LEFT_BUDGETS 1024
 
 /* What timing one call of an operator costs: in all, and within the time that it reports. */
 typedef struct TimerCost
@@ -45,6 +47,9 @@ typedef struct Collection
 } Collection;
 
 static ProfileRun *current_run;
+
+/* By key.  A collision only lets a plan be timed once more. */
+static ProfileBudget left_budgets[LEFT_BUDGETS];
 
 static double
 elapsed_us(instr_time start)
@@ -106,6 +111,25 @@ profile_note_planning(void)
 		return;
 	INSTR_TIME_SET_CURRENT(current_run->start);
 	current_run->cold = true;
+}
+
+/* Any ANALYZE makes a new plan, and with a new budget its first batch is timed however large. */
+ProfileBudget
+profile_take_budget(const QueryDef *def, Oid stream, int size_class)
+{
+	uint32 parts[] = {def->id, query_version(def), stream, size_class};
+	uint32 key = hash_bytes((const unsigned char *) parts, sizeof(parts));
+	int operators = 0;
+
+	if (left_budgets[key % LEFT_BUDGETS].key == key)
+		profile_read(def, &operators);
+	return operators > 0 ? left_budgets[key % LEFT_BUDGETS] : (ProfileBudget){.key = key};
+}
+
+void
+profile_leave_budget(const ProfileBudget *budget)
+{
+	left_budgets[budget->key % LEFT_BUDGETS] = *budget;
 }
 
 bool

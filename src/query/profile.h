@@ -25,9 +25,10 @@ typedef struct ProfileOperator
 	double time_us; /* its own, without its inputs' */
 } ProfileOperator;
 
-/* How much a plan may spend on being timed.  Starts zeroed. */
+/* How much a plan may spend on being timed. */
 typedef struct ProfileBudget
 {
+	uint32 key;
 	double spent_us; /* less what it has earned */
 	double overhead_per_row_us;
 	double untimed_us; /* since a run last served as a yardstick */
@@ -53,6 +54,10 @@ extern void profile_end(void);
 
 /* A copy of the query's operators.  There are none from before it was last altered. */
 extern ProfileOperator *profile_read(const QueryDef *def, int *count);
+
+/* A new plan takes over the budget that the last for the same query, stream and size left. */
+extern ProfileBudget profile_take_budget(const QueryDef *def, Oid stream, int size_class);
+extern void profile_leave_budget(const ProfileBudget *budget);
 
 /* Leaves the time so far out of the run. */
 extern void profile_note_planning(void);
