@@ -11,4 +11,5 @@ SELECT dsqos.create_view('traffic', $$
 
 -- A regclass means nothing on another server, so the coordinator reads the stream's name.
 CREATE VIEW stream_stats AS
-SELECT stream::text, arrived, processed, shed, missed, backlog, latency_p99_ms FROM dsqos_stats;
+SELECT stream::text, arrived, processed, filtered, shed, expired, removed, missed, backlog, latency_p99_ms
+FROM dsqos_stats;

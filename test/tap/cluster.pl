@@ -54,7 +54,7 @@ is( $coordinator->safe_psql('postgres', $totals),
 	$coordinator->safe_psql('postgres',
 		"SELECT s, count(*), sum(b), max(b) FROM ($rows) r (c, s, b) GROUP BY s ORDER BY s"),
 	'... and those of a plain GROUP BY');
-is( $coordinator->safe_psql('postgres', q{SELECT nodes, arrived, processed, shed, backlog
+is( $coordinator->safe_psql('postgres', q{SELECT nodes, arrived, processed, filtered + shed + expired + removed, backlog
 	                                      FROM cluster_stats WHERE stream = 'public.requests'}),
 	'2|20000|20000|0|0', 'the statistics merge');
 is($coordinator->safe_psql('postgres', 'SELECT count(*) FROM node_stats WHERE processed > 8000'),
