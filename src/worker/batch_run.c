@@ -307,7 +307,8 @@ after_rollback(const BatchRun *run, const Guard *guard)
 	if (guard->error)
 		setback_error(live, guard, run->query, rows);
 	else if (run->outcome == OUTCOME_LOCKED)
-		setback_locked(live, "another transaction has locked the stream");
+		setback_locked(live, "another transaction has locked the stream, or a stream that it joins "
+							 "is locked or changing workers");
 	else if (run->outcome == OUTCOME_BROKEN)
 		setback_broken(live, run->query, run->attempt.error);
 	else if (run->outcome == OUTCOME_TOO_MANY_FAULTS)
