@@ -9,6 +9,7 @@
  * Pruning leaves dead line pointers for VACUUM, in case an index names them.  Ours
  * names nothing, so where it is the only index they are freed here too.  That needs
  * VACUUM's lock: a VACUUM that had listed them would free them again, rows and all.
+ * Autovacuum can keep that lock for minutes, and meanwhile pages that have none are wiped.
  */
 #include "postgres.h"
 
@@ -37,6 +38,14 @@
 /* Pages are provided for a table that grows by this many between calls, and this many at most. */
 #define PROVIDE_FROM_PAGES 16
 #define PROVIDE_STEP_PAGES 1024
+
+typedef struct Reclaimer
+{
+	Relation stream;
+	TransactionId newest_xid;
+	bool only_our_index;
+	bool excludes_vacuum;
+} Reclaimer;
 
 void
 space_note_page(Space *space, BlockNumber block, TransactionId xid)
@@ -92,9 +101,9 @@ free_dead_pointers_logged(Relation stream, Buffer buffer)
 		GenericXLogAbort(record);
 }
 
-/* Whether a committed transaction, no later than newest_xid, has deleted every row. */
+/* Whether no pointer may be VACUUM's, and every row was deleted, for good, by newest_xid. */
 static bool
-all_rows_deleted(Page page, TransactionId newest_xid)
+holds_nothing(const Reclaimer *reclaimer, Page page)
 {
 	const uint16 unusual =
 		HEAP_XMAX_INVALID | HEAP_XMAX_IS_MULTI | HEAP_XMAX_LOCK_ONLY | HEAP_XMAX_EXCL_LOCK;
@@ -107,13 +116,15 @@ all_rows_deleted(Page page, TransactionId newest_xid)
 		HeapTupleHeader header;
 		TransactionId xmax;
 
+		if (ItemIdIsDead(item) && !reclaimer->excludes_vacuum)
+			return false;
 		if (!ItemIdIsNormal(item))
 			continue;
 		header = (HeapTupleHeader) PageGetItem(page, item);
 		xmax = HeapTupleHeaderGetRawXmax(header);
 		if ((header->t_infomask & unusual) || !TransactionIdIsNormal(xmax) ||
 			(xmax != committed &&
-			 (TransactionIdFollows(xmax, newest_xid) || !TransactionIdDidCommit(xmax))))
+			 (TransactionIdFollows(xmax, reclaimer->newest_xid) || !TransactionIdDidCommit(xmax))))
 			return false;
 		committed = xmax;
 	}
@@ -122,14 +133,20 @@ all_rows_deleted(Page page, TransactionId newest_xid)
 
 /* The usual page of an unlogged stream can simply be made new. */
 static bool
-wipe_page(Buffer buffer, TransactionId newest_xid)
+may_wipe(const Reclaimer *reclaimer)
+{
+	return reclaimer->only_our_index && !RelationIsPermanent(reclaimer->stream);
+}
+
+static bool
+wipe_page(const Reclaimer *reclaimer, Buffer buffer)
 {
 	Page page = BufferGetPage(buffer);
 	bool wiped;
 
-	if (!ConditionalLockBufferForCleanup(buffer))
+	if (!may_wipe(reclaimer) || !ConditionalLockBufferForCleanup(buffer))
 		return false;
-	wiped = all_rows_deleted(page, newest_xid);
+	wiped = holds_nothing(reclaimer, page);
 	if (wiped)
 	{
 		PageInit(page, BLCKSZ, 0);
@@ -154,20 +171,28 @@ prune_page(Relation stream, Buffer buffer)
 
 /* False if the page still has rows to prune, as when somebody else has it pinned. */
 static bool
-reclaim_page(Relation stream, BlockNumber block, bool only_our_index, TransactionId newest_xid)
+reclaim_page(const Reclaimer *reclaimer, BlockNumber block)
 {
+	Relation stream = reclaimer->stream;
 	Buffer buffer = ring_read(stream, block);
 	Page page = BufferGetPage(buffer);
+	bool wiped = wipe_page(reclaimer, buffer);
+	bool frees_pointers = reclaimer->only_our_index && reclaimer->excludes_vacuum;
 	Size free_bytes;
 	bool pruned;
 
-	if (!only_our_index || RelationIsPermanent(stream) || !wipe_page(buffer, newest_xid))
+	if (!wiped && !reclaimer->excludes_vacuum)
+	{
+		ReleaseBuffer(buffer);
+		return false;
+	}
+	if (!wiped)
 		prune_page(stream, buffer);
 
 	LockBuffer(buffer, BUFFER_LOCK_EXCLUSIVE);
-	if (only_our_index && RelationIsPermanent(stream))
+	if (frees_pointers && RelationIsPermanent(stream))
 		free_dead_pointers_logged(stream, buffer);
-	else if (only_our_index && free_dead_pointers(page))
+	else if (frees_pointers && free_dead_pointers(page))
 		MarkBufferDirty(buffer);
 	pruned = !TransactionIdIsValid(((PageHeader) page)->pd_prune_xid);
 	free_bytes = PageIsNew(page) ? BLCKSZ - SizeOfPageHeaderData : PageGetHeapFreeSpace(page);
@@ -178,22 +203,20 @@ reclaim_page(Relation stream, BlockNumber block, bool only_our_index, Transactio
 }
 
 static Reclaim
-reclaim_ripe(Space *space, Relation stream, int64 most_pages)
+reclaim_ripe(Space *space, const Reclaimer *reclaimer, int64 most_pages)
 {
+	Relation stream = reclaimer->stream;
 	DeadPages *ripe = &space->ripening;
 	BlockNumber blocks = RelationGetNumberOfBlocks(stream);
 	BlockNumber first = (BlockNumber) bms_next_member(ripe->blocks, space->reclaimed_through);
 	Reclaim outcome = RECLAIM_BUSY;
-	int ours;
-	int others;
 
-	arrival_count_indexes(stream, &ours, &others);
 	for (; most_pages > 0 && ripe->count > 0; most_pages--)
 	{
 		BlockNumber block = (BlockNumber) bms_next_member(ripe->blocks, space->reclaimed_through);
 
 		CHECK_FOR_INTERRUPTS();
-		if (block >= blocks || reclaim_page(stream, block, others == 0, ripe->newest_xid))
+		if (block >= blocks || reclaim_page(reclaimer, block))
 			outcome = RECLAIM_PROGRESS;
 		else
 			space_note_page(space, block, ripe->newest_xid);
@@ -218,6 +241,10 @@ is_dead_to_all(Relation stream, TransactionId deleter)
 Reclaim
 space_reclaim(Space *space, Relation stream, int64 most_pages)
 {
+	Reclaimer reclaimer = {.stream = stream};
+	int ours;
+	int others;
+
 	if (space->ripening.count == 0)
 	{
 		bms_free(space->ripening.blocks);
@@ -230,9 +257,16 @@ space_reclaim(Space *space, Relation stream, int64 most_pages)
 	if (!is_dead_to_all(stream, space->ripening.newest_xid))
 		return RECLAIM_OLD_SNAPSHOT;
 	space->growing = false;
-	if (!ConditionalLockRelation(stream, ShareUpdateExclusiveLock))
+
+	/* An index that is being built concurrently is either counted, or waits for our caller's lock.
+	 */
+	reclaimer.newest_xid = space->ripening.newest_xid;
+	reclaimer.excludes_vacuum = ConditionalLockRelation(stream, ShareUpdateExclusiveLock);
+	arrival_count_indexes(stream, &ours, &others);
+	reclaimer.only_our_index = others == 0;
+	if (!reclaimer.excludes_vacuum && !may_wipe(&reclaimer))
 		return RECLAIM_BUSY;
-	return reclaim_ripe(space, stream, most_pages);
+	return reclaim_ripe(space, &reclaimer, most_pages);
 }
 
 static BlockNumber
