@@ -14,9 +14,10 @@ sub run
 
 	clean_slate();
 	rollup_stream("max_backlog => 100000000");
+	replace_worker();
 	sql("ALTER TABLE s SET (autovacuum_enabled = off); SELECT dsqos.pause('s')");
 	sql('INSERT INTO s ' . rows_query($ROWS)) for 1 .. $rows / $ROWS;
-	sql('ANALYZE s');
+	sql("ANALYZE s; CREATE TABLE expected AS @{[ rollup_of('s') ]}");
 	my $group_by_s = min map { timed("SELECT count(*), sum(n), sum(total), max(latest) FROM (@{[ rollup_of('s') ]}) r") } 1, 2;
 
 	my $watcher = spawn('sh', '-c', 'while [ ! -e "$2" ]; do grep RssAnon "/proc/$1/status"; sleep 0.1; done',
@@ -27,6 +28,7 @@ sub run
 	unlink scratch() . '/drained';
 
 	verify_rollup($rows);
+	verify('the number of wrong groups', sql('SELECT count(*) FROM (TABLE expected EXCEPT TABLE rollup) r'), 0);
 	return { group_by_s => $group_by_s, drain_s => $drain_s, ratio => $drain_s / $group_by_s, memory_mb => $memory_mb };
 }
 

@@ -34,6 +34,7 @@ sub join_window
 		SELECT dsqos.create_stream('a', 'id int'), dsqos.create_stream('b', 'id int');
 		SELECT dsqos.create_view('pairs', 'SELECT count(*) AS n FROM a JOIN b USING (id)', window_rows => $window)
 		SQL
+	replace_worker();
 	feed_us(0, $window / $BATCH_ROWS, $insert);
 	my $us = feed_us($window, $BATCHES, $insert) / 2;
 	verify('pairs', sql('SELECT n FROM pairs'), $window + $BATCHES * $BATCH_ROWS);
@@ -48,7 +49,10 @@ sub view_history
 	clean_slate();
 	sql(<<~"SQL");
 		SELECT dsqos.create_stream('s', 'k bigint');
-		SELECT dsqos.create_view('counts', 'SELECT k, count(*) AS n FROM s GROUP BY k');
+		SELECT dsqos.create_view('counts', 'SELECT k, count(*) AS n FROM s GROUP BY k')
+		SQL
+	replace_worker();
+	sql(<<~"SQL");
 		INSERT INTO s SELECT generate_series(0, $groups - 1);
 		SELECT dsqos.flush(timeout => '10 min')
 		SQL

@@ -79,7 +79,7 @@ my @systems = (
 			plain_tables();
 			trigger('AFTER INSERT ON s REFERENCING NEW TABLE AS fresh', merge('fresh'));
 		} ],
-	[ 'PgQ' => \&pgq ]);
+	[ 'PgQ, through a row trigger' => \&pgq ]);
 
 sub rows_per_s
 {
@@ -98,6 +98,8 @@ sub rows_per_s
 			wait_until("sum(n) = $rows FROM rollup") if $consumer;
 		});
 	verify_rollup($rows) if $name ne 'Ceiling';
+	verify('the groups', sql('SELECT count(*), count(DISTINCT n) FROM rollup'), '1000|1')
+	  if $name ne 'Ceiling' && $load->{name} =~ /COPY/;
 	if ($consumer)
 	{
 		sql('INSERT INTO stop DEFAULT VALUES');
@@ -106,23 +108,26 @@ sub rows_per_s
 	return $rows / $seconds;
 }
 
-start_server();
+# The worker's commits do not wait for the disk, so nor do the peers'.
+start_server('synchronous_commit = off');
 pop @systems if !sql("SELECT count(*) FROM pg_available_extensions WHERE name = 'pgq'");
 splice @systems, 2 if $ENV{NO_PEERS};
 my @loads = load_scripts();
-my (%cells, @spreads);
+my (%cells, @spreads, @achieved);
 
 for my $load (@loads)
 {
 	my @runs;
 
-	for (rounds($ROUNDS))
+	for my $round (rounds($ROUNDS))
 	{
-		my %rate = map { $_->[0] => rows_per_s(@$_, $load) } @systems;
+		my @in_turn = map { $systems[ ($_ + $round) % @systems ] } 0 .. $#systems;
+		my %rate = map { $_->[0] => rows_per_s(@$_, $load) } $round % 2 ? @in_turn : reverse @in_turn;
 		push @runs, { (map { $_ => $rate{$_} / $rate{Ceiling} } keys %rate), Ceiling => $rate{Ceiling} };
 	}
 	my $median = medians(@runs);
 	my @shares = map { $_->{dsqos} } @runs;
+	push @achieved, $median->{dsqos};
 	push @spreads, sprintf '%.2f to %.2f', min(@shares), max(@shares);
 	push @{ $cells{$_} }, sprintf $_ eq 'Ceiling' ? '%.0f rows/s' : '%.2f', $median->{$_} for keys %$median;
 }
@@ -130,4 +135,4 @@ for my $load (@loads)
 table([ '', map { $_->{name} } @loads ],
 	(map { [ $_->[0], @{ $cells{ $_->[0] } } ] } @systems),
 	[ 'dsqos, worst and best round', @spreads ]);
-target("$loads[$_]{name}, share of the ceiling", $cells{dsqos}[$_], '>=', $TARGETS[$_]) for 0 .. $#loads;
+target("$loads[$_]{name}, share of the ceiling", $achieved[$_], '>=', $TARGETS[$_]) for 0 .. $#loads;

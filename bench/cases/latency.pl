@@ -1,4 +1,4 @@
-# From a row's commit until another session can see it in the view, at 50 rows a second.
+# From a row's commit until its producer can see it in the view, at 50 rows a second.
 use strict;
 use warnings;
 
@@ -20,7 +20,7 @@ sub run
 		        INSERT INTO s VALUES (2, 1, now());
 		        started := clock_timestamp();
 		        COMMIT;
-		        WHILE NOT EXISTS (SELECT FROM rollup WHERE k = 2 AND n = i) LOOP END LOOP;
+		        WHILE NOT EXISTS (SELECT FROM rollup WHERE k = 2 AND n >= i) LOOP END LOOP;
 		        delays := delays || 1000 * extract(epoch FROM clock_timestamp() - started)::float8;
 		    END LOOP;
 		    INSERT INTO delays SELECT unnest(delays);
@@ -31,7 +31,7 @@ sub run
 		  . 'percentile_cont(0.99) WITHIN GROUP (ORDER BY ms) AS p99 FROM delays');
 }
 
-start_server();
+start_server('statement_timeout = 1min');
 my $result = medians(map { run() } rounds());
 target('median latency, ms', $result->{p50}, '<=', 2);
 target('99th percentile, ms', $result->{p99}, '<=', 10);

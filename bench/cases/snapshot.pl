@@ -41,7 +41,9 @@ my @held = map { rows_per_s() } 1 .. $HELD_S / $SLICE_S;
 my $held_mb = size_mb();
 my $cached_mb = sql("SELECT count(*) / 128 FROM pg_buffercache WHERE relfilenode = pg_relation_filenode('s')");
 close $holder or die "psql failed\n";
-my $shrink_s = timed(sub { wait_until("pg_table_size('s') < 16 * 1048576", 600) });
+my @reclaiming = map { rows_per_s() } 1 .. 2;
+my $grown_mb = size_mb() - $held_mb;
+my $shrink_s = timed(sub { wait_until("pg_table_size('s') < 16 * 1048576", 600) or die "the table did not shrink\n" });
 my $after_mb = size_mb();
 push @normal, map { rows_per_s() } 1 .. $NORMAL_SLICES;
 verify_rollup($total);
@@ -50,7 +52,8 @@ my $normal = sum(@normal) / @normal;
 printf "normal: %.0f rows/s, with slices from %.2f to %.2f of that\n", $normal, min(@normal) / $normal,
   max(@normal) / $normal;
 printf "held, each %d s: %s\n", $SLICE_S, join ' ', map { sprintf '%.2f', $_ / $normal } @held;
-printf "the stream's table: %d MB at the end, %d MB of it in shared_buffers; %d MB %.0f s later\n",
-  $held_mb, $cached_mb, $after_mb, $shrink_s;
+printf "the stream's table: %d MB at the end, %d MB of it in shared_buffers\n", $held_mb, $cached_mb;
+printf "with the snapshot gone: %.2f and %.2f of normal, while it grew by %d MB; after %.0f s idle, %d MB\n",
+  (map { $_ / $normal } @reclaiming), $grown_mb, $shrink_s, $after_mb;
 target('mean throughput against normal', sum(@held) / @held / $normal, '>=', 0.8);
 target('slowest slice against normal', min(@held) / $normal, '>=', 0.8);

@@ -13,7 +13,7 @@ use Time::HiRes qw(sleep time);
 
 our @EXPORT_OK = qw(
   start_server scratch sql row configure clean_slate wait_until timed spawn output_of
-  start_replay finish_replay costly_stream capacity worker_memory_mb worker_cpu_s
+  start_replay finish_replay costly_stream capacity replace_worker worker_memory_mb worker_cpu_s
   median medians rounds table target verify percent);
 our %EXPORT_TAGS = (all => \@EXPORT_OK);
 
@@ -201,6 +201,17 @@ sub capacity
 	configure();
 	printf "capacity: %.0f rows/s, %.1f us a row\n", $best, 1e6 / $best;
 	return $best;
+}
+
+# A worker keeps memory that it once needed, so a measure of memory starts with a new one.
+sub replace_worker
+{
+	sql('SELECT dsqos.start()');
+	my $pid = sql('SELECT pid FROM dsqos_stats_controller');
+
+	sql("SELECT pg_terminate_backend($pid)");
+	wait_until("count(*) = 1 FROM dsqos_stats_controller WHERE pid <> $pid");
+	return;
 }
 
 sub worker_file
