@@ -6,15 +6,12 @@
  * time.  The worker knows which pages it emptied, so it prunes just those, and under
  * an old snapshot it reads none of them.
  *
- * Pruning leaves dead line pointers for VACUUM, in case an index names them.  Ours
- * names nothing, so where it is the only index they are freed here too.  That needs
- * VACUUM's lock: a VACUUM that had listed them would free them again, rows and all.
- * Autovacuum can keep that lock for minutes, and meanwhile pages that have none are wiped.
+ * What such a snapshot leaves behind is on disk, and reclaiming it at once would halve the
+ * producers' speed.  So while rows arrive the latest pages, which are in memory, come first.
  */
 #include "postgres.h"
 
-#include "access/generic_xlog.h"
-#include "access/heapam.h"
+#include "access/htup_details.h"
 #include "catalog/storage.h"
 #include "miscadmin.h"
 #include "storage/bufmgr.h"
@@ -25,7 +22,7 @@
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
 
-#include "stream/arrivals.h"
+#include "stream/reclaim.h"
 #include "stream/ring.h"
 #include "stream/space.h"
 
@@ -39,13 +36,9 @@
 #define PROVIDE_FROM_PAGES 16
 #define PROVIDE_STEP_PAGES 1024
 
-typedef struct Reclaimer
-{
-	Relation stream;
-	TransactionId newest_xid;
-	bool only_our_index;
-	bool excludes_vacuum;
-} Reclaimer;
+/* A set this large is deferred, and then reclaimed only this much faster than pages are used. */
+#define DEFER_FROM_PAGES 4096
+#define DEFERRED_PACE 1.125
 
 void
 space_note_page(Space *space, BlockNumber block, TransactionId xid)
@@ -61,6 +54,7 @@ space_note_page(Space *space, BlockNumber block, TransactionId xid)
 	previous = MemoryContextSwitchTo(TopMemoryContext);
 	fresh->blocks = bms_add_member(fresh->blocks, (int) block);
 	fresh->count++;
+	space->owed_pages += DEFERRED_PACE;
 	MemoryContextSwitchTo(previous);
 }
 
@@ -69,162 +63,8 @@ space_reset(Space *space)
 {
 	bms_free(space->fresh.blocks);
 	bms_free(space->ripening.blocks);
+	bms_free(space->deferred.blocks);
 	*space = (Space){0};
-}
-
-static bool
-free_dead_pointers(Page page)
-{
-	OffsetNumber last = PageGetMaxOffsetNumber(page);
-	bool freed = false;
-
-	for (OffsetNumber offset = FirstOffsetNumber; offset <= last; offset++)
-		if (ItemIdIsDead(PageGetItemId(page, offset)))
-		{
-			ItemIdSetUnused(PageGetItemId(page, offset));
-			freed = true;
-		}
-	if (freed)
-		PageTruncateLinePointerArray(page);
-	return freed;
-}
-
-/* No row moves and none that anybody can see changes, so a generic record is safe to replay. */
-static void
-free_dead_pointers_logged(Relation stream, Buffer buffer)
-{
-	GenericXLogState *record = GenericXLogStart(stream);
-
-	if (free_dead_pointers(GenericXLogRegisterBuffer(record, buffer, 0)))
-		GenericXLogFinish(record);
-	else
-		GenericXLogAbort(record);
-}
-
-/* Whether no pointer may be VACUUM's, and every row was deleted, for good, by newest_xid. */
-static bool
-holds_nothing(const Reclaimer *reclaimer, Page page)
-{
-	const uint16 unusual =
-		HEAP_XMAX_INVALID | HEAP_XMAX_IS_MULTI | HEAP_XMAX_LOCK_ONLY | HEAP_XMAX_EXCL_LOCK;
-	OffsetNumber last = PageGetMaxOffsetNumber(page);
-	TransactionId committed = InvalidTransactionId;
-
-	for (OffsetNumber offset = FirstOffsetNumber; offset <= last; offset++)
-	{
-		ItemId item = PageGetItemId(page, offset);
-		HeapTupleHeader header;
-		TransactionId xmax;
-
-		if (ItemIdIsDead(item) && !reclaimer->excludes_vacuum)
-			return false;
-		if (!ItemIdIsNormal(item))
-			continue;
-		header = (HeapTupleHeader) PageGetItem(page, item);
-		xmax = HeapTupleHeaderGetRawXmax(header);
-		if ((header->t_infomask & unusual) || !TransactionIdIsNormal(xmax) ||
-			(xmax != committed &&
-			 (TransactionIdFollows(xmax, reclaimer->newest_xid) || !TransactionIdDidCommit(xmax))))
-			return false;
-		committed = xmax;
-	}
-	return TransactionIdIsValid(committed);
-}
-
-/* The usual page of an unlogged stream can simply be made new. */
-static bool
-may_wipe(const Reclaimer *reclaimer)
-{
-	return reclaimer->only_our_index && !RelationIsPermanent(reclaimer->stream);
-}
-
-static bool
-wipe_page(const Reclaimer *reclaimer, Buffer buffer)
-{
-	Page page = BufferGetPage(buffer);
-	bool wiped;
-
-	if (!may_wipe(reclaimer) || !ConditionalLockBufferForCleanup(buffer))
-		return false;
-	wiped = holds_nothing(reclaimer, page);
-	if (wiped)
-	{
-		PageInit(page, BLCKSZ, 0);
-		MarkBufferDirty(buffer);
-	}
-	LockBuffer(buffer, BUFFER_LOCK_UNLOCK);
-	return wiped;
-}
-
-static void
-prune_page(Relation stream, Buffer buffer)
-{
-	Page page = BufferGetPage(buffer);
-
-	/* The server prunes only a page that looks full. */
-	LockBuffer(buffer, BUFFER_LOCK_EXCLUSIVE);
-	if (TransactionIdIsValid(((PageHeader) page)->pd_prune_xid))
-		PageSetFull(page);
-	LockBuffer(buffer, BUFFER_LOCK_UNLOCK);
-	heap_page_prune_opt(stream, buffer);
-}
-
-/* False if the page still has rows to prune, as when somebody else has it pinned. */
-static bool
-reclaim_page(const Reclaimer *reclaimer, BlockNumber block)
-{
-	Relation stream = reclaimer->stream;
-	Buffer buffer = ring_read(stream, block);
-	Page page = BufferGetPage(buffer);
-	bool wiped = wipe_page(reclaimer, buffer);
-	bool frees_pointers = reclaimer->only_our_index && reclaimer->excludes_vacuum;
-	Size free_bytes;
-	bool pruned;
-
-	if (!wiped && !reclaimer->excludes_vacuum)
-	{
-		ReleaseBuffer(buffer);
-		return false;
-	}
-	if (!wiped)
-		prune_page(stream, buffer);
-
-	LockBuffer(buffer, BUFFER_LOCK_EXCLUSIVE);
-	if (frees_pointers && RelationIsPermanent(stream))
-		free_dead_pointers_logged(stream, buffer);
-	else if (frees_pointers && free_dead_pointers(page))
-		MarkBufferDirty(buffer);
-	pruned = !TransactionIdIsValid(((PageHeader) page)->pd_prune_xid);
-	free_bytes = PageIsNew(page) ? BLCKSZ - SizeOfPageHeaderData : PageGetHeapFreeSpace(page);
-	UnlockReleaseBuffer(buffer);
-
-	RecordPageWithFreeSpace(stream, block, Min(free_bytes, MaxHeapTupleSize));
-	return pruned;
-}
-
-static Reclaim
-reclaim_ripe(Space *space, const Reclaimer *reclaimer, int64 most_pages)
-{
-	Relation stream = reclaimer->stream;
-	DeadPages *ripe = &space->ripening;
-	BlockNumber blocks = RelationGetNumberOfBlocks(stream);
-	BlockNumber first = (BlockNumber) bms_next_member(ripe->blocks, space->reclaimed_through);
-	Reclaim outcome = RECLAIM_BUSY;
-
-	for (; most_pages > 0 && ripe->count > 0; most_pages--)
-	{
-		BlockNumber block = (BlockNumber) bms_next_member(ripe->blocks, space->reclaimed_through);
-
-		CHECK_FOR_INTERRUPTS();
-		if (block >= blocks || reclaim_page(reclaimer, block))
-			outcome = RECLAIM_PROGRESS;
-		else
-			space_note_page(space, block, ripe->newest_xid);
-		space->reclaimed_through = (int) block;
-		ripe->count--;
-	}
-	FreeSpaceMapVacuumRange(stream, first, (BlockNumber) space->reclaimed_through + 1);
-	return outcome;
 }
 
 /*
@@ -238,35 +78,86 @@ is_dead_to_all(Relation stream, TransactionId deleter)
 		   TransactionIdPrecedes(deleter, GetOldestNonRemovableTransactionId(stream));
 }
 
-Reclaim
-space_reclaim(Space *space, Relation stream, int64 most_pages)
+/* Takes up to *pages out of the set, and counts them off. */
+static Reclaim
+reclaim_set(Space *space, DeadPages *set, Relation stream, int64 *pages)
 {
-	Reclaimer reclaimer = {.stream = stream};
-	int ours;
-	int others;
+	Reclaimer reclaimer;
+	Reclaim outcome = RECLAIM_BUSY;
+	int block = -1;
 
-	if (space->ripening.count == 0)
-	{
-		bms_free(space->ripening.blocks);
-		space->ripening = space->fresh;
-		space->fresh = (DeadPages){0};
-		space->reclaimed_through = -1;
-	}
-	if (space->ripening.count == 0)
+	if (set->count == 0 || *pages <= 0)
 		return RECLAIM_PROGRESS;
-	if (!is_dead_to_all(stream, space->ripening.newest_xid))
+	if (!is_dead_to_all(stream, set->newest_xid))
 		return RECLAIM_OLD_SNAPSHOT;
-	space->growing = false;
-
-	/* An index that is being built concurrently is either counted, or waits for our caller's lock.
-	 */
-	reclaimer.newest_xid = space->ripening.newest_xid;
-	reclaimer.excludes_vacuum = ConditionalLockRelation(stream, ShareUpdateExclusiveLock);
-	arrival_count_indexes(stream, &ours, &others);
-	reclaimer.only_our_index = others == 0;
-	if (!reclaimer.excludes_vacuum && !may_wipe(&reclaimer))
+	if (!reclaim_begin(&reclaimer, stream, set->newest_xid))
 		return RECLAIM_BUSY;
-	return reclaim_ripe(space, &reclaimer, most_pages);
+
+	BlockNumber blocks = RelationGetNumberOfBlocks(stream);
+	BlockNumber first = (BlockNumber) bms_next_member(set->blocks, -1);
+
+	for (; *pages > 0 && set->count > 0; (*pages)--)
+	{
+		CHECK_FOR_INTERRUPTS();
+		block = bms_next_member(set->blocks, block);
+		if ((BlockNumber) block >= blocks || reclaim_page(&reclaimer, (BlockNumber) block))
+			outcome = RECLAIM_PROGRESS;
+		else
+			space_note_page(space, (BlockNumber) block, set->newest_xid);
+		set->blocks = bms_del_member(set->blocks, block);
+		set->count--;
+		space->owed_pages--;
+	}
+	FreeSpaceMapVacuumRange(stream, first, (BlockNumber) block + 1);
+	return outcome;
+}
+
+static void
+advance_sets(Space *space, Relation stream)
+{
+	DeadPages *ripening = &space->ripening;
+
+	if (ripening->count == 0)
+	{
+		bms_free(ripening->blocks);
+		*ripening = space->fresh;
+		space->fresh = (DeadPages){0};
+	}
+	if (ripening->count < DEFER_FROM_PAGES || !is_dead_to_all(stream, ripening->newest_xid))
+		return;
+	if (space->deferred.count == 0)
+		space->owed_pages = 0;
+	if (space->deferred.count == 0 ||
+		TransactionIdFollows(ripening->newest_xid, space->deferred.newest_xid))
+		space->deferred.newest_xid = ripening->newest_xid;
+	space->deferred.blocks = bms_join(space->deferred.blocks, ripening->blocks);
+	space->deferred.count = bms_num_members(space->deferred.blocks);
+	*ripening = (DeadPages){0};
+}
+
+Reclaim
+space_reclaim(Space *space, Relation stream, int64 most_pages, bool quiet)
+{
+	advance_sets(space, stream);
+
+	Reclaim recent = reclaim_set(space, &space->ripening, stream, &most_pages);
+	int64 spare_pages = quiet ? most_pages : Min(most_pages, (int64) space->owed_pages);
+	Reclaim deferred = reclaim_set(space, &space->deferred, stream, &spare_pages);
+
+	if (recent != RECLAIM_OLD_SNAPSHOT)
+		space->growing = false;
+
+	/* Deferred pages that cannot be had must not hold up the recent ones. */
+	if (deferred != RECLAIM_PROGRESS)
+		space->owed_pages = 0;
+	return recent == RECLAIM_PROGRESS && quiet ? deferred : recent;
+}
+
+bool
+space_has_work(const Space *space, bool quiet)
+{
+	return space->ripening.count > 0 || space->fresh.count >= RECLAIM_FROM_PAGES ||
+		   (space->deferred.count > 0 && (quiet || space->owed_pages >= RECLAIM_FROM_PAGES));
 }
 
 static BlockNumber

@@ -9,6 +9,9 @@
 #include "storage/block.h"
 #include "utils/relcache.h"
 
+/* Fewer dead pages than this are not worth a transaction. */
+#define RECLAIM_FROM_PAGES 16
+
 /* Pages whose dead rows were all deleted by newest_xid or an earlier transaction. */
 typedef struct DeadPages
 {
@@ -20,9 +23,10 @@ typedef struct DeadPages
 /* All zeroes is empty.  Its sets live in TopMemoryContext. */
 typedef struct Space
 {
-	DeadPages fresh;    /* still growing */
-	DeadPages ripening; /* waiting for every snapshot to pass it, or being reclaimed */
-	int reclaimed_through;
+	DeadPages fresh;         /* still growing */
+	DeadPages ripening;      /* waiting for every snapshot to pass it, or being reclaimed */
+	DeadPages deferred;      /* ripe, but so many that they are reclaimed by and by */
+	double owed_pages;       /* how many of those are due while rows arrive */
 	BlockNumber used_pages;  /* up to the last that rows were taken from */
 	BlockNumber used_before; /* the same at the last space_provide() */
 	bool growing;            /* quickly, under an old snapshot */
@@ -34,7 +38,7 @@ extern void space_reset(Space *space);
 static inline int64
 space_dead_pages(const Space *space)
 {
-	return space->fresh.count + space->ripening.count;
+	return space->fresh.count + space->ripening.count + space->deferred.count;
 }
 
 typedef enum Reclaim
@@ -44,8 +48,10 @@ typedef enum Reclaim
 	RECLAIM_OLD_SNAPSHOT /* somebody may still see the rows */
 } Reclaim;
 
-/* The caller holds RowExclusiveLock.  Neither waits for a lock. */
-extern Reclaim space_reclaim(Space *space, Relation stream, int64 most_pages);
+/* The caller holds RowExclusiveLock.  It waits for no lock.  quiet means that no rows are arriving.
+ */
+extern Reclaim space_reclaim(Space *space, Relation stream, int64 most_pages, bool quiet);
+extern bool space_has_work(const Space *space, bool quiet);
 
 /* While nothing can be reclaimed, adds the pages that producers are about to need. */
 extern void space_provide(Space *space, Relation stream);

@@ -26,7 +26,6 @@
 
 #define TURN_US (5 * MS)
 #define UPKEEP_AFTER_BATCH_US (250 * MS)
-#define RECLAIM_FROM_PAGES 16
 #define RECLAIM_STEP_PAGES 256
 #define SNAPSHOT_POLL_US (100 * MS)
 
@@ -107,8 +106,7 @@ chores_next_at(void)
 static void
 plan_reclaim(LiveStream *live, int64 backlog_rows, TimestampTz now)
 {
-	if (space_dead_pages(&live->space) >= RECLAIM_FROM_PAGES &&
-		live->chore_at[CHORE_RECLAIM] == DT_NOEND &&
+	if (space_has_work(&live->space, false) && live->chore_at[CHORE_RECLAIM] == DT_NOEND &&
 		(backlog_rows == 0 || now - live->last_arrival < QUIET_US))
 		set_time(live, CHORE_RECLAIM, now);
 }
@@ -214,8 +212,9 @@ static void
 do_reclaim(Job *job, Relation stream)
 {
 	LiveStream *live = job->live;
+	bool quiet = job->started - live->last_arrival >= QUIET_US;
 	Reclaim outcome =
-		space_reclaim(&live->space, stream, Max(RECLAIM_STEP_PAGES, live->reclaim_pages));
+		space_reclaim(&live->space, stream, Max(RECLAIM_STEP_PAGES, live->reclaim_pages), quiet);
 	StreamSlot *slot = slot_acquire(live->stream);
 	int64 held_us;
 
@@ -233,7 +232,7 @@ do_reclaim(Job *job, Relation stream)
 	/* Most snapshots are a producer's, and gone in a moment. */
 	if (outcome != RECLAIM_PROGRESS)
 		job->again_at = job->started + Min(Max(held_us, 2 * MS), SNAPSHOT_POLL_US);
-	else if (live->space.ripening.count > 0 || live->space.fresh.count >= RECLAIM_FROM_PAGES)
+	else if (space_has_work(&live->space, quiet))
 		job->again_at = GetCurrentTimestamp();
 	else
 		chore_by(live, CHORE_SHRINK, job->started + QUIET_US);

@@ -1,4 +1,4 @@
-# The worker reuses a stream's pages beside VACUUM, and neither takes a row from the other.
+# The worker reuses a stream's pages beside VACUUM and after an old snapshot, and loses no row by it.
 use strict;
 use warnings;
 
@@ -53,6 +53,21 @@ is( sql('TABLE totals'),
 	($done + 25 * 40_000) . '|' . (26 * 40_000 * 40_001 / 2 - 55),
 	'beside real ones, every row counts once');
 is(sql('SELECT removed, backlog FROM dsqos_stats'), '10|0', '... and none goes missing');
+
+# Over 4,096 dead pages at once are deferred, and then used before the table grows much further.
+sql(<<'SQL');
+SELECT dsqos.create_stream('wide', 'n int, filler text');
+SELECT dsqos.create_view('wide_totals', 'SELECT count(*), sum(n) FROM wide');
+SQL
+my $send_wide = q{INSERT INTO wide SELECT i, repeat('x', 1000) FROM generate_series(1, 3500) i; SELECT dsqos.flush();};
+$reader = session($node);
+$reader->query_safe('BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1');
+sql($send_wide x 12);
+$reader->quit;
+cmp_ok(sql($send_wide x 60 . q{SELECT pg_relation_size('wide') / 8192}),
+	'<', 36 * 500, 'after an old snapshot, pages are reused under load');
+wait_for($node, q{SELECT pg_relation_size('wide') <= 2 ^ 20});
+is(sql('TABLE wide_totals'), (72 * 3500) . '|' . (72 * 3500 * 3501 / 2), '... and given back, with no row lost');
 
 never_crashed($node);
 done_testing();
