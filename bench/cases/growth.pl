@@ -6,6 +6,7 @@ use Bench qw(:all);
 
 my $BATCH_ROWS = 1000;
 my $BATCHES = 60;
+my $PART_ROWS = 20_000;
 
 # Sends rows a batch at a time, from position "first" on.  Returns the worker's CPU time for each.
 sub feed_us
@@ -52,10 +53,10 @@ sub view_history
 		SELECT dsqos.create_view('counts', 'SELECT k, count(*) AS n FROM s GROUP BY k')
 		SQL
 	replace_worker();
-	sql(<<~"SQL");
-		INSERT INTO s SELECT generate_series(0, $groups - 1);
-		SELECT dsqos.flush(timeout => '10 min')
-		SQL
+
+	# The history comes in equal parts, because memory does follow the size of a batch.
+	sql("INSERT INTO s SELECT generate_series($_ * $PART_ROWS, ($_ + 1) * $PART_ROWS - 1); SELECT dsqos.flush()")
+	  for 0 .. $groups / $PART_ROWS - 1;
 	my $key = $spread ? "i::bigint * 7919 % $groups" : "i % $BATCH_ROWS * 97";
 	my $us = feed_us(0, $BATCHES, "INSERT INTO s SELECT $key FROM ROWS");
 	verify('counts', sql('SELECT count(*), sum(n) FROM counts'), "$groups|" . ($groups + $BATCHES * $BATCH_ROWS));
