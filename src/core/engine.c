@@ -234,8 +234,7 @@ engine_next(Engine *engine, int64_t now_us, bool hurry)
 	Flow *flow;
 
 	scheduler_advance(engine, now_us, hurry);
-	if (scheduler_pick(engine) != NULL)
-		planner_refresh(engine);
+	planner_prepare(engine, scheduler_pick(engine));
 	flow = scheduler_pick(engine);
 	if (flow != NULL)
 		return sizing_decide(engine, flow);

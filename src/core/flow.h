@@ -100,6 +100,8 @@ typedef struct Plan
 	int count;
 	int64_t at_us;
 	int64_t next_us;
+	bool busy; /* the last decision was a batch */
+	int64_t busy_from_us;
 	double reserved_share; /* of the worker: for guarantees */
 	double turn_share;     /* for flows that are behind */
 	double lost_share;     /* for upkeep and stalls */

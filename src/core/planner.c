@@ -19,6 +19,9 @@
 /* A plan of no more items than this costs next to nothing. */
 #define FREE_ITEMS 64
 
+/* A worker that runs out of work this often is not overloaded. */
+#define BRIEF_WORK_US 2000.0
+
 static int64_t
 plan_items(const Engine *engine)
 {
@@ -93,6 +96,24 @@ planner_refresh(Engine *engine)
 	make_plan(engine);
 	plan->at_us = engine->now_us;
 	plan->next_us = plan->at_us + LIFE_PER_ITEM_US * plan_items(engine);
+}
+
+/* With thousands of quiet flows, plans would otherwise cost half as much as the batches. */
+void
+planner_prepare(Engine *engine, const Flow *next)
+{
+	Plan *plan = &engine->plan;
+
+	if (next == NULL || !plan->busy || plan->busy_from_us > engine->now_us)
+		plan->busy_from_us = engine->now_us;
+	plan->busy = next != NULL;
+	if (next == NULL)
+		return;
+
+	double work_us = (double) (engine->now_us - plan->busy_from_us) + flow_backlog_us(next);
+
+	if (plan_items(engine) <= FREE_ITEMS || isfinite(engine->price) || work_us > BRIEF_WORK_US)
+		planner_refresh(engine);
 }
 
 void

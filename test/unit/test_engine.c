@@ -2,6 +2,7 @@
  * test_engine.c
  *		The engine's calls, one at a time and in any order.
  */
+#include "core/flow.h"
 #include "scene.h"
 
 #define FUZZ_FLOWS 24
@@ -153,6 +154,39 @@ thousands_of_streams_are_on_time(void **state)
 	test_free(streams);
 }
 
+static void
+many_quiet_streams_need_no_plan_until_a_burst(void **state)
+{
+	const int count = 1000;
+	EngineConfig config = config_with(CONTROLLER_PREDICTIVE);
+	FlowSpec spec = spec_with(SECOND, 1);
+	SimulatedStream *streams = test_calloc(count, sizeof(SimulatedStream));
+	Simulation simulation;
+
+	assert_true(simulation_start(&simulation, &config, &quiet_worker, 1));
+	for (int i = 0; i < count; i++)
+	{
+		streams[i].row_us = ROW_US;
+		assert_true(simulation_add(&simulation, &streams[i], &spec));
+	}
+	for (int64_t i = 0; i < 3 * (int64_t) count; i++)
+	{
+		simulation_send(&simulation, &streams[i % count], i * MS, 1);
+		simulation_run(&simulation, (i + 1) * MS);
+	}
+	assert_between(simulation.engine->plan.at_us, 0, SECOND);
+
+	/* Four seconds' work. */
+	simulation_send(&simulation, &streams[0], 3 * SECOND, 200000);
+	simulation_run(&simulation, 5 * SECOND);
+	assert_int_equal(streams[0].counts.late, 0);
+	assert_between(streams[0].counts.processed, 35000, 50000);
+	for (int i = 0; i < count; i++)
+		simulation_remove(&simulation, &streams[i]);
+	simulation_end(&simulation);
+	test_free(streams);
+}
+
 typedef struct Shadow
 {
 	Flow *flow;
@@ -289,6 +323,7 @@ main(void)
 		cmocka_unit_test(restored_rows_are_not_new_load),
 		cmocka_unit_test(slack_shrinks_as_a_deadline_nears),
 		cmocka_unit_test(thousands_of_streams_are_on_time),
+		cmocka_unit_test(many_quiet_streams_need_no_plan_until_a_burst),
 		cmocka_unit_test(any_sequence_of_calls_gives_sound_decisions),
 	};
 
