@@ -12,8 +12,8 @@
 
 #include "query/view_hints.h"
 
-/* Fits a hash table of 2 MB. */
-#define HINTS_PER_GENERATION 100000
+/* Fits a hash table of 2 MB, loosely enough that no run of collisions makes it double. */
+#define HINTS_PER_GENERATION 80000
 
 typedef struct Hint
 {
@@ -55,10 +55,10 @@ view_hint_put(uint64 hash, ItemPointer place)
 
 	if (young == NULL || young->members >= HINTS_PER_GENERATION)
 	{
-		hints_hash *fresh = hints_create(TopMemoryContext, 1024, NULL);
+		/* Growing a new table each time would leave holes in the heap. */
+		hints_hash *fresh = old ? old : hints_create(TopMemoryContext, 1024, NULL);
 
-		if (old)
-			hints_destroy(old);
+		hints_reset(fresh);
 		old = young;
 		young = fresh;
 	}
