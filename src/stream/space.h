@@ -48,8 +48,7 @@ typedef enum Reclaim
 	RECLAIM_OLD_SNAPSHOT /* somebody may still see the rows */
 } Reclaim;
 
-/* The caller holds RowExclusiveLock.  It waits for no lock.  quiet means that no rows are arriving.
- */
+/* The caller holds RowExclusiveLock, and this waits for no lock.  quiet: no rows are arriving. */
 extern Reclaim space_reclaim(Space *space, Relation stream, int64 most_pages, bool quiet);
 extern bool space_has_work(const Space *space, bool quiet);
 

@@ -44,8 +44,7 @@ clear_running(void)
 		   pwrite(open_note, &none, sizeof(none), offsetof(DeathNote, running)) == sizeof(none);
 }
 
-/* The postmaster signals for a shutdown or another process's crash: neither is the query's doing.
- */
+/* The postmaster signals a shutdown or another process's crash: neither is the query's doing. */
 static void
 on_stop(int number, siginfo_t *info, void *context)
 {
