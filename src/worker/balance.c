@@ -36,10 +36,6 @@ hand_over(List *streams, int number)
 
 		slot->worker = number;
 		slot->in_news = false;
-
-		/* Worker 0 keeps what is reserved, so this flag is of a reservation that it never saw. */
-		if (this_worker.number == 0)
-			slot->reserved = false;
 		slot->notices |= NOTICE_CHANGED | (live->queue_unknown ? NOTICE_REWRITTEN : 0);
 		slot_tell_worker(slot, false);
 		slot_release(slot);
