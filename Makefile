@@ -15,9 +15,10 @@ CHECK_CFLAGS = -fsanitize=address -fno-omit-frame-pointer
 VARIANT = -address
 endif
 
+SERVER_LAYERS = api worker query view exec join rewrite stream catalog shmem base
 CORE_SOURCES := $(wildcard src/core/*.c)
 SIMULATOR_SOURCES = src/core/arrivals.c src/core/reservation_simulation.c src/core/simulation.c
-SERVER_SOURCES := $(wildcard $(patsubst %,src/%/*.c,api worker query stream state)) \
+SERVER_SOURCES := $(wildcard $(patsubst %,src/%/*.c,$(SERVER_LAYERS))) \
 	$(filter-out $(SIMULATOR_SOURCES),$(CORE_SOURCES))
 INSTALL_SCRIPT_PARTS := $(sort $(wildcard sql/install/*.sql))
 

@@ -14,9 +14,9 @@
 
 #include "api/admission.h"
 #include "api/args.h"
+#include "join/window.h"
 #include "query/definition.h"
 #include "query/query.h"
-#include "query/window.h"
 
 PG_FUNCTION_INFO_V1(dsqos_create_action);
 PG_FUNCTION_INFO_V1(dsqos_drop_query);

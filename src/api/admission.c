@@ -9,9 +9,9 @@
 #include "postgres.h"
 
 #include "api/admission.h"
-#include "state/events.h"
-#include "state/settings.h"
-#include "state/worker_slot.h"
+#include "base/settings.h"
+#include "shmem/events.h"
+#include "shmem/worker_slot.h"
 
 void
 admission_check(const char *what)

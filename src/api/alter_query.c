@@ -12,10 +12,10 @@
 #include "utils/timestamp.h"
 
 #include "api/args.h"
+#include "join/window.h"
 #include "query/definition.h"
 #include "query/query.h"
 #include "query/view_definition.h"
-#include "query/window.h"
 
 enum
 {

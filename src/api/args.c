@@ -16,8 +16,8 @@
 #include "utils/rls.h"
 
 #include "api/args.h"
+#include "catalog/stream_catalog.h"
 #include "compat.h"
-#include "state/stream_catalog.h"
 
 void
 arg_require(FunctionCallInfo fcinfo, int n, const char *name)

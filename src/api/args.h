@@ -8,7 +8,7 @@
 #include "fmgr.h"
 #include "storage/lockdefs.h"
 
-#include "state/query_catalog.h"
+#include "catalog/query_catalog.h"
 
 extern void arg_require(FunctionCallInfo fcinfo, int n, const char *name); /* refuses NULL */
 extern char *arg_text(FunctionCallInfo fcinfo, int n, const char *name);   /* refuses NULL */

@@ -24,9 +24,9 @@
 #include "utils/timestamp.h"
 
 #include "api/args.h"
+#include "catalog/stream_catalog.h"
 #include "query/definition.h"
 #include "query/query.h"
-#include "state/stream_catalog.h"
 
 #define ROWS_PER_FETCH 64
 #define ROWS_PER_BATCH 100000

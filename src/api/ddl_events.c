@@ -21,12 +21,12 @@
 #include "utils/rel.h"
 
 #include "api/stream_options.h"
+#include "base/identity.h"
+#include "base/locks.h"
+#include "catalog/catalog.h"
+#include "join/window.h"
 #include "query/query.h"
-#include "query/window.h"
-#include "state/catalog.h"
-#include "state/identity.h"
-#include "state/locks.h"
-#include "state/notice.h"
+#include "shmem/commit_note.h"
 
 typedef struct Dropped
 {

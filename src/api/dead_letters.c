@@ -14,12 +14,12 @@
 #include "utils/memutils.h"
 
 #include "api/args.h"
-#include "query/attempt.h"
+#include "base/locks.h"
+#include "base/subtransaction.h"
+#include "catalog/stream_catalog.h"
 #include "query/definition.h"
-#include "state/locks.h"
-#include "state/notice.h"
-#include "state/stream_catalog.h"
-#include "state/trial.h"
+#include "query/failing_rows.h"
+#include "shmem/commit_note.h"
 #include "stream/dead_letter.h"
 
 typedef struct Retry

@@ -16,14 +16,14 @@
 
 #include "api/args.h"
 #include "api/idle_snapshot.h"
-#include "state/catalog.h"
-#include "state/limits.h"
-#include "state/notice.h"
-#include "state/prepared.h"
-#include "state/reservation_catalog.h"
-#include "state/slot.h"
-#include "state/stream_catalog.h"
-#include "state/worker_slot.h"
+#include "base/limits.h"
+#include "catalog/catalog.h"
+#include "catalog/reservation_catalog.h"
+#include "catalog/stream_catalog.h"
+#include "shmem/commit_note.h"
+#include "shmem/prepared.h"
+#include "shmem/slot.h"
+#include "shmem/worker_slot.h"
 
 #define HURRY_US 20000
 #define NO_SLOT_PATIENCE_US (3 * USECS_PER_SEC)

@@ -15,7 +15,7 @@
 
 #include "api/args.h"
 #include "api/result_rows.h"
-#include "state/stream_catalog.h"
+#include "catalog/stream_catalog.h"
 #include "stream/sample.h"
 
 PG_FUNCTION_INFO_V1(dsqos_histogram);

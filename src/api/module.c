@@ -7,8 +7,8 @@
 #include "fmgr.h"
 #include "utils/guc.h"
 
-#include "state/notice.h"
-#include "state/settings.h"
+#include "base/settings.h"
+#include "shmem/commit_note.h"
 #include "stream/arrivals.h"
 #include "worker/worker.h"
 

@@ -8,8 +8,8 @@
 #include "utils/builtins.h"
 
 #include "api/args.h"
+#include "exec/profile.h"
 #include "query/definition.h"
-#include "query/profile.h"
 
 PG_FUNCTION_INFO_V1(dsqos_profile);
 

@@ -14,14 +14,14 @@
 
 #include "api/args.h"
 #include "api/result_rows.h"
+#include "base/limits.h"
+#include "base/settings.h"
+#include "catalog/catalog.h"
+#include "catalog/query_catalog.h"
+#include "catalog/reservation_catalog.h"
+#include "catalog/stream_catalog.h"
 #include "query/forecast.h"
-#include "state/catalog.h"
-#include "state/limits.h"
-#include "state/pipeline.h"
-#include "state/query_catalog.h"
-#include "state/reservation_catalog.h"
-#include "state/settings.h"
-#include "state/stream_catalog.h"
+#include "shmem/pipeline.h"
 
 PG_FUNCTION_INFO_V1(dsqos_negotiate);
 PG_FUNCTION_INFO_V1(dsqos_reserve);

@@ -9,7 +9,7 @@
 #include "utils/timestamp.h"
 
 #include "api/result_rows.h"
-#include "state/catalog.h"
+#include "catalog/catalog.h"
 
 ResultRows *
 result_begin(FunctionCallInfo fcinfo)

@@ -10,7 +10,7 @@
 #include "utils/builtins.h"
 #include "utils/typcache.h"
 
-#include "query/timeline.h"
+#include "join/timeline.h"
 
 PG_FUNCTION_INFO_V1(dsqos_weight);
 PG_FUNCTION_INFO_V1(dsqos_arrival_time);

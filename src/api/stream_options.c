@@ -15,8 +15,8 @@
 #include "utils/timestamp.h"
 
 #include "api/stream_options.h"
-#include "state/catalog.h"
-#include "state/events.h"
+#include "catalog/catalog.h"
+#include "shmem/events.h"
 #include "stream/columns.h"
 
 #define DAY_US ((double) USECS_PER_DAY)

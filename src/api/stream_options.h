@@ -8,7 +8,7 @@
 #include "fmgr.h"
 #include "utils/array.h"
 
-#include "state/stream_catalog.h"
+#include "catalog/stream_catalog.h"
 
 extern StreamRow *stream_options_default(Oid stream);
 

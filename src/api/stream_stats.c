@@ -16,14 +16,14 @@
 
 #include "api/args.h"
 #include "api/result_rows.h"
+#include "catalog/reservation_catalog.h"
+#include "catalog/stream_catalog.h"
 #include "compat.h"
-#include "state/blob.h"
-#include "state/notice.h"
-#include "state/prepared.h"
-#include "state/query_counters.h"
-#include "state/reservation_catalog.h"
-#include "state/stream_catalog.h"
-#include "state/worker_slot.h"
+#include "shmem/blob.h"
+#include "shmem/commit_note.h"
+#include "shmem/prepared.h"
+#include "shmem/query_counters.h"
+#include "shmem/worker_slot.h"
 #include "stream/dead_letter.h"
 
 #define FIRST_COUNT_WAIT_MS 2000

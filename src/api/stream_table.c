@@ -22,7 +22,7 @@
 #include "utils/snapmgr.h"
 
 #include "api/stream_table.h"
-#include "state/query_catalog.h"
+#include "catalog/query_catalog.h"
 #include "stream/arrivals.h"
 
 #define TRIGGER_NAME "dsqos_rows_changed"

@@ -19,8 +19,8 @@
 #include "api/args.h"
 #include "api/stream_options.h"
 #include "api/stream_table.h"
-#include "query/view.h"
-#include "state/limits.h"
+#include "base/limits.h"
+#include "view/view.h"
 
 static RangeVar *
 arg_name(FunctionCallInfo fcinfo, int n)

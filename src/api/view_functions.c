@@ -16,10 +16,10 @@
 #include "utils/timestamp.h"
 #include "utils/typcache.h"
 
-#include "query/view_aggregate.h"
-#include "query/view_layout.h"
-#include "query/view_numbering.h"
-#include "state/catalog.h"
+#include "catalog/catalog.h"
+#include "view/aggregate.h"
+#include "view/layout.h"
+#include "view/row_window.h"
 
 /* The arguments of finish_state(), and of the aggregate finish_states(). */
 enum

@@ -8,10 +8,10 @@
 
 #include "api/args.h"
 #include "api/result_rows.h"
-#include "state/events.h"
-#include "state/settings.h"
-#include "state/worker_slot.h"
-#include "state/limits.h"
+#include "base/limits.h"
+#include "base/settings.h"
+#include "shmem/events.h"
+#include "shmem/worker_slot.h"
 
 static void
 put_sample(ResultRows *rows, int number, int pid, const ControlSample *sample)

@@ -7,9 +7,9 @@
 #include "miscadmin.h"
 #include "utils/lsyscache.h"
 
+#include "base/limits.h"
+#include "catalog/stream_catalog.h"
 #include "query/chain.h"
-#include "state/limits.h"
-#include "state/stream_catalog.h"
 
 static List *
 only_streams(List *relations)

@@ -5,7 +5,7 @@
 #ifndef DSQOS_QUERY_CHAIN_H
 #define DSQOS_QUERY_CHAIN_H
 
-#include "state/query_catalog.h"
+#include "catalog/query_catalog.h"
 
 /* Raises an error unless def fits among the other queries.  Call definition_lock_all() first. */
 extern void chain_check(const QueryDef *def);

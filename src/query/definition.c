@@ -36,18 +36,18 @@
 #include "utils/rel.h"
 #include "utils/syscache.h"
 
+#include "base/limits.h"
+#include "base/locks.h"
+#include "catalog/store.h"
 #include "compat.h"
-#include "query/carry.h"
+#include "join/join.h"
+#include "join/window.h"
 #include "query/chain.h"
 #include "query/definition.h"
-#include "query/expression.h"
-#include "query/join.h"
 #include "query/query.h"
-#include "query/store.h"
-#include "query/view_settings.h"
-#include "query/window.h"
-#include "state/limits.h"
-#include "state/locks.h"
+#include "rewrite/carry.h"
+#include "rewrite/expression.h"
+#include "view/settings.h"
 
 #define MAX_INTERVAL_YEARS 100
 #define MAX_WINDOW_ROWS INT64CONST(1000000000000)

@@ -17,8 +17,8 @@
 #include "datatype/timestamp.h"
 #include "nodes/parsenodes.h"
 
-#include "state/identity.h"
-#include "state/query_catalog.h"
+#include "base/identity.h"
+#include "catalog/query_catalog.h"
 
 /*
  * Serialises changes to the set of queries until the transaction ends.  Take it before

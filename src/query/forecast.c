@@ -14,10 +14,10 @@
 #include "optimizer/optimizer.h"
 
 #include "compat.h"
+#include "exec/profile.h"
 #include "query/definition.h"
 #include "query/forecast.h"
-#include "query/profile.h"
-#include "state/pipeline.h"
+#include "shmem/pipeline.h"
 #include "stream/sample.h"
 
 /* Less is within the error of the sample. */

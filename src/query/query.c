@@ -15,16 +15,16 @@
 #include "utils/memutils.h"
 #include "utils/syscache.h"
 
+#include "catalog/store.h"
+#include "exec/plan_cache.h"
+#include "exec/profile.h"
+#include "join/timeline.h"
+#include "join/trim.h"
+#include "join/window.h"
 #include "query/definition.h"
-#include "query/plan_cache.h"
-#include "query/profile.h"
 #include "query/query.h"
-#include "query/store.h"
-#include "query/timeline.h"
-#include "query/view.h"
-#include "query/view_settings.h"
-#include "query/window.h"
-#include "query/window_rows.h"
+#include "view/settings.h"
+#include "view/view.h"
 
 static const StatementRecipe action_recipe = {.build = definition_load};
 

@@ -10,7 +10,7 @@
 #ifndef DSQOS_QUERY_QUERY_H
 #define DSQOS_QUERY_QUERY_H
 
-#include "state/query_catalog.h"
+#include "catalog/query_catalog.h"
 #include "stream/batch.h"
 
 /* Returns the rows written or produced.  An empty batch still plans and checks rights. */

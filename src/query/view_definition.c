@@ -10,18 +10,18 @@
 #include "utils/lsyscache.h"
 #include "utils/regproc.h"
 
+#include "catalog/stream_catalog.h"
+#include "join/window.h"
 #include "query/definition.h"
-#include "query/view.h"
-#include "query/view_canonical.h"
-#include "query/view_core.h"
 #include "query/view_definition.h"
-#include "query/view_numbering.h"
-#include "query/view_relation.h"
-#include "query/view_settings.h"
-#include "query/view_shape.h"
-#include "query/view_table.h"
-#include "query/window.h"
-#include "state/stream_catalog.h"
+#include "view/canonical.h"
+#include "view/find_split.h"
+#include "view/relation.h"
+#include "view/row_window.h"
+#include "view/settings.h"
+#include "view/shape.h"
+#include "view/table.h"
+#include "view/view.h"
 
 void
 view_set_retention(QueryDef *def, const Interval *retain, const char *column)

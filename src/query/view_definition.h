@@ -8,7 +8,7 @@
 #include "datatype/timestamp.h"
 #include "nodes/parsenodes.h"
 
-#include "state/query_catalog.h"
+#include "catalog/query_catalog.h"
 
 /* Checks and sets them; either may be NULL for none. */
 extern void view_set_retention(QueryDef *def, const Interval *retain, const char *column);

@@ -17,12 +17,12 @@
 #include "utils/syscache.h"
 #include "utils/timestamp.h"
 
+#include "base/settings.h"
+#include "catalog/stream_catalog.h"
 #include "compat.h"
-#include "state/notice.h"
-#include "state/settings.h"
-#include "state/slot.h"
-#include "state/stream_catalog.h"
-#include "state/worker_slot.h"
+#include "shmem/commit_note.h"
+#include "shmem/slot.h"
+#include "shmem/worker_slot.h"
 #include "stream/arrivals.h"
 
 #define FULL_POLL_MS 5

@@ -21,9 +21,9 @@
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
 
-#include "state/catalog.h"
-#include "state/settings.h"
-#include "state/trial.h"
+#include "base/settings.h"
+#include "base/subtransaction.h"
+#include "catalog/catalog.h"
 #include "stream/dead_letter.h"
 
 #define TAKE_ROWS 5000

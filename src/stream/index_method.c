@@ -12,8 +12,8 @@
 #include "commands/vacuum.h"
 #include "utils/rel.h"
 
-#include "state/notice.h"
-#include "state/stream_catalog.h"
+#include "catalog/stream_catalog.h"
+#include "shmem/commit_note.h"
 #include "stream/arrivals.h"
 
 static IndexBuildResult *

@@ -22,8 +22,8 @@
 #include "utils/snapmgr.h"
 #include "utils/timestamp.h"
 
-#include "state/prepared.h"
-#include "state/shared.h"
+#include "shmem/prepared.h"
+#include "shmem/shared.h"
 #include "stream/recount.h"
 
 typedef enum Mark

@@ -5,7 +5,7 @@
 #ifndef DSQOS_STREAM_RECOUNT_H
 #define DSQOS_STREAM_RECOUNT_H
 
-#include "state/slot.h"
+#include "shmem/slot.h"
 #include "stream/space.h"
 
 /* One step reads this many pages, so that other streams are not kept waiting. */

@@ -17,10 +17,10 @@
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
 
+#include "base/limits.h"
 #include "compat.h"
-#include "state/limits.h"
-#include "state/notice.h"
-#include "state/worker_slot.h"
+#include "shmem/commit_note.h"
+#include "shmem/worker_slot.h"
 #include "stream/arrivals.h"
 
 static void

@@ -16,8 +16,8 @@
 #include "port/pg_bitutils.h"
 #include "utils/rel.h"
 
-#include "state/blob.h"
-#include "state/shared.h"
+#include "shmem/blob.h"
+#include "shmem/shared.h"
 #include "stream/sample.h"
 
 #define MEMORY_US 5000000.0

@@ -8,10 +8,10 @@
 #include "common/pg_prng.h"
 
 #include "core/engine.h"
-#include "state/slot.h"
+#include "shmem/slot.h"
 #include "stream/batch.h"
 #include "stream/columns.h"
-#include "stream/filter.h"
+#include "stream/update_filter.h"
 
 /* So many of the batch's rows arrived at this time. */
 typedef struct Arrival

@@ -5,7 +5,7 @@
 #ifndef DSQOS_STREAM_TAKE_H
 #define DSQOS_STREAM_TAKE_H
 
-#include "state/slot.h"
+#include "shmem/slot.h"
 #include "stream/sieve.h"
 #include "stream/space.h"
 

@@ -15,10 +15,10 @@
 
 #include "utils/timestamp.h"
 
+#include "base/settings.h"
 #include "core/spread.h"
-#include "state/events.h"
-#include "state/notice.h"
-#include "state/settings.h"
+#include "shmem/commit_note.h"
+#include "shmem/events.h"
 #include "worker/balance.h"
 #include "worker/status.h"
 #include "worker/worker.h"

@@ -11,9 +11,9 @@
 
 #include "miscadmin.h"
 
-#include "state/cpu_list.h"
-#include "state/events.h"
-#include "state/settings.h"
+#include "base/cpu_list.h"
+#include "base/settings.h"
+#include "shmem/events.h"
 #include "worker/cpu.h"
 
 static void

@@ -17,8 +17,8 @@
 #include "utils/timeout.h"
 #include "utils/timestamp.h"
 
-#include "state/catalog.h"
-#include "state/trial.h"
+#include "base/subtransaction.h"
+#include "catalog/catalog.h"
 #include "worker/guard.h"
 #include "worker/worker.h"
 

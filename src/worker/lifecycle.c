@@ -23,14 +23,14 @@
 #include "utils/guc.h"
 #include "utils/timestamp.h"
 
-#include "state/catalog.h"
-#include "state/notice.h"
-#include "state/saved_counters.h"
-#include "state/shared.h"
-#include "state/slot.h"
-#include "state/stream_catalog.h"
+#include "catalog/catalog.h"
+#include "catalog/stream_catalog.h"
+#include "shmem/commit_note.h"
+#include "shmem/shared.h"
+#include "shmem/slot.h"
 #include "worker/guard.h"
 #include "worker/live_stream.h"
+#include "worker/saved_counters.h"
 #include "worker/worker.h"
 
 #define RESTART_WAIT_MS 3000

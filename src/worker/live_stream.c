@@ -15,16 +15,16 @@
 #include "utils/syscache.h"
 #include "utils/timestamp.h"
 
+#include "base/locks.h"
+#include "base/settings.h"
 #include "query/query.h"
-#include "state/events.h"
-#include "state/locks.h"
-#include "state/notice.h"
-#include "state/prepared.h"
-#include "state/settings.h"
-#include "worker/chores.h"
+#include "shmem/commit_note.h"
+#include "shmem/events.h"
+#include "shmem/prepared.h"
 #include "worker/live_stream.h"
 #include "worker/reservations.h"
 #include "worker/status.h"
+#include "worker/upkeep.h"
 #include "worker/worker.h"
 
 static HTAB *

@@ -8,13 +8,13 @@
 #include "lib/ilist.h"
 #include "lib/pairingheap.h"
 
-#include "query/attempt.h"
-#include "state/reservation_catalog.h"
-#include "state/slot.h"
-#include "state/stream_catalog.h"
-#include "stream/filter.h"
+#include "catalog/reservation_catalog.h"
+#include "catalog/stream_catalog.h"
+#include "query/failing_rows.h"
+#include "shmem/slot.h"
 #include "stream/recount.h"
-#include "worker/deaths.h"
+#include "stream/update_filter.h"
+#include "worker/crash_watch.h"
 
 /* A stream's work besides its batches. */
 typedef enum Chore

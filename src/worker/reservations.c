@@ -10,12 +10,12 @@
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
 
-#include "state/blob.h"
-#include "state/events.h"
-#include "state/notice.h"
-#include "state/pipeline.h"
-#include "state/reservation_catalog.h"
-#include "state/settings.h"
+#include "base/settings.h"
+#include "catalog/reservation_catalog.h"
+#include "shmem/blob.h"
+#include "shmem/commit_note.h"
+#include "shmem/events.h"
+#include "shmem/pipeline.h"
 #include "worker/reservations.h"
 #include "worker/worker.h"
 

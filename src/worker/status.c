@@ -9,7 +9,7 @@
 #include "commands/async.h"
 #include "utils/timestamp.h"
 
-#include "state/events.h"
+#include "shmem/events.h"
 #include "worker/guard.h"
 #include "worker/status.h"
 #include "worker/worker.h"

@@ -6,7 +6,7 @@
 #define DSQOS_WORKER_WORKER_H
 
 #include "core/engine.h"
-#include "state/worker_slot.h"
+#include "shmem/worker_slot.h"
 
 typedef struct Worker
 {

@@ -1,0 +1,106 @@
+/*
+ * locks.c
+ *		The heavyweight locks that dsqos takes on its own objects.
+ */
+#include "postgres.h"
+
+#include "access/xact.h"
+#include "catalog/pg_class.h"
+#include "miscadmin.h"
+#include "storage/lmgr.h"
+#include "utils/guc.h"
+#include "utils/inval.h"
+
+#include "base/locks.h"
+#include "compat.h"
+
+/* The server never locks a relation as an object, so these tags meet none of its own. */
+#define SUBID_BATCHES 0xD501
+#define SUBID_QUERY 0xD502
+
+/*
+ * An advisory lock, to outlast failed statements.  Those of users have 1 or 2 here.
+ * dsqos.health() knows the number.
+ */
+#define KIND_RESTORE 23811
+
+static bool restoring;
+
+void
+lock_batches(Oid stream)
+{
+	LockDatabaseObject(RelationRelationId, stream, SUBID_BATCHES, ExclusiveLock);
+}
+
+void
+lock_batches_of(List *streams)
+{
+	List *ordered = list_copy(streams);
+	ListCell *cell;
+
+	list_sort(ordered, list_oid_cmp);
+	foreach (cell, ordered)
+		lock_batches(lfirst_oid(cell));
+}
+
+bool
+try_lock_batches(Oid stream)
+{
+	LOCKTAG tag;
+
+	SET_LOCKTAG_OBJECT(tag, MyDatabaseId, RelationRelationId, stream, SUBID_BATCHES);
+	if (LockAcquire(&tag, ExclusiveLock, false, true) == LOCKACQUIRE_NOT_AVAIL)
+		return false;
+	AcceptInvalidationMessages();
+	return true;
+}
+
+void
+lock_query(int32 id)
+{
+	LockDatabaseObject(RelationRelationId, (Oid) id, SUBID_QUERY, ExclusiveLock);
+}
+
+static LOCKTAG
+restore_tag(void)
+{
+	LOCKTAG tag;
+
+	SET_LOCKTAG_ADVISORY(tag, MyDatabaseId, 0, 0, KIND_RESTORE);
+	return tag;
+}
+
+void
+lock_for_restore(void)
+{
+	LOCKTAG tag = restore_tag();
+
+	if (!compat_lock_held(&tag, RowExclusiveLock))
+		(void) LockAcquire(&tag, RowExclusiveLock, true, false);
+	restoring = true;
+}
+
+void
+unlock_for_restore(void)
+{
+	LOCKTAG tag = restore_tag();
+
+	/* A restore of data alone wakes the worker as it commits.  Every dump turns this setting off.
+	 */
+	if (!restoring || (!IsTransactionState() && !check_function_bodies))
+		return;
+	if (compat_lock_held(&tag, RowExclusiveLock))
+		LockRelease(&tag, RowExclusiveLock, true);
+	restoring = false;
+}
+
+bool
+restore_under_way(void)
+{
+	LOCKTAG tag = restore_tag();
+
+	if (LockAcquire(&tag, ShareLock, false, true) == LOCKACQUIRE_NOT_AVAIL)
+		return true;
+	LockRelease(&tag, ShareLock, false);
+	return false;
+}

@@ -1,0 +1,18 @@
+/*
+ * subtransaction.h
+ *		Runs work that may fail in a subtransaction, and tells faults apart.
+ */
+#ifndef DSQOS_BASE_SUBTRANSACTION_H
+#define DSQOS_BASE_SUBTRANSACTION_H
+
+/*
+ * Returns NULL if the work succeeded, and else rolls it back and returns the error,
+ * in the caller's memory.  What the work allocates in the context that it starts
+ * in is freed either way.  A passing fault is not caught: no row is to blame.
+ */
+extern ErrorData *trial_run(void (*work)(void *), void *argument);
+
+extern char *error_sqlstate(const ErrorData *error);
+extern char *error_text(const ErrorData *error); /* the message and its detail */
+
+#endif

@@ -1,0 +1,227 @@
+/*
+ * catalog.c
+ *		Access to the extension's own tables.
+ */
+#include "postgres.h"
+
+#include <math.h>
+
+#include "access/htup_details.h"
+#include "access/table.h"
+#include "access/xact.h"
+#include "catalog/indexing.h"
+#include "catalog/namespace.h"
+#include "catalog/pg_namespace.h"
+#include "catalog/pg_type.h"
+#include "commands/sequence.h"
+#include "miscadmin.h"
+#include "utils/builtins.h"
+#include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
+#include "utils/rel.h"
+#include "utils/syscache.h"
+#include "utils/timestamp.h"
+
+#include "catalog/catalog.h"
+
+#define CATALOG_SCHEMA "dsqos"
+
+Oid
+catalog_owner(void)
+{
+	HeapTuple tuple = SearchSysCache1(NAMESPACENAME, CStringGetDatum(CATALOG_SCHEMA));
+	Oid owner = InvalidOid;
+
+	if (HeapTupleIsValid(tuple))
+	{
+		owner = ((Form_pg_namespace) GETSTRUCT(tuple))->nspowner;
+		ReleaseSysCache(tuple);
+	}
+	return owner;
+}
+
+/*
+ * Where the extension is absent, anybody could make a schema of its name.  Only
+ * a superuser can add an access method, so that proves which schema this is.
+ */
+Oid
+catalog_relation(const char *name)
+{
+	if (!SearchSysCacheExists1(AMNAME, CStringGetDatum("dsqos")))
+		return InvalidOid;
+	return get_relname_relid(name, get_namespace_oid(CATALOG_SCHEMA, true));
+}
+
+static Oid
+required_relation(const char *name)
+{
+	Oid relid = catalog_relation(name);
+
+	if (!OidIsValid(relid))
+		ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
+				errmsg("relation \"%s.%s\" does not exist", CATALOG_SCHEMA, name),
+				errhint("Run CREATE EXTENSION dsqos in this database."));
+	return relid;
+}
+
+Relation
+catalog_open(const char *table, LOCKMODE mode)
+{
+	return table_open(required_relation(table), mode);
+}
+
+CatalogScan
+catalog_scan(const char *table, const char *index, LOCKMODE mode, int nkeys, ScanKey keys)
+{
+	CatalogScan scan = {.table = catalog_open(table, mode)};
+
+	scan.scan = systable_beginscan(scan.table, index ? required_relation(index) : InvalidOid,
+								   index != NULL, NULL, nkeys, keys);
+	return scan;
+}
+
+bool
+catalog_next(CatalogScan *scan, Datum *values, bool *nulls)
+{
+	CHECK_FOR_INTERRUPTS();
+	scan->tuple = systable_getnext(scan->scan);
+	if (scan->tuple && values)
+		heap_deform_tuple(scan->tuple, RelationGetDescr(scan->table), values, nulls);
+	return scan->tuple != NULL;
+}
+
+void
+catalog_replace(CatalogScan *scan, Datum *values, bool *nulls)
+{
+	HeapTuple tuple = heap_form_tuple(RelationGetDescr(scan->table), values, nulls);
+
+	CatalogTupleUpdate(scan->table, &scan->tuple->t_self, tuple);
+	heap_freetuple(tuple);
+}
+
+void
+catalog_end(CatalogScan *scan)
+{
+	systable_endscan(scan->scan);
+	table_close(scan->table, NoLock);
+}
+
+void
+catalog_insert(const char *table, Datum *values, bool *nulls)
+{
+	Relation rel = catalog_open(table, RowExclusiveLock);
+	HeapTuple tuple = heap_form_tuple(RelationGetDescr(rel), values, nulls);
+
+	CatalogTupleInsert(rel, tuple);
+	heap_freetuple(tuple);
+	table_close(rel, NoLock);
+}
+
+int64
+catalog_delete(const char *table, const char *index, int nkeys, ScanKey keys)
+{
+	CatalogScan scan = catalog_scan(table, index, RowExclusiveLock, nkeys, keys);
+	int64 deleted = 0;
+
+	for (; catalog_next(&scan, NULL, NULL); deleted++)
+		CatalogTupleDelete(scan.table, &scan.tuple->t_self);
+	catalog_end(&scan);
+	CommandCounterIncrement();
+	return deleted;
+}
+
+int64
+catalog_nextval(const char *sequence)
+{
+	return nextval_internal(required_relation(sequence), false);
+}
+
+char *
+catalog_text(const Datum *values, const bool *nulls, int column)
+{
+	return nulls[column] ? NULL : TextDatumGetCString(values[column]);
+}
+
+int64
+catalog_us(const Datum *values, const bool *nulls, int column)
+{
+	return nulls[column] ? 0 : interval_to_us(DatumGetIntervalP(values[column]));
+}
+
+ScanKeyData
+oid_key(AttrNumber column, Oid value)
+{
+	ScanKeyData key;
+
+	ScanKeyInit(&key, column, BTEqualStrategyNumber, F_OIDEQ, ObjectIdGetDatum(value));
+	return key;
+}
+
+ScanKeyData
+int4_key(AttrNumber column, int32 value)
+{
+	ScanKeyData key;
+
+	ScanKeyInit(&key, column, BTEqualStrategyNumber, F_INT4EQ, Int32GetDatum(value));
+	return key;
+}
+
+int64
+interval_to_us(const Interval *interval)
+{
+	const double bound_us = 1e18;
+	int64 days = (int64) interval->month * DAYS_PER_MONTH + interval->day;
+	double rough_us = (double) days * USECS_PER_DAY + (double) interval->time;
+
+	if (fabs(rough_us) > bound_us || fabs((double) interval->time) > bound_us)
+		return (int64) copysign(bound_us, rough_us);
+	return days * USECS_PER_DAY + interval->time;
+}
+
+Interval *
+interval_from_us(int64 us)
+{
+	Interval *interval = palloc0(sizeof(Interval));
+
+	interval->time = us;
+	return interval;
+}
+
+List *
+regclass_array_to_list(ArrayType *array)
+{
+	List *oids = NIL;
+	Datum *elements;
+	int count;
+
+	deconstruct_array(array, ARR_ELEMTYPE(array), sizeof(Oid), true, TYPALIGN_INT, &elements, NULL,
+					  &count);
+	for (int i = 0; i < count; i++)
+		oids = lappend_oid(oids, DatumGetObjectId(elements[i]));
+	return oids;
+}
+
+List *
+text_array_to_list(ArrayType *array)
+{
+	List *strings = NIL;
+	Datum *elements;
+	bool *nulls;
+	int count;
+
+	deconstruct_array(array, TEXTOID, -1, false, TYPALIGN_INT, &elements, &nulls, &count);
+	for (int i = 0; i < count; i++)
+		strings = lappend(strings, nulls[i] ? NULL : TextDatumGetCString(elements[i]));
+	return strings;
+}
+
+ArrayType *
+text_list_to_array(List *strings)
+{
+	Datum *elements = palloc(sizeof(Datum) * list_length(strings));
+	ListCell *cell;
+
+	foreach (cell, strings)
+		elements[foreach_current_index(cell)] = CStringGetTextDatum(lfirst(cell));
+	return construct_array(elements, list_length(strings), TEXTOID, -1, false, TYPALIGN_INT);
+}

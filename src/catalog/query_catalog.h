@@ -1,0 +1,61 @@
+/*
+ * query_catalog.h
+ *		Reads and writes dsqos.query.
+ *
+ * A query's analysed statement is the body of the SQL function
+ * dsqos_store.query_<id>(), which nothing calls.  The server thereby tracks its
+ * dependencies and owner, follows renames, and dumps it with its names pinned.
+ * Whatever else a query stores is a relation named dsqos_store.query_<id>_*.
+ */
+#ifndef DSQOS_CATALOG_QUERY_CATALOG_H
+#define DSQOS_CATALOG_QUERY_CATALOG_H
+
+#include "nodes/pg_list.h"
+#include "utils/array.h"
+
+#define STORE_SCHEMA "dsqos_store"
+
+typedef struct QueryDef
+{
+	int32 id;
+	Oid view;     /* InvalidOid for an action */
+	char *schema; /* a view's are those that it has now */
+	char *name;
+	char *sql;           /* as given, for display */
+	ArrayType *settings; /* name=value, as ProcessGUCArray takes them */
+	List *sources;       /* OIDs of the streams read, each once */
+	List *targets;       /* OIDs of the relations written, each once */
+	int64 window_us;     /* 0 for none, here and below */
+	int64 window_rows;
+	int64 retain_us;
+	char *retain_column;
+	char *failure_state; /* SQLSTATE and message while it is marked failed, else NULL */
+	char *failure;
+	Oid function; /* found by name, not stored; InvalidOid if it is gone */
+	Oid owner;    /* the function's */
+} QueryDef;
+
+/* Readers see the latest committed state, and allocate in the current context. */
+extern QueryDef *query_catalog_get(int32 id); /* NULL if there is none */
+extern QueryDef *query_catalog_by_view(Oid view);
+extern QueryDef *query_catalog_in_schema(Oid schema, const char *name);
+extern List *query_catalog_reading(Oid stream); /* in order of id */
+extern List *query_catalog_all(void);
+
+/* Resolves a name as a table's is resolved.  Raises an error unless missing_ok. */
+extern QueryDef *query_catalog_lookup(const char *qualified_name, bool missing_ok);
+
+/* Hashes that tell whether a measurement is of a query, or a list of QueryDef, as it is now. */
+extern uint32 query_version(const QueryDef *def);
+extern uint32 queries_version(List *defs);
+
+/* Quoted, and qualified unless the search path finds it. */
+extern char *query_display_name(const QueryDef *def);
+
+/* Writers check no rights.  They tell the workers when the transaction commits. */
+extern int32 query_catalog_next_id(void);
+extern void query_catalog_insert(const QueryDef *def);
+extern void query_catalog_update(const QueryDef *def);
+extern void query_catalog_delete(const QueryDef *def); /* its dead letters too */
+
+#endif

@@ -1,0 +1,164 @@
+/*
+ * store.c
+ *		The relations that a query keeps, named dsqos_store.query_<id>_<suffix>.
+ */
+#include "postgres.h"
+
+#include "access/genam.h"
+#include "access/htup_details.h"
+#include "access/table.h"
+#include "access/xact.h"
+#include "catalog/dependency.h"
+#include "catalog/namespace.h"
+#include "catalog/pg_class.h"
+#include "catalog/toasting.h"
+#include "commands/defrem.h"
+#include "commands/tablecmds.h"
+#include "nodes/makefuncs.h"
+#include "utils/builtins.h"
+#include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
+#include "utils/rel.h"
+
+#include "base/identity.h"
+#include "catalog/store.h"
+#include "compat.h"
+
+Oid
+store_namespace(void)
+{
+	return get_namespace_oid(STORE_SCHEMA, false);
+}
+
+char *
+store_name(int32 id, const char *suffix)
+{
+	return psprintf("query_%d_%s", id, suffix);
+}
+
+Oid
+store_find(int32 id, const char *suffix)
+{
+	char *name = store_name(id, suffix);
+	Oid found = get_relname_relid(name, store_namespace());
+
+	pfree(name);
+	return found;
+}
+
+void
+store_name_keys(int32 id, const char *prefix, AttrNumber column, ScanKeyData keys[2])
+{
+	char *first = store_name(id, prefix);
+	Name bounds = palloc(2 * sizeof(NameData));
+
+	/* Names sort bytewise, and ours are printable ASCII. */
+	namestrcpy(&bounds[0], first);
+	namestrcpy(&bounds[1], psprintf("%s\x7f", first));
+	ScanKeyInit(&keys[0], column, BTGreaterEqualStrategyNumber, F_NAMEGE, NameGetDatum(&bounds[0]));
+	ScanKeyInit(&keys[1], column, BTLessStrategyNumber, F_NAMELT, NameGetDatum(&bounds[1]));
+}
+
+List *
+store_list(int32 id, const char *prefix)
+{
+	ScanKeyData keys[2];
+	Oid namespace = store_namespace();
+	List *found = NIL;
+	HeapTuple tuple;
+
+	store_name_keys(id, prefix, Anum_pg_class_relname, keys);
+
+	Relation classes = table_open(RelationRelationId, AccessShareLock);
+	SysScanDesc scan = systable_beginscan(classes, ClassNameNspIndexId, true, NULL, 2, keys);
+
+	while ((tuple = systable_getnext(scan)) != NULL)
+	{
+		Form_pg_class class = (Form_pg_class) GETSTRUCT(tuple);
+
+		if (class->relnamespace == namespace &&
+			(class->relkind == RELKIND_RELATION || class->relkind == RELKIND_VIEW))
+			found = lappend_oid(found, class->oid);
+	}
+	systable_endscan(scan);
+	table_close(classes, AccessShareLock);
+	return found;
+}
+
+Oid
+store_create_table(const QueryDef *def, const char *suffix, List *columns, bool logged,
+				   List *options)
+{
+	CreateStmt *create = makeNode(CreateStmt);
+
+	create->relation = makeRangeVar(STORE_SCHEMA, store_name(def->id, suffix), -1);
+	create->relation->relpersistence = logged ? RELPERSISTENCE_PERMANENT : RELPERSISTENCE_UNLOGGED;
+	create->tableElts = columns;
+	create->options = options;
+	create->accessMethod = "heap";
+
+	Identity caller = identity_enter_catalog();
+	Oid table = DefineRelation(create, RELKIND_RELATION, def->owner, NULL, NULL).objectId;
+
+	CommandCounterIncrement();
+	NewRelationCreateToastTable(table, (Datum) 0);
+	identity_leave(caller);
+	return table;
+}
+
+Oid
+store_create_index(const QueryDef *def, Oid table, const char *suffix, List *columns, bool unique)
+{
+	IndexStmt *create = makeNode(IndexStmt);
+	ListCell *cell;
+
+	foreach (cell, columns)
+	{
+		IndexElem *element = makeNode(IndexElem);
+
+		element->name = lfirst(cell);
+		create->indexParams = lappend(create->indexParams, element);
+	}
+	create->unique = create->nulls_not_distinct = unique;
+	return store_define_index(def, table, suffix, create);
+}
+
+Oid
+store_define_index(const QueryDef *def, Oid table, const char *suffix, IndexStmt *create)
+{
+	create->idxname = store_name(def->id, suffix);
+	create->relation = makeRangeVar(STORE_SCHEMA, get_rel_name(table), -1);
+	create->accessMethod = "btree";
+	create->transformed = true;
+
+	Identity caller = identity_enter_catalog();
+	Oid index = define_index_unchecked(table, create).objectId;
+
+	identity_leave(caller);
+	CommandCounterIncrement();
+	return index;
+}
+
+void
+store_drop_relations(List *relations)
+{
+	ObjectAddresses *doomed = new_object_addresses();
+	ListCell *cell;
+
+	foreach (cell, relations)
+	{
+		ObjectAddress address;
+
+		ObjectAddressSet(address, RelationRelationId, lfirst_oid(cell));
+		add_exact_object_address(&address, doomed);
+	}
+	performMultipleDeletions(doomed, DROP_RESTRICT, PERFORM_DELETION_INTERNAL);
+	free_object_addresses(doomed);
+	CommandCounterIncrement();
+}
+
+void
+store_drop(int32 id, const char *prefix)
+{
+	store_drop_relations(store_list(id, prefix));
+}

@@ -1,0 +1,46 @@
+/*
+ * store.h
+ *		The relations that a query keeps, named dsqos_store.query_<id>_<suffix>.
+ *
+ * They belong to the query's owner, who has no rights on the schema, so nothing here
+ * checks rights.  They are found by name, since a restore changes their OIDs.
+ * query_drop() drops them all.  Suffixes that start with "window" are the joins'.
+ */
+#ifndef DSQOS_CATALOG_STORE_H
+#define DSQOS_CATALOG_STORE_H
+
+#include "access/skey.h"
+#include "nodes/parsenodes.h"
+
+#include "catalog/query_catalog.h"
+
+extern Oid store_namespace(void);
+extern char *store_name(int32 id, const char *suffix);
+
+/* Takes no lock.  InvalidOid if there is none. */
+extern Oid store_find(int32 id, const char *suffix);
+
+/* The OIDs of the query's tables and views whose suffix starts with prefix, which may be "". */
+extern List *store_list(int32 id, const char *prefix);
+
+/* columns are ColumnDefs (see makeColumnDef), and options DefElems such as fillfactor. */
+extern Oid store_create_table(const QueryDef *def, const char *suffix, List *columns, bool logged,
+							  List *options);
+
+/* A btree on the columns of those names (C strings).  Unique ones treat NULLs as equal. */
+extern Oid store_create_index(const QueryDef *def, Oid table, const char *suffix, List *columns,
+							  bool unique);
+
+/* The same from a statement that has its indexParams, with any expressions analysed. */
+extern Oid store_define_index(const QueryDef *def, Oid table, const char *suffix,
+							  IndexStmt *create);
+
+extern void store_drop_relations(List *relations);
+
+/* Drops what store_list() finds; an error if anything else depends on it. */
+extern void store_drop(int32 id, const char *prefix);
+
+/* The two keys that find, in a catalog's name column, the query's names with this prefix. */
+extern void store_name_keys(int32 id, const char *prefix, AttrNumber column, ScanKeyData keys[2]);
+
+#endif

@@ -1,0 +1,178 @@
+/*
+ * plan.c
+ *		Makes the plans that run for a batch.
+ */
+#include "postgres.h"
+
+#include "jit/jit.h"
+#include "nodes/pathnodes.h"
+#include "optimizer/plancat.h"
+#include "tcop/tcopprot.h"
+#include "utils/lsyscache.h"
+#include "utils/snapmgr.h"
+
+#include "exec/plan.h"
+#include "join/join.h"
+#include "join/window.h"
+#include "rewrite/carry.h"
+#include "rewrite/substitute.h"
+
+/* With the planner's default selectivities, this makes about one match for a row. */
+#define PRETENDED_WINDOW_ROWS 1e6
+
+static List *planned_windows; /* set only while a join is being planned */
+static bool hook_installed;
+static get_relation_info_hook_type next_relation_info_hook;
+
+/*
+ * A plan made while a window was empty must still suit it when it is full, and there are no
+ * statistics.  So the planner is told that reading all of it, in any way, is prohibitive,
+ * which leaves looking up each row's matches by index.
+ */
+static void
+describe_window(PlannerInfo *root, Oid relation, bool is_parent, RelOptInfo *rel)
+{
+	ListCell *cell;
+
+	if (next_relation_info_hook != NULL)
+		next_relation_info_hook(root, relation, is_parent, rel);
+	if (!list_member_oid(planned_windows, relation))
+		return;
+
+	rel->tuples = PRETENDED_WINDOW_ROWS;
+	rel->pages = MaxBlockNumber;
+	foreach (cell, rel->indexlist)
+	{
+		IndexOptInfo *index = lfirst(cell);
+
+		index->tuples = rel->tuples;
+		index->sortopfamily = NULL;
+		index->amhasgetbitmap = false;
+		memset(index->canreturn, false, sizeof(bool) * index->ncolumns);
+	}
+}
+
+static PlannedStmt *
+plan_query(const QueryDef *def, Query *query)
+{
+	PlannedStmt *plan = pg_plan_query(query, def->sql, 0, NULL);
+
+	/* Compiling would be repeated for each batch. */
+	plan->jitFlags = PGJIT_NONE;
+	return plan;
+}
+
+/* The planner runs users' functions, which may plan another join meanwhile. */
+static PlannedStmt *
+plan_over_windows(const QueryDef *def, Query *query, List *tables)
+{
+	List *outer_windows = planned_windows;
+	PlannedStmt *volatile plan = NULL;
+
+	if (!hook_installed)
+	{
+		hook_installed = true;
+		next_relation_info_hook = get_relation_info_hook;
+		get_relation_info_hook = describe_window;
+	}
+	planned_windows = tables;
+	PG_TRY();
+	{
+		plan = plan_query(def, query);
+	}
+	PG_FINALLY();
+	{
+		planned_windows = outer_windows;
+	}
+	PG_END_TRY();
+	return plan;
+}
+
+static PlannedStmt *
+plan_single(const QueryDef *def, Reads *reads, Oid stream, double expected_rows)
+{
+	ListCell *cell;
+
+	carry_row_calls(reads);
+	carry_finish(reads);
+	foreach (cell, reads->reads)
+	{
+		Read *read = lfirst(cell);
+
+		substitute_read(read, read->stream == stream ? substitute_batch(read, expected_rows, false)
+													 : substitute_nothing(read));
+	}
+	return plan_query(def, reads->top->query);
+}
+
+/* Adds what runs for the batch in the place of one read, using up the tree. */
+static void
+plan_term(PlannedBatch *planned, const QueryDef *def, Query *rewritten, int read_index,
+		  double expected_rows)
+{
+	Reads *reads = reads_find(rewritten, def->sources);
+	Read *batch_read = list_nth(reads->reads, read_index);
+	List *windows = window_list(def);
+	List *tables = NIL;
+	ListCell *cell;
+
+	join_analyse(reads);
+
+	Query *batch_rows = substitute_batch(batch_read, expected_rows, true);
+	Query *insertion = window_insertion(def, batch_read, copyObject(batch_rows));
+
+	carry_row_calls(reads);
+	join_add_conditions(def, reads, batch_read);
+	carry_finish(reads);
+	foreach (cell, reads->reads)
+		substitute_read(lfirst(cell), lfirst(cell) == batch_read
+										  ? batch_rows
+										  : window_selection(def, lfirst(cell)));
+	foreach (cell, windows)
+		tables = lappend_oid(tables, ((Window *) lfirst(cell))->table);
+
+	planned->insertions = lappend(planned->insertions, plan_query(def, insertion));
+	planned->terms = lappend(planned->terms, plan_over_windows(def, rewritten, tables));
+	planned->windows = lappend(planned->windows, list_nth(windows, read_index));
+}
+
+/* Both held when the query was created, but a view that it reads can be replaced. */
+static void
+check_still_fits(const QueryDef *def, const Reads *reads, Oid stream)
+{
+	if (!list_member_oid(reads->streams, stream) ||
+		(reads_are_joined(reads) && def->window_us == 0 && def->window_rows == 0))
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("query %s no longer reads stream \"%s\" as it did", query_display_name(def),
+					   get_rel_name(stream)),
+				errdetail("A view that it reads has been replaced."),
+				errhint("Give it its SQL again with dsqos.alter_query()."));
+}
+
+PlannedBatch
+plan_batch(const QueryDef *def, const StatementRecipe *recipe, Oid stream, double expected_rows)
+{
+	PlannedBatch planned = {0};
+	ListCell *cell;
+
+	PushActiveSnapshot(GetTransactionSnapshot());
+
+	/* The copy undoes any sharing of nodes, which are about to be changed in place. */
+	Query *rewritten = reads_rewrite(copyObject(recipe->build(def)));
+	Reads *reads = reads_find(copyObject(rewritten), def->sources);
+
+	check_still_fits(def, reads, stream);
+	if (!reads_are_joined(reads))
+		planned.terms = list_make1(plan_single(def, reads, stream, expected_rows));
+	else
+		foreach (cell, reads->reads)
+			if (((Read *) lfirst(cell))->stream == stream)
+				plan_term(&planned, def, copyObject(rewritten), foreach_current_index(cell),
+						  expected_rows);
+
+	if (recipe->adjust != NULL)
+		foreach (cell, planned.terms)
+			recipe->adjust(def, lfirst(cell));
+	PopActiveSnapshot();
+	return planned;
+}

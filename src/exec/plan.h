@@ -1,0 +1,21 @@
+/*
+ * plan.h
+ *		Makes the plans that run for a batch.
+ */
+#ifndef DSQOS_EXEC_PLAN_H
+#define DSQOS_EXEC_PLAN_H
+
+#include "exec/statement.h"
+
+typedef struct PlannedBatch
+{
+	List *insertions; /* as in BatchPlan */
+	List *terms;
+	List *windows;
+} PlannedBatch;
+
+/* The caller has become the owner.  Locks all that the plans use. */
+extern PlannedBatch plan_batch(const QueryDef *def, const StatementRecipe *recipe, Oid stream,
+							   double expected_rows);
+
+#endif

@@ -1,0 +1,317 @@
+/*
+ * plan_cache.c
+ *		Keeps this process's plans, within a bound, until something that they rest on changes.
+ *
+ * The server's own plan cache starts from SQL text or from a tree that it rewrites itself,
+ * which leaves no place to substitute the batch.  Invalidation can strike whenever a lock is
+ * taken, so it only marks a plan; a plan is freed later, and never while it is pinned.
+ */
+#include "postgres.h"
+
+#include <math.h>
+
+#include "access/xact.h"
+#include "storage/lmgr.h"
+#include "utils/hsearch.h"
+#include "utils/inval.h"
+#include "utils/memutils.h"
+#include "utils/syscache.h"
+
+#include "exec/plan.h"
+#include "exec/plan_cache.h"
+#include "join/window.h"
+
+#define CACHE_MAX_BYTES ((Size) 192 * 1024 * 1024)
+
+/* The batches of one size class differ in rows by at most this factor. */
+#define SIZE_CLASS_RATIO 8
+
+/* A busy plan is made again now and then: its tables may have grown long before an ANALYZE. */
+#define REPLAN_AFTER_RUNS 200
+#define REPLAN_AFTER_US (10 * USECS_PER_SEC)
+
+typedef struct QueryPlans
+{
+	int32 id;
+	List *plans;
+} QueryPlans;
+
+static MemoryContext cache_context;
+static HTAB *plans_by_query;
+static dlist_head plans_by_use = DLIST_STATIC_INIT(plans_by_use);
+static Size cache_bytes;
+
+static void
+relation_changed(Datum unused, Oid relation)
+{
+	dlist_iter iter;
+
+	dlist_foreach (iter, &plans_by_use)
+	{
+		BatchPlan *plan = dlist_container(BatchPlan, by_use, iter.cur);
+
+		if (!OidIsValid(relation) || (!plan->stale && list_member_oid(plan->relations, relation)))
+			plan->stale = true;
+	}
+}
+
+static bool
+statements_use(List *statements, int cache_id, uint32 hash)
+{
+	ListCell *statement;
+	ListCell *cell;
+
+	foreach (statement, statements)
+		foreach (cell, lfirst_node(PlannedStmt, statement)->invalItems)
+			if (lfirst_node(PlanInvalItem, cell)->cacheId == cache_id &&
+				lfirst_node(PlanInvalItem, cell)->hashValue == hash)
+				return true;
+	return false;
+}
+
+static void
+object_changed(Datum unused, int cache_id, uint32 hash)
+{
+	dlist_iter iter;
+
+	dlist_foreach (iter, &plans_by_use)
+	{
+		BatchPlan *plan = dlist_container(BatchPlan, by_use, iter.cur);
+
+		if (hash == 0 || (cache_id == PROCOID && hash == plan->function_hash) ||
+			statements_use(plan->terms, cache_id, hash) ||
+			statements_use(plan->insertions, cache_id, hash))
+			plan->stale = true;
+	}
+}
+
+static void
+anything_changed(Datum unused, int cache_id, uint32 hash)
+{
+	relation_changed(unused, InvalidOid);
+}
+
+static void
+start_cache(void)
+{
+	/* Roles decide which policies apply. */
+	static const int rarely_changed[] = {NAMESPACEOID,         OPEROID, AMOPOPID,
+										 FOREIGNSERVEROID,     AUTHOID, AUTHMEMROLEMEM,
+										 FOREIGNDATAWRAPPEROID};
+	HASHCTL control = {.keysize = sizeof(int32), .entrysize = sizeof(QueryPlans)};
+
+	cache_context = AllocSetContextCreate(TopMemoryContext, "dsqos plans", ALLOCSET_DEFAULT_SIZES);
+	plans_by_query = hash_create("dsqos plans by query", 64, &control, HASH_ELEM | HASH_BLOBS);
+	CacheRegisterRelcacheCallback(relation_changed, 0);
+	CacheRegisterSyscacheCallback(PROCOID, object_changed, 0);
+	CacheRegisterSyscacheCallback(TYPEOID, object_changed, 0);
+	for (size_t i = 0; i < lengthof(rarely_changed); i++)
+		CacheRegisterSyscacheCallback(rarely_changed[i], anything_changed, 0);
+}
+
+static List *
+plans_of(int32 query_id)
+{
+	QueryPlans *entry = hash_search(plans_by_query, &query_id, HASH_FIND, NULL);
+
+	return entry != NULL ? entry->plans : NIL;
+}
+
+static void
+discard(BatchPlan *plan)
+{
+	plan->stale = true;
+	if (plan->pins > 0)
+		return;
+
+	QueryPlans *entry = hash_search(plans_by_query, &plan->query_id, HASH_FIND, NULL);
+
+	entry->plans = list_delete_ptr(entry->plans, plan);
+	if (entry->plans == NIL)
+		hash_search(plans_by_query, &plan->query_id, HASH_REMOVE, NULL);
+	profile_leave_budget(&plan->budget);
+	dlist_delete(&plan->by_use);
+	cache_bytes -= plan->bytes;
+	MemoryContextDelete(plan->context);
+}
+
+static void
+make_room(Size bytes)
+{
+	while (cache_bytes + bytes > CACHE_MAX_BYTES && !dlist_is_empty(&plans_by_use))
+	{
+		BatchPlan *oldest = dlist_tail_element(BatchPlan, by_use, &plans_by_use);
+
+		if (oldest->pins > 0)
+			return;
+		discard(oldest);
+	}
+}
+
+static void
+enter(BatchPlan *plan)
+{
+	bool found;
+
+	plan->bytes = MemoryContextMemAllocated(plan->context, false);
+	make_room(plan->bytes);
+
+	MemoryContext caller = MemoryContextSwitchTo(cache_context);
+	QueryPlans *entry = hash_search(plans_by_query, &plan->query_id, HASH_ENTER, &found);
+
+	if (!found)
+		entry->plans = NIL;
+	entry->plans = lappend(entry->plans, plan);
+	MemoryContextSwitchTo(caller);
+	MemoryContextSetParent(plan->context, cache_context);
+	dlist_push_head(&plans_by_use, &plan->by_use);
+	cache_bytes += plan->bytes;
+}
+
+static void
+copy_statements(BatchPlan *plan, const PlannedBatch *planned)
+{
+	ListCell *cell;
+
+	plan->insertions = copyObject(planned->insertions);
+	plan->terms = copyObject(planned->terms);
+	foreach (cell, planned->windows)
+		plan->windows =
+			lappend(plan->windows, memcpy(palloc(sizeof(Window)), lfirst(cell), sizeof(Window)));
+	foreach (cell, list_concat_copy(plan->insertions, plan->terms))
+	{
+		PlannedStmt *statement = lfirst(cell);
+
+		plan->relations = list_concat_unique_oid(plan->relations, statement->relationOids);
+		plan->stale |= statement->transientPlan;
+	}
+}
+
+static BatchPlan *
+make_plan(const QueryDef *def, const StatementRecipe *recipe, Oid stream, int size_class)
+{
+	MemoryContext scratch =
+		AllocSetContextCreate(CurrentMemoryContext, "dsqos planning", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext kept =
+		AllocSetContextCreate(CurrentMemoryContext, "dsqos plan", ALLOCSET_SMALL_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(scratch);
+	double expected_rows = ceil(pow(SIZE_CLASS_RATIO, size_class) / 2);
+	PlannedBatch planned = plan_batch(def, recipe, stream, expected_rows);
+
+	MemoryContextSwitchTo(kept);
+
+	BatchPlan *plan = palloc0(sizeof(BatchPlan));
+
+	copy_statements(plan, &planned);
+	MemoryContextSwitchTo(caller);
+	MemoryContextDelete(scratch);
+
+	plan->budget = profile_take_budget(def, stream, size_class);
+	plan->query_id = def->id;
+	plan->recipe = recipe;
+	plan->stream = stream;
+	plan->size_class = size_class;
+	plan->owner = def->owner;
+	plan->window_us = def->window_us;
+	plan->window_rows = def->window_rows;
+	plan->function_hash = GetSysCacheHashValue1(PROCOID, ObjectIdGetDatum(def->function));
+	plan->context = kept;
+	plan->made_at = GetCurrentTransactionStartTimestamp();
+	enter(plan);
+	profile_note_planning();
+	return plan;
+}
+
+static void
+lock_relations(List *statements)
+{
+	ListCell *statement;
+	ListCell *cell;
+
+	foreach (statement, statements)
+		foreach (cell, lfirst_node(PlannedStmt, statement)->rtable)
+		{
+			RangeTblEntry *rte = lfirst(cell);
+
+			if (OidIsValid(rte->relid) && rte->rellockmode != NoLock)
+				LockRelationOid(rte->relid, rte->rellockmode);
+		}
+}
+
+static bool
+is_current(const BatchPlan *plan, const QueryDef *def)
+{
+	return !plan->stale && plan->owner == def->owner && plan->window_us == def->window_us &&
+		   plan->window_rows == def->window_rows &&
+		   (plan->runs < REPLAN_AFTER_RUNS ||
+			GetCurrentTransactionStartTimestamp() - plan->made_at < REPLAN_AFTER_US);
+}
+
+static BatchPlan *
+find_plan(const QueryDef *def, const StatementRecipe *recipe, Oid stream, int size_class)
+{
+	ListCell *cell;
+
+	foreach (cell, plans_of(def->id))
+	{
+		BatchPlan *plan = lfirst(cell);
+
+		if (plan->recipe != recipe || plan->stream != stream || plan->size_class != size_class)
+			continue;
+
+		/* Taking the locks is what brings in news of a change. */
+		if (is_current(plan, def))
+		{
+			lock_relations(plan->insertions);
+			lock_relations(plan->terms);
+		}
+		if (is_current(plan, def))
+			return plan;
+		discard(plan);
+		return NULL;
+	}
+	return NULL;
+}
+
+BatchPlan *
+plan_cache_acquire(const QueryDef *def, const StatementRecipe *recipe, const Batch *batch)
+{
+	int size_class = 0;
+
+	if (plans_by_query == NULL)
+		start_cache();
+	for (int64 largest = 1; largest < batch->nrows; largest *= SIZE_CLASS_RATIO)
+		size_class++;
+
+	BatchPlan *plan = find_plan(def, recipe, batch->stream, size_class);
+
+	if (plan == NULL)
+		plan = make_plan(def, recipe, batch->stream, size_class);
+	dlist_move_head(&plans_by_use, &plan->by_use);
+	plan->runs++;
+	plan->pins++;
+	return plan;
+}
+
+void
+plan_cache_release(BatchPlan *plan)
+{
+	plan->pins--;
+	if (plan->stale)
+		discard(plan);
+}
+
+void
+plan_cache_forget(int32 query_id)
+{
+	ListCell *cell;
+
+	if (plans_by_query == NULL)
+		return;
+
+	List *plans = list_copy(plans_of(query_id));
+
+	foreach (cell, plans)
+		discard(lfirst(cell));
+	list_free(plans);
+}

@@ -1,0 +1,493 @@
+/*
+ * profile.c
+ *		Times the operators of a query's plans on a sample of its batches.
+ *
+ * Timing reads the clock twice for each row that an operator returns, which can double the
+ * cost of a cheap plan.  So a plan earns credit as it runs and is timed when it can pay, and
+ * the cost of the clock is taken out of the result.
+ */
+#include "postgres.h"
+
+#include <math.h>
+
+#include "common/hashfn.h"
+#include "common/pg_prng.h"
+#include "executor/executor.h"
+#include "nodes/nodeFuncs.h"
+#include "utils/lsyscache.h"
+#include "utils/rel.h"
+
+#include "base/settings.h"
+#include "exec/profile.h"
+#include "shmem/blob.h"
+
+#define OVERHEAD_SHARE 0.01
+#define ADVANCE_US 500.0 /* lets a new plan's first few batches be timed */
+#define PUBLISH_COST_US 20.0
+#define STEADY_SAMPLE_ROWS 50
+#define MAX_SAMPLES_WEIGHT 64
+#define COLD_SAMPLE_WEIGHT 0.02 /* a plan's first run also fills the process's caches */
+#define YARDSTICK_EVERY_US 10000.0
+#define MAX_OPERATORS 200
+#define LEFT_BUDGETS 1024
+
+/* What timing one call of an operator costs: in all, and within the time that it reports. */
+typedef struct TimerCost
+{
+	double whole_us;
+	double inside_us;
+} TimerCost;
+
+typedef struct Collection
+{
+	PlanState *parent;
+	List *seen;
+	double inputs_us; /* what the parent spent in its inputs, and on timing them */
+	double input_rows;
+} Collection;
+
+static ProfileRun *current_run;
+
+/* By key.  A collision only lets a plan be timed once more. */
+static ProfileBudget left_budgets[LEFT_BUDGETS];
+
+static double
+elapsed_us(instr_time start)
+{
+	instr_time now;
+
+	INSTR_TIME_SET_CURRENT(now);
+	INSTR_TIME_SUBTRACT(now, start);
+	return INSTR_TIME_GET_DOUBLE(now) * 1e6;
+}
+
+/* The best of some rounds, since any of them may be preempted. */
+static TimerCost
+timer_cost(void)
+{
+	static TimerCost best = {.whole_us = INFINITY};
+	static int rounds;
+	const int calls = 100;
+
+	for (; rounds < 5; rounds++)
+	{
+		Instrumentation probe;
+		instr_time start;
+
+		InstrInit(&probe, INSTRUMENT_TIMER);
+		INSTR_TIME_SET_CURRENT(start);
+		for (int i = 0; i < calls; i++)
+		{
+			InstrStartNode(&probe);
+			InstrStopNode(&probe, 1);
+		}
+
+		double whole_us = elapsed_us(start) / calls;
+
+		if (whole_us < best.whole_us)
+			best = (TimerCost){whole_us, INSTR_TIME_GET_DOUBLE(probe.counter) * 1e6 / calls};
+	}
+	return best;
+}
+
+void
+profile_begin(ProfileRun *run)
+{
+	*run = (ProfileRun){.outer = current_run, .context = CurrentMemoryContext};
+	INSTR_TIME_SET_CURRENT(run->start);
+	current_run = run;
+}
+
+void
+profile_end(void)
+{
+	current_run = current_run->outer;
+}
+
+void
+profile_note_planning(void)
+{
+	if (current_run == NULL)
+		return;
+	INSTR_TIME_SET_CURRENT(current_run->start);
+	current_run->cold = true;
+}
+
+/* Any ANALYZE makes a new plan, and with a new budget its first batch is timed however large. */
+ProfileBudget
+profile_take_budget(const QueryDef *def, Oid stream, int size_class)
+{
+	uint32 parts[] = {def->id, query_version(def), stream, size_class};
+	uint32 key = hash_bytes((const unsigned char *) parts, sizeof(parts));
+	int operators = 0;
+
+	if (left_budgets[key % LEFT_BUDGETS].key == key)
+		profile_read(def, &operators);
+	return operators > 0 ? left_budgets[key % LEFT_BUDGETS] : (ProfileBudget){.key = key};
+}
+
+void
+profile_leave_budget(const ProfileBudget *budget)
+{
+	left_budgets[budget->key % LEFT_BUDGETS] = *budget;
+}
+
+bool
+profile_choose(const ProfileBudget *budget, const Batch *batch)
+{
+	if (current_run == NULL || batch->nrows == 0 || batch->replayed || !settings.monitor)
+		return false;
+	current_run->sampled =
+		budget->spent_us + budget->overhead_per_row_us * (double) batch->nrows <= ADVANCE_US;
+	return current_run->sampled;
+}
+
+void
+profile_settle(ProfileBudget *budget, const Batch *batch)
+{
+	if (current_run == NULL || !settings.monitor)
+		return;
+	if (!current_run->sampled)
+	{
+		double run_us = elapsed_us(current_run->start);
+
+		current_run->yardstick = budget->untimed_us >= YARDSTICK_EVERY_US && !current_run->cold &&
+								 batch->nrows > 0 && !batch->replayed;
+		budget->untimed_us = run_us + (current_run->yardstick ? 0 : budget->untimed_us);
+		budget->spent_us -= OVERHEAD_SHARE * run_us;
+		return;
+	}
+
+	/* The jitter keeps the samples out of step with any pattern in the batches. */
+	budget->spent_us +=
+		current_run->overhead_us + PUBLISH_COST_US * (0.5 + pg_prng_double(&pg_global_prng_state));
+	budget->overhead_per_row_us = current_run->overhead_us / (double) batch->nrows;
+}
+
+static const char *
+operator_kind(const PlanState *node)
+{
+	static const struct
+	{
+		NodeTag tag;
+		const char *name;
+	} kinds[] = {{T_NamedTuplestoreScan, "Batch Scan"},
+				 {T_SeqScan, "Seq Scan"},
+				 {T_IndexScan, "Index Scan"},
+				 {T_IndexOnlyScan, "Index Only Scan"},
+				 {T_BitmapIndexScan, "Bitmap Index Scan"},
+				 {T_BitmapHeapScan, "Bitmap Heap Scan"},
+				 {T_SubqueryScan, "Subquery Scan"},
+				 {T_FunctionScan, "Function Scan"},
+				 {T_ValuesScan, "Values Scan"},
+				 {T_CteScan, "CTE Scan"},
+				 {T_ForeignScan, "Foreign Scan"},
+				 {T_NestLoop, "Nested Loop"},
+				 {T_HashJoin, "Hash Join"},
+				 {T_MergeJoin, "Merge Join"},
+				 {T_Hash, "Hash"},
+				 {T_Material, "Materialize"},
+				 {T_Memoize, "Memoize"},
+				 {T_Sort, "Sort"},
+				 {T_IncrementalSort, "Incremental Sort"},
+				 {T_Agg, "Aggregate"},
+				 {T_Group, "Group"},
+				 {T_WindowAgg, "WindowAgg"},
+				 {T_Unique, "Unique"},
+				 {T_SetOp, "SetOp"},
+				 {T_Append, "Append"},
+				 {T_MergeAppend, "Merge Append"},
+				 {T_RecursiveUnion, "Recursive Union"},
+				 {T_Limit, "Limit"},
+				 {T_LockRows, "LockRows"},
+				 {T_Result, "Result"},
+				 {T_ProjectSet, "ProjectSet"}};
+
+	if (IsA(node, ModifyTableState))
+	{
+		CmdType command = ((const ModifyTableState *) node)->operation;
+
+		if (command == CMD_INSERT || command == CMD_UPDATE)
+			return command == CMD_INSERT ? "Insert" : "Update";
+		return command == CMD_DELETE ? "Delete" : "Merge";
+	}
+	for (size_t i = 0; i < lengthof(kinds); i++)
+		if (kinds[i].tag == nodeTag(node->plan))
+			return kinds[i].name;
+	return "Other";
+}
+
+static Relation
+operator_relation(const PlanState *node)
+{
+	switch (nodeTag(node))
+	{
+		case T_ModifyTableState:
+			return ((const ModifyTableState *) node)->rootResultRelInfo->ri_RelationDesc;
+		case T_SeqScanState:
+		case T_IndexScanState:
+		case T_IndexOnlyScanState:
+		case T_BitmapHeapScanState:
+		case T_ForeignScanState:
+			return ((const ScanState *) node)->ss_currentRelation;
+		default:
+			return NULL;
+	}
+}
+
+static ProfileOperator *
+add_operator(const char *kind, Relation relation)
+{
+	MemoryContext caller = MemoryContextSwitchTo(current_run->context);
+	ProfileOperator *added = palloc0(sizeof(ProfileOperator));
+
+	if (relation != NULL)
+		snprintf(added->name, sizeof(added->name), "%s on %s", kind,
+				 RelationGetRelationName(relation));
+	else
+		strlcpy(added->name, kind, sizeof(added->name));
+	current_run->operators = lappend(current_run->operators, added);
+	MemoryContextSwitchTo(caller);
+	return added;
+}
+
+/* A CTE hangs from the top of its plan, but its time passes in the scan that reads it. */
+static bool
+is_cte_of(const PlanState *parent, const PlanState *node)
+{
+	ListCell *cell;
+
+	foreach (cell, parent != NULL ? parent->initPlan : NIL)
+		if (lfirst_node(SubPlanState, cell)->planstate == node)
+			return lfirst_node(SubPlanState, cell)->subplan->subLinkType == CTE_SUBLINK;
+	return false;
+}
+
+/* What an operator is given: its outer input's rows, a lookup's keys, or the rows it scans. */
+static double
+rows_given(const PlanState *node, const Collection *inputs)
+{
+	const Instrumentation *timing = node->instrument;
+
+	if (outerPlanState(node) != NULL)
+		return outerPlanState(node)->instrument->ntuples;
+	if (IsA(node, AppendState) || IsA(node, MergeAppendState) || IsA(node, SubqueryScanState))
+		return inputs->input_rows;
+	if (IsA(node, IndexScanState) || IsA(node, IndexOnlyScanState) || IsA(node, FunctionScanState))
+		return timing->nloops;
+	return timing->ntuples + timing->nfiltered1;
+}
+
+static bool
+collect_operator(PlanState *node, void *context)
+{
+	Collection *siblings = context;
+
+	if (is_cte_of(siblings->parent, node) || list_member_ptr(siblings->seen, node))
+		return false;
+
+	Collection inputs = {.parent = node, .seen = lappend(siblings->seen, node)};
+	Instrumentation *timing = node->instrument;
+	TimerCost timer = timer_cost();
+
+	InstrEndLoop(timing);
+	if (IsA(node, CteScanState))
+		collect_operator(((CteScanState *) node)->cteplanstate, &inputs);
+	planstate_tree_walker(node, collect_operator, &inputs);
+
+	ProfileOperator *added = add_operator(operator_kind(node), operator_relation(node));
+	bool returns_at_once = IsA(node, HashState) || IsA(node, BitmapIndexScanState);
+	double calls = timing->nloops + (returns_at_once ? 0 : timing->ntuples);
+	double clean_us = timing->total * 1e6 - calls * timer.inside_us;
+
+	added->time_us = fmax(0, clean_us - inputs.inputs_us);
+	added->rows_in = rows_given(node, &inputs);
+	added->rows_out = timing->ntuples;
+	if (IsA(node, ModifyTableState) && node->plan->targetlist == NIL)
+		added->rows_out = ((ModifyTableState *) node)->canSetTag
+							  ? (double) node->state->es_processed
+							  : added->rows_in;
+
+	siblings->seen = inputs.seen;
+	siblings->inputs_us += clean_us + calls * timer.whole_us;
+	siblings->input_rows += timing->ntuples;
+	current_run->overhead_us += calls * timer.whole_us;
+	return false;
+}
+
+void
+profile_collect(QueryDesc *query)
+{
+	Collection roots = {0};
+	instr_time start;
+	ListCell *cell;
+
+	INSTR_TIME_SET_CURRENT(start);
+	collect_operator(query->planstate, &roots);
+	foreach (cell, query->estate->es_auxmodifytables)
+		collect_operator(lfirst(cell), &roots);
+	current_run->overhead_us += elapsed_us(start);
+}
+
+/* Starting and ending the executor, AFTER triggers, and storing a view's results. */
+static void
+add_remainder(const Batch *batch)
+{
+	double rest_us = elapsed_us(current_run->start) - current_run->overhead_us;
+	ListCell *cell;
+
+	current_run->operators = list_truncate(current_run->operators, MAX_OPERATORS - 1);
+	foreach (cell, current_run->operators)
+		rest_us -= ((ProfileOperator *) lfirst(cell))->time_us;
+
+	ProfileOperator *added = add_operator("Start and finish", NULL);
+
+	added->time_us = fmax(0, rest_us);
+	added->rows_in = added->rows_out = (double) batch->nrows;
+}
+
+static bool
+same_operators(List *left, List *right)
+{
+	ListCell *left_cell;
+	ListCell *right_cell;
+
+	forboth (left_cell, left, right_cell, right)
+		if (strcmp(((ProfileOperator *) lfirst(left_cell))->name,
+				   ((ProfileOperator *) lfirst(right_cell))->name) != 0)
+			return false;
+	return list_length(left) == list_length(right);
+}
+
+static void
+scale(ProfileOperator *sums, double factor)
+{
+	sums->batch_rows *= factor;
+	sums->rows_in *= factor;
+	sums->rows_out *= factor;
+	sums->time_us *= factor;
+}
+
+static void
+add_sample(ProfileOperator *sums, const ProfileOperator *sample)
+{
+	sums->batch_rows += sample->batch_rows;
+	sums->rows_in += sample->rows_in;
+	sums->rows_out += sample->rows_out;
+	sums->time_us += sample->time_us;
+}
+
+/*
+ * What is left of the earlier samples.  Small ones must pile up to mean anything, but not
+ * under the weight of large batches that have stopped coming.
+ */
+static double
+fade_for(const ProfileOperator *earlier, const ProfileOperator *sample, bool same_plan)
+{
+	if (earlier->batch_rows > MAX_SAMPLES_WEIGHT * fmax(1, sample->batch_rows))
+		return 0.5;
+	return same_plan && sample->batch_rows < STEADY_SAMPLE_ROWS ? 1 : 0.8;
+}
+
+/* Samples of one plan add up.  Of two plans, the one that has lately seen more rows is shown. */
+static List *
+blend(List *earlier, List *sample)
+{
+	if (earlier == NIL)
+		return sample;
+
+	bool same = same_operators(earlier, sample);
+	ProfileOperator *first = linitial(earlier);
+	double fade = fade_for(first, linitial(sample), same);
+	ListCell *cell;
+
+	foreach (cell, earlier)
+	{
+		scale(lfirst(cell), fade);
+		if (same)
+			add_sample(lfirst(cell), list_nth(sample, foreach_current_index(cell)));
+	}
+	if (!same && first->batch_rows < ((ProfileOperator *) linitial(sample))->batch_rows)
+		return sample;
+	return earlier;
+}
+
+ProfileOperator *
+profile_read(const QueryDef *def, int *count)
+{
+	Size size = 0;
+	ProfileOperator *stored = blob_get(BLOB_QUERY_PROFILE, def->id, &size);
+	bool current = stored != NULL && stored->version == query_version(def);
+
+	*count = current ? (int) (size / sizeof(ProfileOperator)) : 0;
+	return stored;
+}
+
+/*
+ * Timing slows a cheap plan by more than the clock's own cost, and timed batches are few.  So
+ * they say how the time divides, and untimed ones keep its total true.
+ */
+static void
+calibrate(const QueryDef *def, const Batch *batch)
+{
+	double run_us = elapsed_us(current_run->start);
+	int count;
+	ProfileOperator *stored = profile_read(def, &count);
+	double rows = 0;
+	double time_us = 0;
+
+	for (int i = 0; i < count; i++)
+		if (stored[i].stream == batch->stream)
+		{
+			rows = stored[i].batch_rows;
+			time_us += stored[i].time_us;
+		}
+	if (time_us <= 0)
+		return;
+
+	double weight = fmin(0.5, (double) batch->nrows / (rows + (double) batch->nrows));
+	double factor = 1 - weight + weight * run_us / (double) batch->nrows * rows / time_us;
+
+	for (int i = 0; i < count; i++)
+		if (stored[i].stream == batch->stream)
+			stored[i].time_us *= factor;
+	blob_put(BLOB_QUERY_PROFILE, def->id, stored, sizeof(ProfileOperator) * count);
+}
+
+void
+profile_publish(const QueryDef *def, const Batch *batch)
+{
+	List *earlier = NIL;
+	List *operators = NIL;
+	int count;
+	ListCell *cell;
+
+	if (current_run->yardstick)
+		calibrate(def, batch);
+	if (!current_run->sampled)
+		return;
+	add_remainder(batch);
+	foreach (cell, current_run->operators)
+	{
+		((ProfileOperator *) lfirst(cell))->stream = batch->stream;
+		((ProfileOperator *) lfirst(cell))->batch_rows = (double) batch->nrows;
+		scale(lfirst(cell), current_run->cold ? COLD_SAMPLE_WEIGHT : 1);
+	}
+
+	ProfileOperator *stored = profile_read(def, &count);
+
+	for (int i = 0; i < count; i++)
+		if (stored[i].stream == batch->stream)
+			earlier = lappend(earlier, &stored[i]);
+		else
+			operators = lappend(operators, &stored[i]);
+	operators = list_concat(operators, blend(earlier, current_run->operators));
+
+	Size size = sizeof(ProfileOperator) * list_length(operators);
+
+	stored = palloc(size);
+	foreach (cell, operators)
+		stored[foreach_current_index(cell)] = *(ProfileOperator *) lfirst(cell);
+	stored->version = query_version(def);
+	blob_put(BLOB_QUERY_PROFILE, def->id, stored, size);
+}

@@ -1,0 +1,233 @@
+/*
+ * failing_rows.c
+ *		Runs a query on a batch, and deals with its failure.
+ *
+ * A failing batch is halved until the row is found.  Parts run in their order, so
+ * the query sees the good rows just as if they had come in smaller batches.
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "common/hashfn.h"
+#include "executor/executor.h"
+#include "utils/timestamp.h"
+
+#include "base/identity.h"
+#include "base/subtransaction.h"
+#include "query/failing_rows.h"
+#include "query/query.h"
+#include "stream/dead_letter.h"
+
+/* So many rows in a row with one error that speaks of no value: it is the query's. */
+#define BROKEN_STREAK_ROWS 4
+
+typedef struct Search
+{
+	Attempt *attempt;
+	TupleTableSlot *slot;
+	MinimalTuple *rows;
+	int64 count; /* to try, from the first that is unsettled */
+} Search;
+
+static void
+run_whole(void *argument)
+{
+	Attempt *attempt = argument;
+
+	attempt->rows_out = query_run(attempt->def, attempt->batch);
+}
+
+static TupleTableSlot *
+row_at(Search *search, int64 position)
+{
+	return ExecStoreMinimalTuple(search->rows[position], search->slot, false);
+}
+
+static void
+run_part(void *argument)
+{
+	Search *search = argument;
+	Attempt *attempt = search->attempt;
+	Batch *part = batch_create(attempt->batch->stream, attempt->batch->desc);
+
+	part->replayed = attempt->batch->replayed;
+	part->places = attempt->batch->places ? attempt->batch->places + attempt->settled : NULL;
+	for (; part->nrows < search->count; part->nrows++)
+	{
+		int64 position = attempt->settled + part->nrows;
+
+		tuplestore_puttupleslot(part->rows, row_at(search, position));
+		part->bytes += search->rows[position]->t_len;
+	}
+	attempt->rows_out += query_run(attempt->def, part);
+}
+
+static Search
+begin_search(Attempt *attempt)
+{
+	Batch *batch = attempt->batch;
+	Search search = {.attempt = attempt,
+					 .slot = MakeSingleTupleTableSlot(batch->desc, &TTSOpsMinimalTuple),
+					 .rows = palloc(sizeof(MinimalTuple) * batch->nrows)};
+
+	/* The store is in memory and is never trimmed, so its tuples stay where they are. */
+	tuplestore_select_read_pointer(batch->rows, 0);
+	tuplestore_rescan(batch->rows);
+	for (int64 i = 0; tuplestore_gettupleslot(batch->rows, true, false, search.slot); i++)
+	{
+		bool copied;
+
+		search.rows[i] = ExecFetchSlotMinimalTuple(search.slot, &copied);
+	}
+	tuplestore_rescan(batch->rows);
+	return search;
+}
+
+static void
+set_aside(Search *search, int64 end, const char *sqlstate, const char *message)
+{
+	Attempt *attempt = search->attempt;
+	Identity previous = identity_enter(attempt->def->owner, dead_letter_settings());
+
+	for (; attempt->settled < end; attempt->settled++)
+	{
+		dead_letter_add_row(attempt->batch->stream, attempt->def->id,
+							row_at(search, attempt->settled), sqlstate, message);
+		attempt->failed = bms_add_member(attempt->failed, (int) attempt->settled);
+	}
+	identity_leave(previous);
+}
+
+/* A missing table or right, say, as opposed to a bad value or a violated constraint. */
+static bool
+may_be_the_querys(const ErrorData *error)
+{
+	switch (ERRCODE_TO_CATEGORY(error->sqlerrcode))
+	{
+		case ERRCODE_SYNTAX_ERROR_OR_ACCESS_RULE_VIOLATION:
+			/* Row security refuses one row with the code of a missing right. */
+			return error->funcname == NULL || strcmp(error->funcname, "ExecWithCheckOptions") != 0;
+		case ERRCODE_FEATURE_NOT_SUPPORTED:
+		case ERRCODE_INVALID_SCHEMA_NAME:
+		case ERRCODE_INVALID_TRANSACTION_STATE:
+		case ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE:
+			return true;
+		default:
+			return false;
+	}
+}
+
+/* Returns its length. */
+static int
+extend_streak(FailureStreak *streak, const char *text)
+{
+	uint32 hash = hash_bytes((const unsigned char *) text, (int) strlen(text));
+
+	streak->rows = streak->error_hash == hash ? streak->rows + 1 : 1;
+	streak->error_hash = hash;
+	return streak->rows;
+}
+
+static void
+end_streak(Attempt *attempt)
+{
+	if (attempt->streak)
+		*attempt->streak = (FailureStreak){0};
+}
+
+static void
+blame_row(Search *search, const ErrorData *error)
+{
+	Attempt *attempt = search->attempt;
+	char *text = error_text(error);
+
+	attempt->broken = attempt->streak &&
+					  extend_streak(attempt->streak, text) >= BROKEN_STREAK_ROWS &&
+					  may_be_the_querys(error);
+	if (!attempt->broken)
+		set_aside(search, attempt->settled + 1, error_sqlstate(error), text);
+	pfree(text);
+}
+
+static bool
+try_part(Search *search, int64 count)
+{
+	Attempt *attempt = search->attempt;
+	ErrorData *error;
+
+	search->count = count;
+	error = trial_run(run_part, search);
+	if (error)
+	{
+		FreeErrorData(attempt->error);
+		attempt->error = error;
+	}
+	return error == NULL;
+}
+
+/*
+ * Rows before suspect_end are known to include a failing one, and are halved.  Past
+ * it, parts start as long as the last gap between failures and double, so the cost
+ * suits both one bad row in a million and a batch of nothing else.
+ */
+static void
+search_rows(Search *search)
+{
+	Attempt *attempt = search->attempt;
+	int64 total = attempt->batch->nrows;
+	int64 suspect_end = total;
+	int64 last_failure = -1;
+	int64 stride = 1;
+
+	while (attempt->settled < total && !attempt->broken &&
+		   (total == 1 || GetCurrentTimestamp() < attempt->give_up_at))
+	{
+		int64 start = attempt->settled;
+		int64 count =
+			start < suspect_end ? Max(1, (suspect_end - start) / 2) : Min(stride, total - start);
+
+		if (try_part(search, count))
+		{
+			attempt->settled += count;
+			end_streak(attempt);
+			stride = Min(stride * 2, total);
+		}
+		else if (count > 1)
+			suspect_end = start + count;
+		else
+		{
+			blame_row(search, attempt->error);
+			stride = start - last_failure;
+			last_failure = start;
+			suspect_end = 0;
+		}
+	}
+}
+
+void
+attempt_run(Attempt *attempt)
+{
+	Search search;
+
+	attempt->error = trial_run(run_whole, attempt);
+	if (attempt->error == NULL)
+	{
+		attempt->settled = attempt->batch->nrows;
+		end_streak(attempt);
+		return;
+	}
+
+	search = begin_search(attempt);
+	attempt->broken = !try_part(&search, 0);
+	search_rows(&search);
+	ExecDropSingleTupleTableSlot(search.slot);
+}
+
+void
+attempt_set_aside(Attempt *attempt, const char *sqlstate, const char *message)
+{
+	Search search = begin_search(attempt);
+
+	set_aside(&search, attempt->batch->nrows, sqlstate, message);
+	ExecDropSingleTupleTableSlot(search.slot);
+}

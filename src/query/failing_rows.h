@@ -1,0 +1,43 @@
+/*
+ * failing_rows.h
+ *		Runs a query on a batch, and deals with its failure.
+ */
+#ifndef DSQOS_QUERY_FAILING_ROWS_H
+#define DSQOS_QUERY_FAILING_ROWS_H
+
+#include "nodes/bitmapset.h"
+
+#include "catalog/query_catalog.h"
+#include "stream/batch.h"
+
+/* Rows that have failed one after another in the same way.  All zeroes is none. */
+typedef struct FailureStreak
+{
+	int rows;
+	uint32 error_hash;
+} FailureStreak;
+
+typedef struct Attempt
+{
+	const QueryDef *def;
+	Batch *batch;
+	FailureStreak *streak;  /* kept from batch to batch, or NULL to try every row */
+	TimestampTz give_up_at; /* on the search for failing rows; may be DT_NOEND */
+
+	int64 settled; /* the leading rows that were processed or became dead letters */
+	int64 rows_out;
+	Bitmapset *failed; /* the positions of the dead letters */
+	ErrorData *error;  /* the last one, or NULL */
+	bool broken;       /* the error is the query's, and no row's */
+} Attempt;
+
+/*
+ * Processes what rows it can, and keeps those that fail as dead letters.  It leaves
+ * rows unsettled if the query is broken or time ran out.  Passing faults are raised.
+ */
+extern void attempt_run(Attempt *attempt);
+
+/* Keeps every unsettled row as a dead letter, untried. */
+extern void attempt_set_aside(Attempt *attempt, const char *sqlstate, const char *message);
+
+#endif

@@ -1,0 +1,41 @@
+/*
+ * expression.h
+ *		Builds small pieces of analysed query trees.
+ */
+#ifndef DSQOS_REWRITE_EXPRESSION_H
+#define DSQOS_REWRITE_EXPRESSION_H
+
+#include "nodes/parsenodes.h"
+#include "storage/lockdefs.h"
+
+/* A Var of a type without modifier or collation. */
+extern Var *plain_var(int rtindex, int attno, Oid type);
+
+extern Expr *float8_constant(float8 value);
+extern Expr *int8_constant(int64 value);
+extern Expr *interval_constant(int64 length_us);
+
+/* The operator of that name in pg_catalog that takes exactly these types. */
+extern Expr *operator_call(const char *name, Expr *left, Expr *right);
+
+extern Expr *case_when(Expr *condition, Expr *then, Expr *otherwise);
+
+/* Gives value a type that is binary compatible, or another collation. */
+extern Expr *relabel_as(Expr *value, Oid type, int32 typmod, Oid collation);
+
+/* dsqos.key_hash(values), as the parser would build it. */
+extern Expr *key_hash_call(List *values);
+
+/* SELECT with no columns FROM rte, which becomes entry 1. */
+extern Query *select_from(RangeTblEntry *rte);
+
+/* Whether a tree of set operations has none but UNION ALL. */
+extern bool is_union_all(const Node *node);
+
+extern void query_add_output(Query *query, Expr *value);
+extern void query_add_condition(Query *query, Expr *condition);
+
+/* An entry for a relation, which this locks.  Pass it to rte_new_rights(). */
+extern RangeTblEntry *relation_entry(Oid relation, LOCKMODE lock);
+
+#endif

@@ -1,0 +1,111 @@
+/*
+ * reads.h
+ *		Finds where a rewritten statement reads streams, and how their rows flow upwards.
+ */
+#ifndef DSQOS_REWRITE_READS_H
+#define DSQOS_REWRITE_READS_H
+
+#include "nodes/parsenodes.h"
+
+/* A read is replaced by a subquery with the stream's attributes, and then these. */
+typedef enum ExtraColumn
+{
+	EXTRA_WEIGHT,
+	EXTRA_ARRIVAL,
+	EXTRA_POSITION, /* in a join: rises along the rows of the stream */
+	EXTRA_WHOLE_ROW,
+	EXTRA_FIRST_KEY /* in a join: the hash of each of the read's keys */
+} ExtraColumn;
+
+/* One Query of the tree. */
+typedef struct Level
+{
+	Query *query;
+	struct Level *parent;
+	List *items;    /* FROM entries, or branches, that depend on a stream */
+	List *branches; /* every branch of a set operation, as FromItems */
+	List *users;    /* the FromItems through which this level's rows are used */
+	List *reads;    /* the Reads beneath the items */
+	List *carried;  /* the output columns added; see carry.c */
+	int degree;     /* how many stream rows decide one result row */
+	int sublink_degree;
+
+	/* While the level is being walked */
+	List *visible;
+	List *ctes;
+	bool in_groups; /* in an expression that is computed once for each group */
+} Level;
+
+/* A range table entry that is a stream, or a subquery or CTE over one. */
+typedef struct FromItem
+{
+	Level *level;
+	int rtindex;
+	RangeTblEntry *rte;
+	Level *below;       /* NULL for a stream */
+	List *reads;        /* those whose rows come through FROM clauses to here */
+	Bitmapset *nulling; /* the outer joins of its level that can put NULLs in its place */
+} FromItem;
+
+/* One place where a stream is read. */
+typedef struct Read
+{
+	int index;
+	Oid stream;
+	int natts;
+	FromItem *item;
+
+	/* In a join; see join.h */
+	List *columns;
+	List *filters;
+	List *keys;
+} Read;
+
+/* A call of dsqos.weight() or dsqos.arrival_time(). */
+typedef struct RowCall
+{
+	FuncExpr *call;
+	ExtraColumn column;
+	List *scope; /* copies of the FromItems in sight, as they are at that place */
+	int levels_up;
+} RowCall;
+
+typedef struct Reads
+{
+	Level *top;
+	List *levels;
+	List *reads;
+	List *calls;
+	List *streams;
+	List *targets;
+} Reads;
+
+/* Expands views and row security in place, as the current user. */
+extern Query *reads_rewrite(Query *query);
+
+/*
+ * streams lists the relations that count as streams; NIL asks the catalog.  In a join, each
+ * reference to a CTE over a stream becomes a subquery, so that it can have its own window.
+ */
+extern Reads *reads_find(Query *rewritten, List *streams);
+
+static inline bool
+reads_are_joined(const Reads *reads)
+{
+	return reads->top->degree > 1;
+}
+
+static inline AttrNumber
+read_extra_attno(const Read *read, int column)
+{
+	return (AttrNumber) (read->natts + 1 + column);
+}
+
+/* The place of the read's stream among a query's sources. */
+extern int read_source_index(const Read *read, List *sources);
+
+/* The function of that name in the schema dsqos, with no argument or one, or with several. */
+extern Oid own_function(const char *name, Oid argument_type);
+extern Oid own_function_of(const char *name, const Oid *argument_types, int count);
+
+#endif

@@ -1,0 +1,182 @@
+/*
+ * substitute.c
+ *		Puts a batch, a window or nothing in the place of a stream.
+ *
+ * The stream's entry becomes a subquery whose columns have the numbers of the stream's
+ * attributes, so no Var above needs to change, except those of whole rows.
+ */
+#include "postgres.h"
+
+#include "access/table.h"
+#include "catalog/pg_type.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "parser/parse_relation.h"
+#include "rewrite/rewriteHandler.h"
+#include "rewrite/rewriteManip.h"
+#include "utils/rel.h"
+
+#include "compat.h"
+#include "rewrite/carry.h"
+#include "rewrite/expression.h"
+#include "rewrite/substitute.h"
+
+static void
+add_stored_column(RangeTblEntry *rte, const char *name, Oid type, int32 typmod, Oid collation)
+{
+	rte->eref->colnames = lappend(rte->eref->colnames, makeString(pstrdup(name)));
+	rte->coltypes = lappend_oid(rte->coltypes, type);
+	rte->coltypmods = lappend_int(rte->coltypmods, typmod);
+	rte->colcollations = lappend_oid(rte->colcollations, collation);
+}
+
+static RangeTblEntry *
+tuplestore_entry(Relation stream, double expected_rows, bool positioned)
+{
+	RangeTblEntry *rte = makeNode(RangeTblEntry);
+	TupleDesc desc = RelationGetDescr(stream);
+
+	rte->rtekind = RTE_NAMEDTUPLESTORE;
+	rte->enrname = pstrdup(BATCH_TUPLESTORE_NAME);
+	rte->enrtuples = expected_rows;
+	rte->eref = makeAlias(RelationGetRelationName(stream), NIL);
+	rte->inFromCl = true;
+	for (int i = 0; i < desc->natts; i++)
+	{
+		Form_pg_attribute column = TupleDescAttr(desc, i);
+
+		if (column->attisdropped)
+			add_stored_column(rte, "", InvalidOid, 0, InvalidOid);
+		else
+			add_stored_column(rte, NameStr(column->attname), column->atttypid, column->atttypmod,
+							  column->attcollation);
+	}
+	add_stored_column(rte, "weight", FLOAT8OID, -1, InvalidOid);
+	add_stored_column(rte, "arrival_time", TIMESTAMPTZOID, -1, InvalidOid);
+	if (positioned)
+		add_stored_column(rte, "position", INT8OID, -1, InvalidOid);
+	return rte;
+}
+
+static List *
+stream_values(Relation stream)
+{
+	TupleDesc desc = RelationGetDescr(stream);
+	List *values = NIL;
+
+	for (int i = 0; i < desc->natts; i++)
+	{
+		Form_pg_attribute column = TupleDescAttr(desc, i);
+		void *value = virtual_column_expression(stream, column);
+
+		if (column->attisdropped)
+			value = makeNullConst(INT4OID, -1, InvalidOid);
+		else if (value == NULL)
+			value = makeVar(1, column->attnum, column->atttypid, column->atttypmod,
+							column->attcollation, 0);
+		values = lappend(values, value);
+	}
+	return values;
+}
+
+static Expr *
+whole_row(Relation stream)
+{
+	RowExpr *row = makeNode(RowExpr);
+
+	row->args = stream_values(stream);
+	row->row_typeid = stream->rd_rel->reltype;
+	row->row_format = COERCE_IMPLICIT_CAST;
+	row->location = -1;
+	return (Expr *) row;
+}
+
+static Node *
+policy_value(Var *var, replace_rte_variables_context *context)
+{
+	Relation stream = context->callback_arg;
+
+	if (var->varattno < 0)
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("a policy on stream \"%s\" uses a system column",
+					   RelationGetRelationName(stream)),
+				errhint("Write the policy in terms of the stream's own columns."));
+
+	Node *value = var->varattno == InvalidAttrNumber
+					  ? (Node *) whole_row(stream)
+					  : list_nth(stream_values(stream), var->varattno - 1);
+
+	IncrementVarSublevelsUp(value, (int) var->varlevelsup, 0);
+	return value;
+}
+
+Query *
+substitute_batch(const Read *read, double expected_rows, bool positioned)
+{
+	Relation stream = table_open(read->stream, AccessShareLock);
+	RangeTblEntry *rte = tuplestore_entry(stream, expected_rows, positioned);
+	Query *rows = select_from(rte);
+	Node *policies = (Node *) read->item->rte->securityQuals;
+	ListCell *cell;
+
+	rows->hasSubLinks = checkExprHasSubLink(policies);
+	rte->securityQuals = (List *) replace_rte_variables(policies, read->item->rtindex, 0,
+														policy_value, stream, &rows->hasSubLinks);
+
+	foreach (cell, stream_values(stream))
+		query_add_output(rows, lfirst(cell));
+	query_add_output(rows, (Expr *) plain_var(1, read->natts + 1 + EXTRA_WEIGHT, FLOAT8OID));
+	query_add_output(rows, (Expr *) plain_var(1, read->natts + 1 + EXTRA_ARRIVAL, TIMESTAMPTZOID));
+	query_add_output(rows, positioned
+							   ? (Expr *) plain_var(1, read->natts + 1 + EXTRA_POSITION, INT8OID)
+							   : int8_constant(0));
+	query_add_output(rows, whole_row(stream));
+	table_close(stream, NoLock);
+	return rows;
+}
+
+Query *
+substitute_nothing(const Read *read)
+{
+	Query *rows = substitute_batch(read, 1, false);
+
+	query_add_condition(rows, (Expr *) makeBoolConst(false, false));
+	return rows;
+}
+
+/*
+ * The executor checks rights on every relation in a range table, scanned or not, and the
+ * plan cache locks and watches them all.  So the stream's entry stays, out of FROM.
+ */
+RangeTblEntry *
+substitute_entry(const Read *read, Query *rows)
+{
+	RangeTblEntry *checked = copyObject(read->item->rte);
+	RangeTblEntry *rte = makeNode(RangeTblEntry);
+	ListCell *cell;
+
+	checked->securityQuals = NIL;
+	checked->inh = false;
+	rte_copy_rights(read->item->level->query, checked, rows);
+	rows->rtable = lappend(rows->rtable, checked);
+
+	rte->rtekind = RTE_SUBQUERY;
+	rte->subquery = rows;
+	rte->inFromCl = true;
+	rte->eref = makeAlias(checked->eref->aliasname, NIL);
+	foreach (cell, rows->targetList)
+		rte->eref->colnames =
+			lappend(rte->eref->colnames, makeString(lfirst_node(TargetEntry, cell)->resname));
+	return rte;
+}
+
+void
+substitute_read(const Read *read, Query *rows)
+{
+	FromItem *item = read->item;
+	ListCell *cell;
+
+	*item->rte = *substitute_entry(read, rows);
+	foreach (cell, whole_row_references(item->level->query, item->rtindex))
+		lfirst_node(Var, cell)->varattno = read_extra_attno(read, EXTRA_WHOLE_ROW);
+}

@@ -1,0 +1,86 @@
+/*
+ * prepared.c
+ *		Notices of prepared transactions, kept until they commit or roll back.
+ *
+ * They form a list, oldest first, under prepared_lock.  The lock is held while a
+ * notice is announced, so that no recount can find it in neither place.
+ */
+#include "postgres.h"
+
+#include "access/transam.h"
+#include "storage/procarray.h"
+
+#include "shmem/prepared.h"
+#include "shmem/shared.h"
+#include "shmem/slot.h"
+#include "shmem/worker_slot.h"
+
+typedef struct PreparedNotice
+{
+	dsa_pointer next;
+	TransactionId xid;
+	Oid stream;
+	int flags;
+	int64 nruns;
+	Run runs[FLEXIBLE_ARRAY_MEMBER];
+} PreparedNotice;
+
+void
+prepared_watch(TransactionId xid, const Notice *notice)
+{
+	SharedDatabase *database = shared_database();
+	bool fits = run_queue_has_room(notice->added.length);
+	int64 nruns = fits ? notice->added.length : 0;
+	dsa_pointer pointer =
+		dsa_allocate0(shared_area(), offsetof(PreparedNotice, runs) + sizeof(Run) * nruns);
+	PreparedNotice *kept = shared_address(pointer);
+	dsa_pointer *link = &database->prepared;
+
+	kept->xid = xid;
+	kept->stream = notice->stream;
+	kept->flags = notice->flags | (fits ? 0 : NOTICE_RECOUNT);
+	kept->nruns = nruns;
+	if (nruns > 0)
+		memcpy(kept->runs, notice->added.runs, sizeof(Run) * nruns);
+
+	LWLockAcquire(&database->prepared_lock, LW_EXCLUSIVE);
+	while (DsaPointerIsValid(*link))
+		link = &((PreparedNotice *) shared_address(*link))->next;
+	*link = pointer;
+	LWLockRelease(&database->prepared_lock);
+	worker_wake(worker_slot(0));
+}
+
+bool
+prepared_any(void)
+{
+	pg_memory_barrier();
+	return DsaPointerIsValid(shared_database()->prepared);
+}
+
+void
+prepared_resolve(void)
+{
+	SharedDatabase *database = shared_database();
+	dsa_pointer *link = &database->prepared;
+
+	if (!prepared_any())
+		return;
+	LWLockAcquire(&database->prepared_lock, LW_EXCLUSIVE);
+	while (DsaPointerIsValid(*link))
+	{
+		dsa_pointer pointer = *link;
+		PreparedNotice *kept = shared_address(pointer);
+
+		if (TransactionIdIsInProgress(kept->xid))
+		{
+			link = &kept->next;
+			continue;
+		}
+		if (TransactionIdDidCommit(kept->xid))
+			slot_announce(kept->stream, kept->flags, kept->runs, kept->nruns);
+		*link = kept->next;
+		dsa_free(shared_area(), pointer);
+	}
+	LWLockRelease(&database->prepared_lock);
+}

@@ -1,0 +1,18 @@
+/*
+ * prepared.h
+ *		Notices of prepared transactions, kept until they commit or roll back.
+ *
+ * COMMIT PREPARED runs none of our code, so somebody has to poll.
+ */
+#ifndef DSQOS_SHMEM_PREPARED_H
+#define DSQOS_SHMEM_PREPARED_H
+
+#include "shmem/commit_note.h"
+
+extern void prepared_watch(TransactionId xid, const Notice *notice);
+extern bool prepared_any(void);
+
+/* Announces the notices of those that have committed, and drops those that rolled back. */
+extern void prepared_resolve(void);
+
+#endif

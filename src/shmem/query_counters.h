@@ -1,0 +1,27 @@
+/*
+ * query_counters.h
+ *		What each query has done, in shared memory.
+ */
+#ifndef DSQOS_SHMEM_QUERY_COUNTERS_H
+#define DSQOS_SHMEM_QUERY_COUNTERS_H
+
+#include "shmem/slot.h"
+
+typedef struct QueryCounters
+{
+	int64 batches;
+	int64 rows_in;
+	int64 rows_out;
+	int64 errors;
+
+	/* Of the latest batches; their ratio is the cost of a row. */
+	double recent_us;
+	double recent_rows;
+
+	char last_error[CAUSE_BYTES];
+} QueryCounters;
+
+extern void query_counters_add(int32 id, const QueryCounters *more);
+extern QueryCounters query_counters_get(int32 id);
+
+#endif

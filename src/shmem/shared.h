@@ -1,0 +1,69 @@
+/*
+ * shared.h
+ *		The shared memory of one database's streams and workers.
+ *
+ * It needs no preloading: a small header sits in the server's spare room, and the
+ * rest is in a dynamic shared area that lasts until the server stops.
+ *
+ * Lock order: prepared_lock, then a stream's slot, then a worker's mutex.
+ */
+#ifndef DSQOS_SHMEM_SHARED_H
+#define DSQOS_SHMEM_SHARED_H
+
+#include "lib/dshash.h"
+#include "nodes/pg_list.h"
+#include "port/atomics.h"
+#include "storage/lwlock.h"
+#include "utils/dsa.h"
+
+#include "base/limits.h"
+
+typedef struct SharedDatabase
+{
+	Oid database;
+	dsa_pointer next;
+	dshash_table_handle streams;
+	dshash_table_handle blobs;
+
+	LWLock lock; /* guards the events, and making a worker's slot */
+	dsa_pointer events;
+	dsa_pointer workers[MAX_WORKERS];
+
+	LWLock prepared_lock;
+	dsa_pointer prepared;
+	bool counters_loaded; /* from the last clean shutdown */
+
+	pg_atomic_uint64 run_chunks;     /* in all streams' queues */
+	pg_atomic_uint32 lost_notices;   /* commits that could not be announced */
+	pg_atomic_uint32 channel_change; /* commits that changed a channel */
+} SharedDatabase;
+
+/* Any of these attaches first, if this process has not yet. */
+extern SharedDatabase *shared_database(void);
+extern dsa_area *shared_area(void);
+extern dshash_table *shared_streams(void);
+extern dshash_table *shared_blobs(void);
+
+static inline void *
+shared_address(dsa_pointer pointer)
+{
+	return dsa_get_address(shared_area(), pointer);
+}
+
+/* Whether the transaction may have written to a stream before there was anywhere to say so. */
+extern bool shared_predates(TransactionId xid);
+
+/*
+ * A transaction's rows become visible a moment before it can announce them.  It
+ * shows its ID meanwhile, so that a recount does not take them for strays.
+ */
+extern void shared_set_announcing(TransactionId xid);
+extern TransactionId shared_oldest_announcing(void);
+
+/* Frees the memory of databases that have been dropped.  Needs a transaction. */
+extern void shared_forget_dropped_databases(void);
+
+/* Of any database's workers, with 0 for one that is not running. */
+extern List *shared_worker_pids(Oid of);
+
+#endif

@@ -1,0 +1,259 @@
+/*
+ * slot.c
+ *		A stream's queue, counters and state in shared memory.
+ */
+#include "postgres.h"
+
+#include "utils/timestamp.h"
+
+#include "shmem/blob.h"
+#include "shmem/commit_note.h"
+#include "shmem/shared.h"
+#include "shmem/slot.h"
+#include "shmem/worker_slot.h"
+
+StreamSlot *
+slot_find(Oid stream, bool exclusive)
+{
+	return dshash_find(shared_streams(), &stream, exclusive);
+}
+
+StreamSlot *
+slot_acquire(Oid stream)
+{
+	bool found;
+	StreamSlot *slot = dshash_find_or_insert(shared_streams(), &stream, &found);
+
+	if (!found)
+	{
+		memset(slot, 0, sizeof(StreamSlot));
+		slot->stream = stream;
+		slot->notices = NOTICE_CHANGED;
+		slot->recounts_wanted = 1;
+		slot->status.frequency = 1;
+		slot_tell_worker(slot, true);
+	}
+	return slot;
+}
+
+void
+slot_release(StreamSlot *slot)
+{
+	dshash_release_lock(shared_streams(), slot);
+}
+
+void
+slot_remove(Oid stream)
+{
+	StreamSlot *slot = slot_find(stream, true);
+
+	if (slot == NULL)
+		return;
+	run_queue_pop_to(&slot->queue, slot->queue.tail.position);
+	if (DsaPointerIsValid(slot->queue.head.chunk))
+		pg_atomic_fetch_sub_u64(&shared_database()->run_chunks, 1);
+	run_queue_free(&slot->queue);
+	if (DsaPointerIsValid(slot->feeds))
+		dsa_free(shared_area(), slot->feeds);
+	dshash_delete_entry(shared_streams(), slot);
+	blob_forget_stream(stream);
+}
+
+bool
+slot_copy(Oid stream, StreamSlot *copy)
+{
+	StreamSlot *slot = slot_find(stream, false);
+
+	if (slot == NULL)
+		return false;
+	*copy = *slot;
+	slot_release(slot);
+	return true;
+}
+
+RunQueue
+slot_queue(Oid stream)
+{
+	StreamSlot *slot = slot_acquire(stream);
+	RunQueue queue = slot->queue;
+
+	slot_release(slot);
+	return queue;
+}
+
+List *
+slot_streams(int worker)
+{
+	List *streams = NIL;
+	dshash_seq_status scan;
+	StreamSlot *slot;
+
+	dshash_seq_init(&scan, shared_streams(), false);
+	while ((slot = dshash_seq_next(&scan)) != NULL)
+		if (worker == ANY_WORKER || slot->worker == worker)
+			streams = lappend_oid(streams, slot->stream);
+	dshash_seq_term(&scan);
+	return streams;
+}
+
+void
+slot_tell_worker(StreamSlot *slot, bool wake)
+{
+	WorkerSlot *worker = worker_slot(slot->worker);
+
+	if (!slot->in_news)
+		worker_add_news(worker, slot->stream);
+	slot->in_news = true;
+	if (wake)
+		worker_wake(worker);
+}
+
+static void
+apply_notices(StreamSlot *slot, int notices)
+{
+	/* The table may have been a stream before the extension was last dropped. */
+	if (notices & NOTICE_CREATED)
+		slot_reset_counters(slot);
+	if (notices & NOTICE_REWRITTEN)
+		slot->stale_before = slot->queue.tail.position;
+	if (notices & (NOTICE_RECOUNT | NOTICE_REWRITTEN))
+		slot->recounts_wanted++;
+	if (notices & NOTICE_CHANNEL)
+		pg_atomic_fetch_add_u32(&shared_database()->channel_change, 1);
+	slot->notices |= notices & (NOTICE_CHANGED | NOTICE_REWRITTEN);
+}
+
+/* One commit's streams get different times, so that joins see them in the order written. */
+static TimestampTz
+fresh_arrival_time(void)
+{
+	static TimestampTz last;
+	TimestampTz now = GetCurrentTimestamp();
+
+	while (now == last)
+		now = GetCurrentTimestamp();
+	return last = now;
+}
+
+int
+slot_announce(Oid stream, int notices, const Run *runs, int64 nruns)
+{
+	StreamSlot *slot = slot_acquire(stream);
+	int worker = slot->worker;
+
+	/* A worker that knows of waiting rows has set a time to come back to them. */
+	bool wake = slot->queue.head.position == slot->queue.tail.position;
+
+	if (!run_queue_has_room(nruns))
+	{
+		notices |= NOTICE_RECOUNT;
+		nruns = 0;
+	}
+	apply_notices(slot, notices);
+
+	/* Reading the clock under the lock keeps the queue in order of time. */
+	TimestampTz at = fresh_arrival_time();
+
+	for (int64 i = 0; i < nruns; i++)
+	{
+		Run run = runs[i];
+
+		run.at = at;
+		run_queue_append(&slot->queue, run);
+		slot->backlog += run.rows;
+	}
+	slot_tell_worker(slot, false);
+	slot_release(slot);
+
+	if (wake || (notices & ~NOTICE_START) != 0)
+		worker_wake(worker_slot(worker));
+	return worker;
+}
+
+void
+slot_add_feed(StreamSlot *slot, Oid downstream)
+{
+	Oid *feeds = shared_address(slot->feeds);
+	dsa_pointer longer;
+
+	for (int i = 0; i < slot->nfeeds; i++)
+		if (feeds[i] == downstream)
+			return;
+	if (slot->nfeeds == MAX_STREAMS)
+		return;
+
+	longer = dsa_allocate(shared_area(), sizeof(Oid) * (slot->nfeeds + 1));
+	if (feeds)
+	{
+		memcpy(shared_address(longer), feeds, sizeof(Oid) * slot->nfeeds);
+		dsa_free(shared_area(), slot->feeds);
+	}
+	slot->feeds = longer;
+	((Oid *) shared_address(longer))[slot->nfeeds++] = downstream;
+}
+
+List *
+slot_feeds(Oid stream)
+{
+	StreamSlot *slot = slot_find(stream, false);
+	List *feeds = NIL;
+
+	if (slot == NULL)
+		return NIL;
+	for (int i = 0; i < slot->nfeeds; i++)
+		feeds = lappend_oid(feeds, ((Oid *) shared_address(slot->feeds))[i]);
+	slot_release(slot);
+	return feeds;
+}
+
+TimestampTz
+slot_oldest_arrival(const StreamSlot *slot)
+{
+	if (slot->queue.head.position == slot->queue.tail.position)
+		return DT_NOEND;
+	return run_at(slot->queue.head)->at;
+}
+
+TimestampTz
+slot_complete_through(Oid stream)
+{
+	StreamSlot *slot = slot_find(stream, false);
+	TimestampTz through = GetCurrentTimestamp();
+
+	if (slot)
+	{
+		through = Min(through, slot_oldest_arrival(slot));
+		slot_release(slot);
+	}
+	return through;
+}
+
+void
+counters_add(StreamCounters *sum, const StreamCounters *more)
+{
+	sum->processed += more->processed;
+	sum->filtered += more->filtered;
+	sum->shed += more->shed;
+	sum->expired += more->expired;
+	sum->removed += more->removed;
+	sum->missed += more->missed;
+	sum->failed += more->failed;
+	sum->rejected += more->rejected;
+}
+
+void
+slot_reset_counters(StreamSlot *slot)
+{
+	slot->counters = (StreamCounters){0};
+	slot->open_balance = 0;
+	slot->latency = (LatencyHistogram){0};
+}
+
+int64
+slot_arrived(const StreamSlot *slot)
+{
+	const StreamCounters *rows = &slot->counters;
+
+	return rows->processed + rows->filtered + rows->shed + rows->expired + rows->removed +
+		   slot->backlog;
+}

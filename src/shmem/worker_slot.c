@@ -1,0 +1,262 @@
+/*
+ * worker_slot.c
+ *		A worker's place in shared memory, and starting, waking and waiting for it.
+ */
+#include "postgres.h"
+
+#include "access/xlog.h"
+#include "miscadmin.h"
+#include "utils/timestamp.h"
+
+#include "base/locks.h"
+#include "base/settings.h"
+#include "shmem/shared.h"
+#include "shmem/worker_slot.h"
+
+#define START_WAIT_MS 5000
+#define NO_SLOT_RETRY_MS 200
+#define WARNING_GAP_MS 10000
+
+bool in_dsqos_worker;
+
+WorkerSlot *
+worker_slot_if_any(int number)
+{
+	dsa_pointer pointer = shared_database()->workers[number];
+
+	pg_read_barrier();
+	return shared_address(pointer);
+}
+
+WorkerSlot *
+worker_slot(int number)
+{
+	SharedDatabase *database = shared_database();
+
+	if (unlikely(!DsaPointerIsValid(database->workers[number])))
+	{
+		LWLockAcquire(&database->lock, LW_EXCLUSIVE);
+		if (!DsaPointerIsValid(database->workers[number]))
+		{
+			dsa_pointer pointer = dsa_allocate0(shared_area(), sizeof(WorkerSlot));
+
+			SpinLockInit(&((WorkerSlot *) shared_address(pointer))->mutex);
+			pg_write_barrier();
+			database->workers[number] = pointer;
+		}
+		LWLockRelease(&database->lock);
+	}
+	return worker_slot_if_any(number);
+}
+
+WorkerStatus
+worker_status(WorkerSlot *worker)
+{
+	WorkerStatus status;
+
+	SpinLockAcquire(&worker->mutex);
+	status = worker->status;
+	SpinLockRelease(&worker->mutex);
+	return status;
+}
+
+void
+worker_add_news(WorkerSlot *worker, Oid stream)
+{
+	SpinLockAcquire(&worker->mutex);
+	if (worker->nnews < WORKER_NEWS)
+		worker->news[worker->nnews] = stream;
+	if (worker->nnews <= WORKER_NEWS)
+		worker->nnews++;
+	SpinLockRelease(&worker->mutex);
+}
+
+int
+worker_take_news(WorkerSlot *worker, Oid *news)
+{
+	int count;
+
+	SpinLockAcquire(&worker->mutex);
+	count = worker->nnews;
+	if (news)
+		memcpy(news, worker->news, sizeof(Oid) * Min(count, WORKER_NEWS));
+	worker->nnews = 0;
+	SpinLockRelease(&worker->mutex);
+	return count;
+}
+
+void
+worker_wake(WorkerSlot *worker)
+{
+	Latch *latch;
+
+	SpinLockAcquire(&worker->mutex);
+	latch = worker->latch;
+	SpinLockRelease(&worker->mutex);
+	if (latch)
+		SetLatch(latch);
+}
+
+void
+worker_hurry(WorkerSlot *worker, TimestampTz until)
+{
+	SpinLockAcquire(&worker->mutex);
+	worker->status.hurry_until = until;
+	SpinLockRelease(&worker->mutex);
+	worker_wake(worker);
+}
+
+uint64
+worker_request_sync(void)
+{
+	WorkerSlot *worker = worker_slot(0);
+	uint64 request;
+
+	SpinLockAcquire(&worker->mutex);
+	request = ++worker->status.syncs_wanted;
+	SpinLockRelease(&worker->mutex);
+	worker_wake(worker);
+	return request;
+}
+
+XLogRecPtr
+worker_last_commit(void)
+{
+	XLogRecPtr last = InvalidXLogRecPtr;
+
+	for (int number = 0; number < MAX_WORKERS; number++)
+		if (worker_slot_if_any(number))
+			last = Max(last, worker_status(worker_slot(number)).last_commit);
+	return last;
+}
+
+void
+worker_add_sample(WorkerSlot *worker, const ControlSample *sample)
+{
+	LWLockAcquire(&shared_database()->lock, LW_EXCLUSIVE);
+	worker->history[worker->nsamples++ % WORKER_HISTORY] = *sample;
+	LWLockRelease(&shared_database()->lock);
+}
+
+int
+worker_samples(WorkerSlot *worker, ControlSample *samples, int most)
+{
+	int count;
+
+	LWLockAcquire(&shared_database()->lock, LW_SHARED);
+	count = (int) Min(worker->nsamples, (uint64) Min(most, WORKER_HISTORY));
+	for (int i = 0; i < count; i++)
+		samples[i] = worker->history[(worker->nsamples - count + i) % WORKER_HISTORY];
+	LWLockRelease(&shared_database()->lock);
+	return count;
+}
+
+bool
+worker_register(Oid database, WorkerArguments arguments)
+{
+	BackgroundWorker worker = {
+		.bgw_flags = BGWORKER_SHMEM_ACCESS | BGWORKER_BACKEND_DATABASE_CONNECTION,
+		.bgw_start_time = BgWorkerStart_RecoveryFinished,
+		.bgw_restart_time = 1,
+		.bgw_main_arg = ObjectIdGetDatum(database),
+		.bgw_library_name = "dsqos",
+		.bgw_function_name = "dsqos_worker_main",
+		.bgw_type = "dsqos worker",
+	};
+
+	snprintf(worker.bgw_name, BGW_MAXLEN, "dsqos worker %d for database %u", arguments.number,
+			 database);
+	memcpy(worker.bgw_extra, &arguments, sizeof(arguments));
+	return RegisterDynamicBackgroundWorker(&worker, NULL);
+}
+
+void
+worker_warn_of_no_slot(void)
+{
+	TimestampTz now = GetCurrentTimestamp();
+	static TimestampTz warned_at;
+
+	if (!TimestampDifferenceExceeds(warned_at, now, WARNING_GAP_MS) && warned_at != 0)
+		return;
+	warned_at = now;
+	ereport(WARNING, errcode(ERRCODE_CONFIGURATION_LIMIT_EXCEEDED),
+			errmsg("dsqos cannot start its worker: no background worker slot is free"),
+			errdetail("Rows wait in their streams until the worker runs."),
+			errhint("Raise max_worker_processes, now %d, and restart the server.",
+					max_worker_processes));
+}
+
+void
+worker_ensure(int number)
+{
+	WorkerSlot *worker = worker_slot(number);
+	TimestampTz now;
+	bool mine;
+
+	unlock_for_restore();
+	if (worker_status(worker).pid != 0 || IsBinaryUpgrade || !IsUnderPostmaster ||
+		RecoveryInProgress())
+		return;
+
+	now = GetCurrentTimestamp();
+	SpinLockAcquire(&worker->mutex);
+	mine = worker->status.pid == 0 && now >= worker->status.expected_by;
+	if (mine)
+		worker->status.expected_by = TimestampTzPlusMilliseconds(now, START_WAIT_MS);
+	SpinLockRelease(&worker->mutex);
+
+	if (mine)
+	{
+		bool started = worker_register(MyDatabaseId, (WorkerArguments){.number = number});
+
+		SpinLockAcquire(&worker->mutex);
+		worker->status.no_slot = !started;
+		if (!started)
+			worker->status.expected_by = TimestampTzPlusMilliseconds(now, NO_SLOT_RETRY_MS);
+		SpinLockRelease(&worker->mutex);
+	}
+	if (worker_status(worker).no_slot)
+		worker_warn_of_no_slot();
+}
+
+/* This may run after a commit, when no error may be raised, so it takes no interrupt. */
+bool
+worker_await_sync(void)
+{
+	uint64 request = worker_request_sync();
+
+	worker_ensure(0);
+	for (int waited_ms = 0; waited_ms < START_WAIT_MS; waited_ms++)
+	{
+		WorkerStatus status = worker_status(worker_slot(0));
+
+		if (status.syncs_done >= request)
+			return true;
+		if (status.no_slot || (status.pid == 0 && status.expected_by == 0) || QueryCancelPending ||
+			ProcDiePending)
+			break;
+		pg_usleep(1000);
+	}
+	return false;
+}
+
+static bool
+is_on_its_way(WorkerStatus status)
+{
+	return status.pid == 0 && !status.no_slot && GetCurrentTimestamp() < status.expected_by;
+}
+
+void
+worker_start_all(void)
+{
+	if (!worker_await_sync())
+		return;
+	for (int number = 1; number < settings.workers; number++)
+		worker_ensure(number);
+	for (int number = 1; number < settings.workers; number++)
+		while (is_on_its_way(worker_status(worker_slot(number))))
+		{
+			CHECK_FOR_INTERRUPTS();
+			pg_usleep(1000);
+		}
+}

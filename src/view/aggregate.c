@@ -1,0 +1,445 @@
+/*
+ * aggregate.c
+ *		Stores, combines and finishes the partial states of any aggregate.
+ *
+ * A state of an SQL type is stored as that type.  One of type internal is serialized
+ * into a dsqos.state, and deserializers trust their input.  So only the extension's owner
+ * can make a dsqos.state from text or bytes, and each carries a stamp that says which C
+ * functions wrote it, for which argument types, on which server version.
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "access/transam.h"
+#include "catalog/namespace.h"
+#include "catalog/pg_aggregate.h"
+#include "catalog/pg_proc.h"
+#include "catalog/pg_type.h"
+#include "miscadmin.h"
+#include "nodes/execnodes.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "parser/parse_agg.h"
+#include "port/pg_bswap.h"
+#include "port/pg_crc32c.h"
+#include "utils/acl.h"
+#include "utils/builtins.h"
+#include "utils/datum.h"
+#include "utils/lsyscache.h"
+#include "utils/regproc.h"
+#include "utils/syscache.h"
+
+#include "compat.h"
+#include "view/aggregate.h"
+#include "view/find_split.h"
+
+/* In network byte order, before the serialized bytes. */
+typedef struct Stamp
+{
+	uint32 format;
+	uint32 server_version;
+} Stamp;
+
+typedef struct Arguments
+{
+	int count;
+	Oid types[FUNC_MAX_ARGS];
+} Arguments;
+
+struct Combiner
+{
+	const Aggref *aggregate;
+	Oid state_type;
+	int16 state_length;
+	bool state_by_value;
+	uint32 format;
+	int final_arguments; /* 0 if there is no final function */
+	FmgrInfo combine;
+	FmgrInfo serialize;
+	FmgrInfo deserialize;
+	FmgrInfo final;
+
+	/* Support functions insist on an Agg node, from which they only take a memory context. */
+	AggState *node;
+};
+
+static FormData_pg_aggregate
+read_aggregate(const Aggref *aggregate)
+{
+	HeapTuple tuple = SearchSysCache1(AGGFNOID, ObjectIdGetDatum(aggregate->aggfnoid));
+	FormData_pg_aggregate row = {0};
+
+	if (!HeapTupleIsValid(tuple))
+		elog(ERROR, "cache lookup failed for aggregate %u", aggregate->aggfnoid);
+	memcpy(&row, GETSTRUCT(tuple), offsetof(FormData_pg_aggregate, aggmtransspace));
+	ReleaseSysCache(tuple);
+	return row;
+}
+
+static void
+read_arguments(const Aggref *aggregate, Arguments *arguments)
+{
+	arguments->count = get_aggregate_argtypes(unconstify(Aggref *, aggregate), arguments->types);
+}
+
+Aggref *
+aggregate_call(Oid function, Oid result_type, List *arguments)
+{
+	Aggref *aggregate = makeNode(Aggref);
+	ListCell *cell;
+
+	aggregate->aggfnoid = function;
+	aggregate->aggtype = result_type;
+	aggregate->aggstar = arguments == NIL;
+	aggregate->aggkind = AGGKIND_NORMAL;
+	aggregate->aggsplit = AGGSPLIT_SIMPLE;
+	aggregate->aggno = aggregate->aggtransno = aggregate->location = -1;
+	foreach (cell, arguments)
+	{
+		AttrNumber position = (AttrNumber) (foreach_current_index(cell) + 1);
+
+		aggregate->args =
+			lappend(aggregate->args, makeTargetEntry(lfirst(cell), position, NULL, false));
+		aggregate->aggargtypes = lappend_oid(aggregate->aggargtypes, exprType(lfirst(cell)));
+	}
+	return aggregate;
+}
+
+Oid
+aggregate_state_type(const Aggref *aggregate)
+{
+	Arguments arguments;
+
+	read_arguments(aggregate, &arguments);
+	return resolve_aggregate_transtype(aggregate->aggfnoid, read_aggregate(aggregate).aggtranstype,
+									   arguments.types, arguments.count);
+}
+
+Oid
+aggregate_stored_type(const Aggref *aggregate)
+{
+	Oid type = aggregate_state_type(aggregate);
+
+	if (type != INTERNALOID)
+		return type;
+	return GetSysCacheOid2(TYPENAMENSP, Anum_pg_type_oid, CStringGetDatum("state"),
+						   ObjectIdGetDatum(get_namespace_oid("dsqos", false)));
+}
+
+bool
+aggregate_state_is_result(const Aggref *aggregate)
+{
+	return !OidIsValid(read_aggregate(aggregate).aggfinalfn);
+}
+
+char *
+aggregate_initial_state(const Aggref *aggregate)
+{
+	HeapTuple tuple = SearchSysCache1(AGGFNOID, ObjectIdGetDatum(aggregate->aggfnoid));
+	bool is_null;
+
+	if (!HeapTupleIsValid(tuple))
+		elog(ERROR, "cache lookup failed for aggregate %u", aggregate->aggfnoid);
+
+	Datum value = SysCacheGetAttr(AGGFNOID, tuple, Anum_pg_aggregate_agginitval, &is_null);
+	char *initial = is_null ? NULL : TextDatumGetCString(value);
+
+	ReleaseSysCache(tuple);
+	return initial;
+}
+
+/* The actual types of the arguments that are declared as a pseudo-type, such as anyelement. */
+static List *
+open_argument_types(const Aggref *aggregate)
+{
+	Oid *declared;
+	int ndeclared;
+	List *types = NIL;
+	ListCell *cell;
+
+	get_func_signature(aggregate->aggfnoid, &declared, &ndeclared);
+	foreach (cell, aggregate->aggargtypes)
+		if (get_typtype(declared[Min(foreach_current_index(cell), ndeclared - 1)]) ==
+			TYPTYPE_PSEUDO)
+			types = lappend_oid(types, lfirst_oid(cell));
+	return types;
+}
+
+void
+aggregate_check(const Aggref *aggregate)
+{
+	const char *way_round = "Keep the rows in a view with no aggregate, with a window or retain to "
+							"bound it, and aggregate them when you read.";
+	const char *name = format_procedure(aggregate->aggfnoid);
+	FormData_pg_aggregate row = read_aggregate(aggregate);
+	ListCell *cell;
+
+	if (aggregate->aggorder != NIL)
+		view_refuse("It needs all of a group's rows at once, in order.", way_round,
+					"keep aggregate %s with ORDER BY", name);
+	if (!OidIsValid(row.aggcombinefn))
+		view_refuse("It has no combine function, so the results of two batches cannot be merged.",
+					way_round, "keep aggregate %s", name);
+	if (row.aggtranstype != INTERNALOID)
+		return;
+	if (!OidIsValid(row.aggserialfn))
+		view_refuse("It has no serialization function, so its state cannot be stored.", way_round,
+					"keep aggregate %s", name);
+	foreach (cell, open_argument_types(aggregate))
+		if (lfirst_oid(cell) >= FirstGenbkiObjectId ||
+			get_typtype(lfirst_oid(cell)) == TYPTYPE_PSEUDO)
+			view_refuse("Its state would name the type by an OID, which a restore changes.",
+						"Cast the argument to a built-in type, such as text or jsonb.",
+						"keep aggregate %s over type %s", name, format_type_be(lfirst_oid(cell)));
+}
+
+static void
+add_symbol(pg_crc32c *format, Oid function)
+{
+	HeapTuple tuple = SearchSysCache1(PROCOID, ObjectIdGetDatum(function));
+	bool is_null;
+
+	if (!HeapTupleIsValid(tuple))
+		elog(ERROR, "cache lookup failed for function %u", function);
+
+	char *symbol =
+		TextDatumGetCString(SysCacheGetAttr(PROCOID, tuple, Anum_pg_proc_prosrc, &is_null));
+
+	COMP_CRC32C(*format, symbol, strlen(symbol) + 1);
+	ReleaseSysCache(tuple);
+}
+
+/* C symbols and built-in OIDs, unlike SQL names, outlast renames and restores. */
+static uint32
+identify_format(const Aggref *aggregate, const FormData_pg_aggregate *row)
+{
+	pg_crc32c format;
+	ListCell *cell;
+
+	INIT_CRC32C(format);
+	add_symbol(&format, row->aggtransfn);
+	add_symbol(&format, row->aggdeserialfn);
+	foreach (cell, open_argument_types(aggregate))
+	{
+		uint32 type = pg_hton32(lfirst_oid(cell));
+
+		COMP_CRC32C(format, &type, sizeof(type));
+	}
+	FIN_CRC32C(format);
+	return format;
+}
+
+static void
+require_execute(Oid function, Oid role)
+{
+	if (!compat_may_execute(function, role))
+		aclcheck_error(ACLCHECK_NO_PRIV, OBJECT_FUNCTION, get_func_name(function));
+}
+
+/*
+ * As in the executor, the aggregate's owner must be allowed to run its parts.  A state of an SQL
+ * type can be made up by the caller, who is then in effect calling them, and needs that right too.
+ */
+static void
+prepare_function(const Combiner *combiner, Oid function, Expr *call, FmgrInfo *info)
+{
+	HeapTuple tuple = SearchSysCache1(PROCOID, ObjectIdGetDatum(combiner->aggregate->aggfnoid));
+
+	if (!HeapTupleIsValid(tuple))
+		elog(ERROR, "cache lookup failed for function %u", combiner->aggregate->aggfnoid);
+
+	Oid owner = ((Form_pg_proc) GETSTRUCT(tuple))->proowner;
+
+	ReleaseSysCache(tuple);
+	require_execute(function, owner);
+	if (combiner->state_type != INTERNALOID)
+		require_execute(function, GetUserId());
+	fmgr_info(function, info);
+	fmgr_info_set_expr((Node *) call, info);
+}
+
+Combiner *
+combiner_create(const Aggref *aggregate)
+{
+	Combiner *combiner = palloc0(sizeof(Combiner));
+	FormData_pg_aggregate row = read_aggregate(aggregate);
+	Arguments arguments;
+	Expr *call;
+
+	require_execute(aggregate->aggfnoid, GetUserId());
+	if (!OidIsValid(row.aggcombinefn) || row.aggtranstype == INTERNALOID)
+		aggregate_check(aggregate);
+	read_arguments(aggregate, &arguments);
+	combiner->aggregate = aggregate;
+	combiner->state_type = aggregate_state_type(aggregate);
+	get_typlenbyval(combiner->state_type, &combiner->state_length, &combiner->state_by_value);
+	combiner->node = makeNode(AggState);
+	combiner->node->curaggcontext = combiner->node->tmpcontext = makeNode(ExprContext);
+
+	build_aggregate_transfn_expr(&combiner->state_type, 1, 0, false, combiner->state_type,
+								 aggregate->inputcollid, row.aggcombinefn, InvalidOid, &call, NULL);
+	prepare_function(combiner, row.aggcombinefn, call, &combiner->combine);
+	if (combiner->state_type == INTERNALOID)
+	{
+		combiner->format = identify_format(aggregate, &row);
+		build_aggregate_serialfn_expr(row.aggserialfn, &call);
+		prepare_function(combiner, row.aggserialfn, call, &combiner->serialize);
+		build_aggregate_deserialfn_expr(row.aggdeserialfn, &call);
+		prepare_function(combiner, row.aggdeserialfn, call, &combiner->deserialize);
+	}
+	if (OidIsValid(row.aggfinalfn))
+	{
+		combiner->final_arguments = row.aggfinalextra ? arguments.count + 1 : 1;
+		build_aggregate_finalfn_expr(arguments.types, combiner->final_arguments,
+									 combiner->state_type, aggregate->aggtype,
+									 aggregate->inputcollid, row.aggfinalfn, &call);
+		prepare_function(combiner, row.aggfinalfn, call, &combiner->final);
+	}
+	return combiner;
+}
+
+static const NullableDatum null_datum = {.isnull = true};
+
+/* Calls a support function.  Any arguments after the second are null. */
+static NullableDatum
+invoke(Combiner *combiner, FmgrInfo *function, int nargs, NullableDatum first, NullableDatum second,
+	   MemoryContext context)
+{
+	LOCAL_FCINFO(call, FUNC_MAX_ARGS);
+	NullableDatum result;
+
+	combiner->node->curaggcontext->ecxt_per_tuple_memory = context;
+	InitFunctionCallInfoData(*call, function, nargs, combiner->aggregate->inputcollid,
+							 (Node *) combiner->node, NULL);
+	for (int i = 0; i < nargs; i++)
+	{
+		call->args[i] = i == 0 ? first : i == 1 ? second : null_datum;
+		if (call->args[i].isnull && function->fn_strict)
+			return null_datum;
+	}
+	result.value = FunctionCallInvoke(call);
+	result.isnull = call->isnull;
+	return result;
+}
+
+NullableDatum
+combiner_seal(const Combiner *combiner, NullableDatum partial)
+{
+	if (combiner->state_type != INTERNALOID || partial.isnull)
+		return partial;
+
+	Stamp stamp = {pg_hton32(combiner->format), pg_hton32(COMPAT_SERVER_VERSION)};
+	bytea *bytes = DatumGetByteaPP(partial.value);
+	Size size = VARHDRSZ + sizeof(stamp) + VARSIZE_ANY_EXHDR(bytes);
+	bytea *sealed = palloc(size);
+
+	SET_VARSIZE(sealed, size);
+	memcpy(VARDATA(sealed), &stamp, sizeof(stamp));
+	memcpy(VARDATA(sealed) + sizeof(stamp), VARDATA_ANY(bytes), VARSIZE_ANY_EXHDR(bytes));
+	return (NullableDatum){.value = PointerGetDatum(sealed)};
+}
+
+static NullableDatum
+unseal(Combiner *combiner, Datum stored)
+{
+	bytea *sealed = DatumGetByteaPP(stored);
+	Stamp stamp = {0};
+
+	if (VARSIZE_ANY_EXHDR(sealed) >= sizeof(stamp))
+		memcpy(&stamp, VARDATA_ANY(sealed), sizeof(stamp));
+	if (pg_ntoh32(stamp.format) != combiner->format ||
+		!compat_reads_states_of(pg_ntoh32(stamp.server_version)))
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("a stored state of aggregate %s cannot be read",
+					   format_procedure(combiner->aggregate->aggfnoid)),
+				errdetail("It was written in another format, on PostgreSQL %u.",
+						  pg_ntoh32(stamp.server_version)),
+				errhint("Start the view afresh with dsqos.alter_query(name, results => 'reset')."));
+
+	Size length = VARSIZE_ANY_EXHDR(sealed) - sizeof(stamp);
+	bytea *bytes = palloc(VARHDRSZ + length);
+
+	SET_VARSIZE(bytes, VARHDRSZ + length);
+	memcpy(VARDATA(bytes), VARDATA_ANY(sealed) + sizeof(stamp), length);
+	return invoke(combiner, &combiner->deserialize, 2,
+				  (NullableDatum){.value = PointerGetDatum(bytes)}, (NullableDatum){0},
+				  CurrentMemoryContext);
+}
+
+/* Combine functions may overwrite their first argument, so the sum is always a private copy. */
+static void
+replace_state(const Combiner *combiner, Combined *sum, NullableDatum state, MemoryContext context)
+{
+	NullableDatum old = sum->started ? sum->state : null_datum;
+
+	sum->state = state;
+	sum->started = true;
+	if (combiner->state_by_value || (!old.isnull && !state.isnull && old.value == state.value))
+		return;
+	if (!state.isnull)
+	{
+		MemoryContext previous = MemoryContextSwitchTo(context);
+
+		sum->state.value = combiner->state_length == -1
+							   ? PointerGetDatum(PG_DETOAST_DATUM_COPY(state.value))
+							   : datumCopy(state.value, false, combiner->state_length);
+		MemoryContextSwitchTo(previous);
+	}
+	if (!old.isnull)
+		pfree(DatumGetPointer(old.value));
+}
+
+void
+combiner_add(Combiner *combiner, Combined *sum, NullableDatum stored, MemoryContext context)
+{
+	NullableDatum state = sum->started ? sum->state : null_datum;
+	bool internal = combiner->state_type == INTERNALOID;
+
+	if (stored.isnull && (internal || (sum->started && combiner->combine.fn_strict)))
+		return;
+	if (internal)
+		state =
+			invoke(combiner, &combiner->combine, 2, state, unseal(combiner, stored.value), context);
+	else if (!sum->started || (state.isnull && combiner->combine.fn_strict))
+		state = stored;
+	else
+		state = invoke(combiner, &combiner->combine, 2, state, stored, context);
+	replace_state(combiner, sum, state, context);
+}
+
+NullableDatum
+combiner_store(Combiner *combiner, Combined *sum)
+{
+	if (!sum->started || sum->state.isnull)
+		return null_datum;
+	if (combiner->state_type != INTERNALOID)
+		return sum->state;
+	return combiner_seal(combiner, invoke(combiner, &combiner->serialize, 1, sum->state, null_datum,
+										  CurrentMemoryContext));
+}
+
+static NullableDatum
+initial_state(const Combiner *combiner)
+{
+	char *initial = aggregate_initial_state(combiner->aggregate);
+	Oid input;
+	Oid parameter;
+
+	if (initial == NULL)
+		return null_datum;
+	getTypeInputInfo(combiner->state_type, &input, &parameter);
+	return (NullableDatum){.value = OidInputFunctionCall(input, initial, parameter, -1)};
+}
+
+NullableDatum
+combiner_finish(Combiner *combiner, Combined *sum)
+{
+	NullableDatum state = sum->started                          ? sum->state
+						  : combiner->state_type == INTERNALOID ? null_datum
+																: initial_state(combiner);
+
+	if (combiner->final_arguments == 0)
+		return state;
+	return invoke(combiner, &combiner->final, combiner->final_arguments, state, null_datum,
+				  CurrentMemoryContext);
+}

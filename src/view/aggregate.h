@@ -1,0 +1,50 @@
+/*
+ * aggregate.h
+ *		Stores, combines and finishes the partial states of any aggregate.
+ */
+#ifndef DSQOS_VIEW_AGGREGATE_H
+#define DSQOS_VIEW_AGGREGATE_H
+
+#include "nodes/primnodes.h"
+
+/* The functions of one aggregate call, ready to run. */
+typedef struct Combiner Combiner;
+
+/* A state in the making.  Start from all zeroes. */
+typedef struct Combined
+{
+	NullableDatum state;
+	bool started;
+} Combined;
+
+/* An Aggref for a plain call of function; count(*) if there are no arguments. */
+extern Aggref *aggregate_call(Oid function, Oid result_type, List *arguments);
+
+/* Raises an error unless a view can keep the aggregate's state. */
+extern void aggregate_check(const Aggref *aggregate);
+
+extern Oid aggregate_state_type(const Aggref *aggregate);
+
+/* The state's own type, or dsqos.state in place of internal. */
+extern Oid aggregate_stored_type(const Aggref *aggregate);
+
+extern bool aggregate_state_is_result(const Aggref *aggregate);
+
+/* The state before any row as text, or NULL if it is null. */
+extern char *aggregate_initial_state(const Aggref *aggregate);
+
+/* Allocates in the current context, and checks that the current user may run the aggregate. */
+extern Combiner *combiner_create(const Aggref *aggregate);
+
+/* Turns what a partial Agg node yields into a stored state. */
+extern NullableDatum combiner_seal(const Combiner *combiner, NullableDatum partial);
+
+/* Adds a stored state.  The sum lives in context, and scratch work in the current one. */
+extern void combiner_add(Combiner *combiner, Combined *sum, NullableDatum stored,
+						 MemoryContext context);
+
+/* Both allocate in the current context, and may use sum up. */
+extern NullableDatum combiner_store(Combiner *combiner, Combined *sum);
+extern NullableDatum combiner_finish(Combiner *combiner, Combined *sum);
+
+#endif

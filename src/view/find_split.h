@@ -1,0 +1,27 @@
+/*
+ * find_split.h
+ *		Finds the level of a view's SELECT at which its results are kept.
+ */
+#ifndef DSQOS_VIEW_FIND_SPLIT_H
+#define DSQOS_VIEW_FIND_SPLIT_H
+
+#include "nodes/parsenodes.h"
+
+#include "catalog/query_catalog.h"
+
+/*
+ * Writes out query's WITH clauses in place, and returns each occurrence in it of the core; they
+ * are all equal.  The streams are def->sources, or any stream while that is NIL.
+ */
+extern List *view_find_cores(const QueryDef *def, Query *query);
+
+/* The most stream rows that go into one row of a core's FROM.  More than one is a join. */
+extern int view_join_degree(const QueryDef *def, const Query *core);
+
+/* Raises "a continuous view cannot <what>", with the reason and a way round. */
+#define view_refuse(reason, way_round, ...)                                                        \
+	ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),                                         \
+			errmsg("a continuous view cannot " __VA_ARGS__), errdetail("%s", reason),              \
+			errhint("%s", way_round))
+
+#endif

@@ -1,0 +1,132 @@
+/*
+ * layout.c
+ *		Remembers the layouts of the views that this process writes or reads.
+ *
+ * An entry is checked against the definition on every use, so nothing needs to
+ * invalidate it.  Callers get a copy, because they go on to run users' code, which
+ * may come back here.
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "utils/builtins.h"
+#include "utils/hsearch.h"
+#include "utils/memutils.h"
+#include "utils/syscache.h"
+
+#include "query/definition.h"
+#include "view/layout.h"
+#include "view/shape.h"
+
+/* What a layout is derived from. */
+typedef struct LayoutVersion
+{
+	Oid function;
+	TransactionId function_xmin;
+	ItemPointerData function_tid;
+	int64 window_us;
+	int64 window_rows;
+	NameData retain_column;
+} LayoutVersion;
+
+typedef struct CachedLayout
+{
+	int32 id;
+	LayoutVersion version;
+	MemoryContext context;
+	ViewLayout *layout;
+} CachedLayout;
+
+static HTAB *layouts;
+
+static void
+read_version(const QueryDef *def, LayoutVersion *version)
+{
+	HeapTuple function = SearchSysCache1(PROCOID, ObjectIdGetDatum(def->function));
+
+	if (!HeapTupleIsValid(function))
+		ereport(ERROR, errcode(ERRCODE_UNDEFINED_FUNCTION),
+				errmsg("the definition of view \"%s\" has been dropped", def->name),
+				errhint("Drop the view and create it again."));
+	memset(version, 0, sizeof(*version));
+	version->function = def->function;
+	version->function_xmin = HeapTupleHeaderGetRawXmin(function->t_data);
+	version->function_tid = function->t_self;
+	version->window_us = def->window_us;
+	version->window_rows = def->window_rows;
+	if (def->retain_column)
+		namestrcpy(&version->retain_column, def->retain_column);
+	ReleaseSysCache(function);
+}
+
+static bool
+same_version(LayoutVersion *a, LayoutVersion *b)
+{
+	return a->function == b->function && a->function_xmin == b->function_xmin &&
+		   ItemPointerEquals(&a->function_tid, &b->function_tid) && a->window_us == b->window_us &&
+		   a->window_rows == b->window_rows &&
+		   strcmp(NameStr(a->retain_column), NameStr(b->retain_column)) == 0;
+}
+
+static ViewLayout *
+copy_layout(const ViewLayout *layout)
+{
+	ViewLayout *copy = palloc(sizeof(ViewLayout));
+
+	*copy = *layout;
+	copy->columns = palloc(sizeof(ViewColumn) * layout->ncolumns);
+	for (int i = 0; i < layout->ncolumns; i++)
+	{
+		copy->columns[i] = layout->columns[i];
+		copy->columns[i].aggregate = copyObject(layout->columns[i].aggregate);
+	}
+	return copy;
+}
+
+static void
+remember_layout(int32 id, const LayoutVersion *version, const ViewLayout *layout)
+{
+	/* It hangs under the caller's context until it is complete, so an error frees it. */
+	MemoryContext context =
+		AllocSetContextCreate(CurrentMemoryContext, "dsqos view layout", ALLOCSET_SMALL_SIZES);
+	MemoryContext previous = MemoryContextSwitchTo(context);
+	CachedLayout entry = {id, *version, context, copy_layout(layout)};
+
+	MemoryContextSwitchTo(previous);
+	view_layout_forget(id);
+	*(CachedLayout *) hash_search(layouts, &id, HASH_ENTER, NULL) = entry;
+	MemoryContextSetParent(context, TopMemoryContext);
+}
+
+ViewLayout *
+view_layout_get(const QueryDef *def)
+{
+	if (layouts == NULL)
+	{
+		HASHCTL control = {.keysize = sizeof(int32), .entrysize = sizeof(CachedLayout)};
+
+		layouts = hash_create("dsqos view layouts", 64, &control, HASH_ELEM | HASH_BLOBS);
+	}
+
+	LayoutVersion version;
+	CachedLayout *cached = hash_search(layouts, &def->id, HASH_FIND, NULL);
+
+	read_version(def, &version);
+	if (cached && same_version(&cached->version, &version))
+		return copy_layout(cached->layout);
+
+	/* A reader of the view must not wait for, or hold up, DDL on its stream. */
+	ViewLayout *layout = &view_shape(def, definition_read(def))->layout;
+
+	remember_layout(def->id, &version, layout);
+	return layout;
+}
+
+void
+view_layout_forget(int32 id)
+{
+	CachedLayout *cached = layouts ? hash_search(layouts, &id, HASH_REMOVE, NULL) : NULL;
+
+	if (cached)
+		MemoryContextDelete(cached->context);
+}

@@ -1,0 +1,441 @@
+/*
+ * results.c
+ *		Finds, writes and deletes the rows of a view's table.
+ *
+ * No rights are checked and no trigger fires: the table is private to the view.
+ */
+#include "postgres.h"
+
+#include "access/heapam.h"
+#include "access/relscan.h"
+#include "access/tableam.h"
+#include "access/xact.h"
+#include "catalog/index.h"
+#include "catalog/pg_am.h"
+#include "catalog/pg_type.h"
+#include "common/hashfn.h"
+#include "common/int.h"
+#include "executor/executor.h"
+#include "miscadmin.h"
+#include "parser/parse_relation.h"
+#include "storage/bufmgr.h"
+#include "utils/date.h"
+#include "utils/datum.h"
+#include "utils/lsyscache.h"
+#include "utils/rel.h"
+#include "utils/snapmgr.h"
+#include "utils/timestamp.h"
+
+#include "catalog/store.h"
+#include "compat.h"
+#include "view/results.h"
+
+#define PRUNE_BELOW_BYTES (BLCKSZ / 3)
+
+static void
+report_damage(const QueryDef *def, const char *detail)
+{
+	ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
+			errmsg("the stored results of view \"%s\" do not match its definition", def->name),
+			errdetail("%s", detail),
+			errhint("Start the view afresh with dsqos.alter_query(name, results => 'reset')."));
+}
+
+/* Values go into rows unconverted, so the table's types must be exactly the layout's. */
+static int
+locate_column(const Results *results, const char *name, Oid type)
+{
+	int attribute = attnameAttNum(results->table, name, false);
+
+	if (attribute == InvalidAttrNumber || attnumTypeId(results->table, attribute) != type)
+		report_damage(results->def, psprintf("Column \"%s\" is missing or has changed.", name));
+	return attribute - 1;
+}
+
+static bool
+identifies(const ViewColumn *column)
+{
+	return column->role != COLUMN_VALUE && column->role != COLUMN_STATE;
+}
+
+static void
+locate_columns(Results *results)
+{
+	const ViewLayout *layout = results->layout;
+
+	results->columns = palloc(sizeof(int) * layout->ncolumns);
+	results->equalities = palloc0(sizeof(FmgrInfo) * layout->ncolumns);
+	for (int i = 0; i < layout->ncolumns; i++)
+	{
+		const ViewColumn *column = &layout->columns[i];
+
+		results->columns[i] = locate_column(results, NameStr(column->name), column->type);
+		if (identifies(column) && column->role != COLUMN_MARK)
+			fmgr_info(get_opcode(column->comparison.eqop), &results->equalities[i]);
+	}
+	results->part = locate_column(results, PART_COLUMN, INT2OID);
+	results->touched = locate_column(results, TOUCHED_COLUMN, TIMESTAMPTZOID);
+	results->slot = results->due = -1;
+	if (layout->sliding != SLIDING_NONE)
+		results->slot = results->due = locate_column(
+			results, SLOT_COLUMN, layout->sliding == SLIDING_TIME ? TIMESTAMPTZOID : INT8OID);
+	else if (layout->retain_column >= 0)
+		results->due = results->columns[layout->retain_column];
+	else if (results->def->retain_us > 0)
+		results->due = results->touched;
+	results->span_us = results->slot >= 0 ? results->def->window_us : results->def->retain_us;
+	if (results->due >= 0)
+		results->due_type = getBaseType(attnumTypeId(results->table, results->due + 1));
+}
+
+static void
+locate_indexes(Results *results)
+{
+	char *key_name = store_name(results->def->id, RESULTS_KEY_INDEX);
+	char *due_name = store_name(results->def->id, RESULTS_DUE_INDEX);
+
+	for (int i = 0; i < results->target->ri_NumIndices; i++)
+	{
+		Relation index = results->target->ri_IndexRelationDescs[i];
+
+		if (index->rd_rel->relam != BTREE_AM_OID || !index->rd_index->indisvalid)
+			continue;
+		if (strcmp(RelationGetRelationName(index), key_name) == 0)
+		{
+			results->key_index = index;
+			results->key_info = results->target->ri_IndexRelationInfo[i];
+		}
+		if (strcmp(RelationGetRelationName(index), due_name) == 0 &&
+			index->rd_index->indkey.values[0] == results->due + 1)
+			results->due_index = index;
+	}
+}
+
+Results *
+results_open(const QueryDef *def, const ViewLayout *layout)
+{
+	Results *results = palloc0(sizeof(Results));
+
+	results->def = def;
+	results->layout = layout;
+	results->table = try_table_open(store_find(def->id, RESULTS_TABLE), RowExclusiveLock);
+	if (results->table == NULL || results->table->rd_rel->relam != HEAP_TABLE_AM_OID)
+		report_damage(def, "Their table is missing.");
+	locate_columns(results);
+
+	results->executor = CreateExecutorState();
+	results->executor->es_snapshot = SnapshotSelf;
+	results->target = makeNode(ResultRelInfo);
+	InitResultRelInfo(results->target, results->table, 0, NULL, 0);
+	results->target->ri_TrigDesc = NULL;
+	ExecOpenIndices(results->target, false);
+	locate_indexes(results);
+	results->found = results_make_row(results, &TTSOpsBufferHeapTuple);
+
+	if ((layout->kind != VIEW_ROWS && results->key_index == NULL) ||
+		(results->due >= 0 && results->due_index == NULL))
+	{
+		results_close(results);
+		return NULL;
+	}
+	return results;
+}
+
+void
+results_close(Results *results)
+{
+	ExecResetTupleTable(results->executor->es_tupleTable, false);
+	if (results->key_scan)
+		index_endscan(results->key_scan);
+	ExecCloseIndices(results->target);
+	FreeExecutorState(results->executor);
+	table_close(results->table, NoLock);
+	CommandCounterIncrement();
+}
+
+TupleTableSlot *
+results_make_row(Results *results, const TupleTableSlotOps *kind)
+{
+	return ExecAllocTableSlot(&results->executor->es_tupleTable, RelationGetDescr(results->table),
+							  kind);
+}
+
+static uint64
+add_to_hash(uint64 hash, TupleTableSlot *row, int position)
+{
+	Form_pg_attribute attribute = TupleDescAttr(row->tts_tupleDescriptor, position);
+	uint64 value = 0;
+
+	if (!row->tts_isnull[position])
+		value = 1 + (uint64) datum_image_hash(row->tts_values[position], attribute->attbyval,
+											  attribute->attlen);
+	return (hash ^ value) * UINT64CONST(0x9E3779B97F4A7C15) + (hash >> 32);
+}
+
+uint64
+results_hash(const Results *results, TupleTableSlot *row)
+{
+	uint64 hash = (uint64) RelationGetRelid(results->table) << 32;
+
+	slot_getallattrs(row);
+	for (int i = 0; i < results->layout->ncolumns; i++)
+		if (identifies(&results->layout->columns[i]))
+			hash = add_to_hash(hash, row, results->columns[i]);
+	return results->slot < 0 ? hash : add_to_hash(hash, row, results->slot);
+}
+
+static bool
+same_column(Results *results, int index, TupleTableSlot *a, TupleTableSlot *b)
+{
+	const ViewColumn *column = &results->layout->columns[index];
+	int at = results->columns[index];
+
+	if (a->tts_isnull[at] || b->tts_isnull[at] || column->role == COLUMN_MARK)
+		return a->tts_isnull[at] == b->tts_isnull[at];
+	return DatumGetBool(FunctionCall2Coll(&results->equalities[index], column->collation,
+										  a->tts_values[at], b->tts_values[at]));
+}
+
+static bool
+same_keys(Results *results, TupleTableSlot *a, TupleTableSlot *b)
+{
+	slot_getallattrs(a);
+	slot_getallattrs(b);
+	for (int i = 0; i < results->layout->ncolumns; i++)
+		if (results->layout->columns[i].role == COLUMN_KEY && !same_column(results, i, a, b))
+			return false;
+	return true;
+}
+
+bool
+results_same(Results *results, TupleTableSlot *a, TupleTableSlot *b)
+{
+	const ViewLayout *layout = results->layout;
+
+	if (!same_keys(results, a, b) ||
+		DatumGetInt16(a->tts_values[results->part]) != DatumGetInt16(b->tts_values[results->part]))
+		return false;
+	if (results->slot >= 0 &&
+		DatumGetInt64(a->tts_values[results->slot]) != DatumGetInt64(b->tts_values[results->slot]))
+		return false;
+	for (int i = 0; layout->has_marks && i < layout->ncolumns; i++)
+		if (identifies(&layout->columns[i]) && layout->columns[i].role != COLUMN_KEY &&
+			!same_column(results, i, a, b))
+			return false;
+	return true;
+}
+
+/*
+ * Pins a page whose row is about to get a new version.  An index scan would prune it whenever it
+ * is over its fillfactor, which is after every update.  This waits until room is getting short.
+ */
+static Buffer
+pin_with_room(Results *results, ItemPointer place)
+{
+	/* Pruning needs the only pin. */
+	ExecClearTuple(results->found);
+
+	Buffer buffer = ReadBuffer(results->table, ItemPointerGetBlockNumber(place));
+
+	/* Read without the lock, the free space is only a guess, which will do. */
+	if (PageGetHeapFreeSpace(BufferGetPage(buffer)) < PRUNE_BELOW_BYTES)
+		heap_page_prune_opt(results->table, buffer);
+	return buffer;
+}
+
+/*
+ * While an old snapshot keeps a group's dead versions, the index leads to every one of them.
+ * The hint leads straight to the last.  It may be stale, so it proves nothing by itself.
+ */
+static bool
+fetch_hinted(Results *results, ItemPointer hint)
+{
+	if (ItemPointerGetBlockNumber(hint) >= results->nblocks)
+		results->nblocks = RelationGetNumberOfBlocks(results->table);
+	if (ItemPointerGetBlockNumber(hint) >= results->nblocks)
+		return false;
+	ReleaseBuffer(pin_with_room(results, hint));
+	return table_tuple_fetch_row_version(results->table, hint, SnapshotSelf, results->found);
+}
+
+/* Fetches the live version, if there is one, of the row that the key scan has stopped at. */
+static bool
+fetch_indexed(Results *results)
+{
+	ItemPointerData place = results->key_scan->xs_heaptid;
+	Buffer buffer = pin_with_room(results, &place);
+	HeapTuple tuple = &((BufferHeapTupleTableSlot *) results->found)->base.tupdata;
+	bool all_dead;
+
+	LockBuffer(buffer, BUFFER_LOCK_SHARE);
+
+	bool live = heap_hot_search_buffer(&place, results->table, buffer, SnapshotSelf, tuple,
+									   &all_dead, true);
+
+	LockBuffer(buffer, BUFFER_LOCK_UNLOCK);
+	results->key_scan->kill_prior_tuple = !live && all_dead;
+	if (live)
+		ExecStorePinnedBufferHeapTuple(tuple, results->found, buffer);
+	else
+		ReleaseBuffer(buffer);
+	return live;
+}
+
+static void
+begin_key_scan(Results *results)
+{
+	MemoryContext previous = MemoryContextSwitchTo(results->executor->es_query_cxt);
+	Relation index = results->key_index;
+	int nkeys = IndexRelationGetNumberOfKeyAttributes(index);
+
+	results->key_template = palloc(sizeof(ScanKeyData) * nkeys);
+	for (int i = 0; i < nkeys; i++)
+	{
+		Oid equality = get_opfamily_member(index->rd_opfamily[i], index->rd_opcintype[i],
+										   index->rd_opcintype[i], BTEqualStrategyNumber);
+
+		ScanKeyEntryInitialize(&results->key_template[i], 0, (AttrNumber) (i + 1),
+							   BTEqualStrategyNumber, InvalidOid, index->rd_indcollation[i],
+							   get_opcode(equality), (Datum) 0);
+	}
+	results->key_scan = compat_index_beginscan(results->table, index, SnapshotSelf, nkeys);
+	MemoryContextSwitchTo(previous);
+}
+
+/* Sets keys to the index's entry for row. */
+static void
+make_scan_keys(Results *results, TupleTableSlot *row, ScanKey keys)
+{
+	Datum values[INDEX_MAX_KEYS];
+	bool nulls[INDEX_MAX_KEYS];
+
+	if (results->key_scan == NULL)
+		begin_key_scan(results);
+	ResetPerTupleExprContext(results->executor);
+	GetPerTupleExprContext(results->executor)->ecxt_scantuple = row;
+	FormIndexDatum(results->key_info, row, results->executor, values, nulls);
+	for (int i = 0; i < IndexRelationGetNumberOfKeyAttributes(results->key_index); i++)
+	{
+		keys[i] = results->key_template[i];
+		keys[i].sk_argument = values[i];
+		if (nulls[i])
+			keys[i].sk_flags = SK_ISNULL | SK_SEARCHNULL;
+	}
+}
+
+bool
+results_find(Results *results, TupleTableSlot *row, ItemPointer hint)
+{
+	if (hint && fetch_hinted(results, hint) && results_same(results, row, results->found))
+		return true;
+
+	ScanKeyData keys[INDEX_MAX_KEYS];
+	bool found = false;
+
+	make_scan_keys(results, row, keys);
+
+	/* The scan allocates as it goes, and outlives the caller's context. */
+	MemoryContext scan_context = results->executor->es_query_cxt;
+	MemoryContext caller_context = MemoryContextSwitchTo(scan_context);
+
+	index_rescan(results->key_scan, keys, results->key_scan->numberOfKeys, NULL, 0);
+	while (!found && index_getnext_tid(results->key_scan, ForwardScanDirection))
+	{
+		MemoryContextSwitchTo(caller_context);
+		found = fetch_indexed(results) && results_same(results, row, results->found);
+		MemoryContextSwitchTo(scan_context);
+	}
+	MemoryContextSwitchTo(caller_context);
+	return found;
+}
+
+void
+results_insert(Results *results, TupleTableSlot *row)
+{
+	ResetPerTupleExprContext(results->executor);
+	ExecSimpleRelationInsert(results->target, results->executor, row);
+}
+
+/* A command cannot change a row that it wrote itself. */
+static void
+step_past_writer(TupleTableSlot *stored)
+{
+	HeapTupleHeader header = ExecFetchSlotHeapTuple(stored, false, NULL)->t_data;
+
+	if (TransactionIdIsCurrentTransactionId(HeapTupleHeaderGetXmin(header)) &&
+		HeapTupleHeaderGetCmin(header) >= GetCurrentCommandId(false))
+		CommandCounterIncrement();
+}
+
+void
+results_replace_found(Results *results, TupleTableSlot *row)
+{
+	step_past_writer(results->found);
+	ResetPerTupleExprContext(results->executor);
+	ExecSimpleRelationUpdate(results->target, results->executor, NULL, results->found, row);
+}
+
+void
+results_delete(Results *results, TupleTableSlot *stored)
+{
+	step_past_writer(stored);
+	simple_table_tuple_delete(results->table, &stored->tts_tid, SnapshotSelf);
+}
+
+int64
+results_delete_distinct(Results *results, TupleTableSlot *row)
+{
+	if (!results->layout->has_marks)
+		return 0;
+
+	ScanKeyData keys[INDEX_MAX_KEYS];
+	int nkeys = 0;
+	int64 deleted = 0;
+
+	/* The index has the keys first, and then the part. */
+	make_scan_keys(results, row, keys);
+	while (nkeys < results->key_scan->numberOfKeys - 1 &&
+		   results->key_index->rd_index->indkey.values[nkeys] != results->part + 1)
+		nkeys++;
+	keys[nkeys++].sk_argument = Int16GetDatum(PART_DISTINCT);
+
+	IndexScanDesc scan =
+		compat_index_beginscan(results->table, results->key_index, SnapshotSelf, nkeys);
+	TupleTableSlot *value = table_slot_create(results->table, NULL);
+
+	index_rescan(scan, keys, nkeys, NULL, 0);
+	while (index_getnext_slot(scan, ForwardScanDirection, value))
+	{
+		CHECK_FOR_INTERRUPTS();
+		if (same_keys(results, row, value))
+		{
+			results_delete(results, value);
+			deleted++;
+		}
+	}
+	ExecDropSingleTupleTableSlot(value);
+	index_endscan(scan);
+	return deleted;
+}
+
+TimestampTz
+results_expiry(const Results *results, TupleTableSlot *row)
+{
+	if (results->due < 0 || results->layout->sliding == SLIDING_ROWS)
+		return DT_NOEND;
+
+	bool is_null;
+	Datum value = slot_getattr(row, results->due + 1, &is_null);
+	int overflow;
+	TimestampTz time;
+
+	if (is_null)
+		return DT_NOEND;
+	if (results->due_type == DATEOID)
+		time = date2timestamptz_opt_overflow(DatumGetDateADT(value), &overflow);
+	else if (results->due_type == TIMESTAMPOID)
+		time = timestamp2timestamptz_opt_overflow(DatumGetTimestamp(value), &overflow);
+	else
+		time = DatumGetTimestampTz(value);
+	return pg_add_s64_overflow(time, results->span_us, &time) ? DT_NOEND : time;
+}

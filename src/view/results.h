@@ -1,0 +1,73 @@
+/*
+ * results.h
+ *		Finds, writes and deletes the rows of a view's table.
+ *
+ * The batch lock makes the caller the table's only writer, so rows are read with SnapshotSelf
+ * and never locked.  A "row" here is a slot with the table's descriptor.
+ */
+#ifndef DSQOS_VIEW_RESULTS_H
+#define DSQOS_VIEW_RESULTS_H
+
+#include "access/genam.h"
+#include "datatype/timestamp.h"
+#include "nodes/execnodes.h"
+
+#include "view/layout.h"
+
+typedef struct Results
+{
+	const QueryDef *def;
+	const ViewLayout *layout;
+	Relation table;
+
+	/* Positions in a row, from 0; -1 for a column that this view lacks. */
+	int *columns; /* the layout's */
+	int part;
+	int touched;
+	int slot;
+	int due; /* slot, touched or the retain_column: whichever says when a row leaves */
+
+	Oid due_type;
+	int64 span_us; /* how long after its due column's time a row leaves */
+
+	Relation key_index; /* NULL where the view needs none */
+	Relation due_index;
+	TupleTableSlot *found; /* what results_find() last found */
+
+	/* Private. */
+	EState *executor;
+	ResultRelInfo *target;
+	IndexInfo *key_info;
+	ScanKey key_template;
+	IndexScanDesc key_scan;
+	FmgrInfo *equalities; /* for each of the layout's columns that identifies a row */
+	BlockNumber nblocks;
+} Results;
+
+/* NULL while a restore has yet to create the table's indexes, and so perhaps to load its rows. */
+extern Results *results_open(const QueryDef *def, const ViewLayout *layout);
+extern void results_close(Results *results);
+
+/* A slot that results_close() frees. */
+extern TupleTableSlot *results_make_row(Results *results, const TupleTableSlotOps *kind);
+
+/* Equal for rows of the same identity, unless their keys are spelled differently (1.0, 1.00). */
+extern uint64 results_hash(const Results *results, TupleTableSlot *row);
+extern bool results_same(Results *results, TupleTableSlot *a, TupleTableSlot *b);
+
+/* Looks for the stored row with row's identity, first at hint if that is not NULL. */
+extern bool results_find(Results *results, TupleTableSlot *row, ItemPointer hint);
+
+/* Both leave the new version's place in row->tts_tid. */
+extern void results_insert(Results *results, TupleTableSlot *row);
+extern void results_replace_found(Results *results, TupleTableSlot *row);
+
+extern void results_delete(Results *results, TupleTableSlot *stored);
+
+/* Deletes the distinct values of row's group, and returns how many there were. */
+extern int64 results_delete_distinct(Results *results, TupleTableSlot *row);
+
+/* When row leaves a view that goes by time, or DT_NOEND. */
+extern TimestampTz results_expiry(const Results *results, TupleTableSlot *row);
+
+#endif

@@ -1,0 +1,14 @@
+/*
+ * tid_cache.h
+ *		Where this process last wrote each group, of any view.
+ */
+#ifndef DSQOS_VIEW_TID_CACHE_H
+#define DSQOS_VIEW_TID_CACHE_H
+
+#include "storage/itemptr.h"
+
+/* Both take results_hash().  A hint may be stale, or another group's. */
+extern bool view_hint_get(uint64 hash, ItemPointer place);
+extern void view_hint_put(uint64 hash, ItemPointer place);
+
+#endif

@@ -1,0 +1,21 @@
+/*
+ * view.h
+ *		Keeps a continuous view's stored results.
+ *
+ * These are the view's side of query.h, whose functions call them as the owner.
+ */
+#ifndef DSQOS_VIEW_VIEW_H
+#define DSQOS_VIEW_VIEW_H
+
+#include "catalog/query_catalog.h"
+#include "stream/batch.h"
+
+extern int64 view_run(const QueryDef *def, Batch *batch);
+extern bool view_needs_upkeep(const QueryDef *def);
+extern TimestampTz view_upkeep(const QueryDef *def, TimestampTz now);
+extern void view_forget(int32 id);
+
+/* Warns of each aggregate that ignores the weight.  Called as the user who made it matter. */
+extern void view_warn_unweighted(const QueryDef *def);
+
+#endif

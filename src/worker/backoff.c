@@ -1,0 +1,253 @@
+/*
+ * backoff.c
+ *		What becomes of a stream whose batch was rolled back.
+ *
+ * Its rows stay where they are, and it is tried again after a wait that doubles.  The
+ * wait is what keeps a stuck stream from using up the time of the others.
+ */
+#include "postgres.h"
+
+#include "access/table.h"
+#include "utils/timestamp.h"
+
+#include "base/settings.h"
+#include "base/subtransaction.h"
+#include "shmem/events.h"
+#include "shmem/query_counters.h"
+#include "stream/arrivals.h"
+#include "worker/backoff.h"
+
+#define FIRST_WAIT_US INT64CONST(1000)
+#define LONGEST_LOCK_WAIT_US INT64CONST(250000)
+#define LONGEST_FAULT_WAIT_US (4 * USECS_PER_SEC)
+#define STUBBORN_WAIT_US (30 * USECS_PER_SEC)
+
+/* By this many in a row it has been held up for about half a second. */
+#define REPORT_AT_SETBACKS 9
+
+/* A row that runs out of time or memory so often, all alone, is itself at fault. */
+#define LONE_ROW_TIMEOUTS 5
+
+/* Dead letters cost far more than the engine's model expects of a row. */
+#define SET_ASIDE_ROWS 2000
+
+#define UNBOUNDED_FROM_ROWS 1000000
+
+/* The longest that the worker can stand still without making another stream late. */
+static int64
+longest_harmless_wait_us(const LiveStream *live)
+{
+	int64 wait_us = USECS_PER_SEC / 2;
+	ListCell *cell;
+
+	foreach (cell, live_streams())
+	{
+		const LiveStream *other = lfirst(cell);
+
+		if (other != live && other->def && other->hold == STREAM_IS_RUNNING)
+			wait_us = Min(wait_us, other->def->qos.deadline_us / 4);
+	}
+	return Max(wait_us, BRIEF_LOCK_WAIT_US);
+}
+
+/* Now and then a batch queues longer for a lock, or a busy row might never be had. */
+Guard
+setback_guard(const LiveStream *live)
+{
+	Guard guard = guard_for(live->stream);
+
+	guard.timeout_us = live->def->qos.batch_timeout_us;
+	if (live->setbacks.in_a_row % REPORT_AT_SETBACKS == REPORT_AT_SETBACKS - 1)
+		guard.lock_wait_us = longest_harmless_wait_us(live);
+	guard.lock_wait_us = Min(guard.lock_wait_us, guard.timeout_us / 2);
+	return guard;
+}
+
+int64
+setback_most_rows(const LiveStream *live)
+{
+	int64 most = live->setbacks.most_rows > 0 ? live->setbacks.most_rows : PG_INT32_MAX;
+	int64 room = settings.max_dead_letters - live->dead_letters;
+	ListCell *cell;
+
+	foreach (cell, live->queries)
+		if (((LiveQuery *) lfirst(cell))->def->failure)
+			most = Min(most, Min(room, SET_ASIDE_ROWS));
+	return Max(most, 1);
+}
+
+static void
+back_off(LiveStream *live, int64 wait_us, const char *cause)
+{
+	StreamSlot *slot = slot_acquire(live->stream);
+
+	live->setbacks.in_a_row++;
+	live->setbacks.retry_at = GetCurrentTimestamp() + wait_us;
+	copy_clipped(slot->cause, sizeof(slot->cause), cause);
+	live_stream_publish(live, slot);
+	slot_release(slot);
+	live_stream_update_readiness(live);
+}
+
+static int64
+doubled_wait_us(const LiveStream *live, int64 first_us, int64 longest_us)
+{
+	return Min(first_us << Min(live->setbacks.in_a_row, 12), longest_us);
+}
+
+void
+setback_locked(LiveStream *live, const char *cause)
+{
+	back_off(live, doubled_wait_us(live, FIRST_WAIT_US, LONGEST_LOCK_WAIT_US), cause);
+	if (live->setbacks.in_a_row == REPORT_AT_SETBACKS)
+		event_record("blocked", live->stream, "%s", cause);
+}
+
+static void
+count_error(const LiveQuery *query, const ErrorData *error)
+{
+	QueryCounters counters = {.errors = 1};
+
+	copy_clipped(counters.last_error, sizeof(counters.last_error), error_text(error));
+	query_counters_add(query->def->id, &counters);
+}
+
+/* It may be the batch's size or one of its rows, and smaller batches will tell. */
+static void
+narrow_down(LiveStream *live, const LiveQuery *query, int64 rows)
+{
+	live->setbacks.most_rows = Max(1, rows / 16);
+	if (rows == 1 && query && ++live->setbacks.lone_row_timeouts >= LONE_ROW_TIMEOUTS)
+		live->setbacks.stuck_query = query->def->id;
+}
+
+void
+setback_error(LiveStream *live, const Guard *guard, const LiveQuery *query, int64 rows)
+{
+	const ErrorData *error = guard->error;
+	char *who = query ? psprintf("query \"%s\"", query->def->name) : "a batch";
+
+	/* temp_file_limit has the same code, but names no table. */
+	bool limit = error->sqlerrcode == ERRCODE_STREAM_FULL;
+	bool stream_full = limit && error->table_name != NULL;
+
+	if (query && !stream_full)
+		count_error(query, error);
+	if (error->sqlerrcode == ERRCODE_LOCK_NOT_AVAILABLE)
+	{
+		setback_locked(live, psprintf("%s is waiting for a lock", who));
+		return;
+	}
+	if (stream_full)
+	{
+		setback_locked(live, psprintf("%s is waiting for room: %s", who, error->message));
+		return;
+	}
+
+	if (guard->timed_out || limit || error->sqlerrcode == ERRCODE_OUT_OF_MEMORY)
+		narrow_down(live, query, rows);
+	if (guard->timed_out)
+		back_off(live, doubled_wait_us(live, guard->timeout_us, 8 * guard->timeout_us),
+				 psprintf("%s was %s", who, error->message));
+	else
+		back_off(live, doubled_wait_us(live, 10 * FIRST_WAIT_US, LONGEST_FAULT_WAIT_US),
+				 psprintf("%s failed with SQLSTATE %s", who, error_sqlstate(error)));
+
+	/* The message may quote a row, so it goes only to the log and to the query's owner. */
+	event_record(guard->timed_out ? "timeout" : "rolled_back", live->stream,
+				 "%s was rolled back with SQLSTATE %s", who, error_sqlstate(error));
+	guard_log(guard, psprintf("run %s", who));
+}
+
+typedef struct Failure
+{
+	LiveStream *live;
+	int32 query_id;
+	const ErrorData *error;
+} Failure;
+
+/* An error that came of a change of definition leaves the stream stale, and marks nothing. */
+static bool
+mark_failed(void *argument)
+{
+	Failure *failure = argument;
+	bool stale;
+	Relation stream = live_stream_open(failure->live, &stale);
+	QueryDef *def = stream ? query_catalog_get(failure->query_id) : NULL;
+
+	if (def == NULL)
+		return false;
+	def->failure_state = error_sqlstate(failure->error);
+	def->failure = error_text(failure->error);
+	query_catalog_update(def);
+	table_close(stream, NoLock);
+	return true;
+}
+
+static bool
+fail_query(LiveStream *live, const LiveQuery *query, const ErrorData *error)
+{
+	Failure failure = {live, query->def->id, error};
+	Guard guard = guard_for(live->stream);
+
+	count_error(query, error);
+	if (!guard_run(&guard, mark_failed, &failure))
+	{
+		setback_locked(live, psprintf("query \"%s\" is failing", query->def->name));
+		return false;
+	}
+	ereport(LOG, errcode(error->sqlerrcode),
+			errmsg("dsqos query \"%s\" failed: %s", query->def->name, error_text(error)),
+			errhint("Its rows are kept as dead letters. Mend it, and call dsqos.retry()."));
+	return true;
+}
+
+void
+setback_broken(LiveStream *live, const LiveQuery *query, const ErrorData *error)
+{
+	if (fail_query(live, query, error))
+		event_record("query_failed", live->stream, "query \"%s\" failed with SQLSTATE %s",
+					 query->def->name, error_sqlstate(error));
+}
+
+void
+setback_fatal(LiveStream *live, int32 query_id)
+{
+	ErrorData error = {.sqlerrcode = ERRCODE_CRASH_SHUTDOWN,
+					   .message = psprintf("the worker ended inside the query %d times in a row",
+										   DEATHS_BEFORE_FAILURE)};
+	ListCell *cell;
+
+	foreach (cell, live->queries)
+	{
+		const LiveQuery *query = lfirst(cell);
+
+		if (query->def->id != query_id || query->def->failure)
+			continue;
+		if (!fail_query(live, query, &error))
+			return;
+		event_record("query_failed", live->stream, "query \"%s\" failed: %s", query->def->name,
+					 error.message);
+	}
+	deaths_forget(&live->deaths, live->stream);
+}
+
+void
+setback_stubborn(LiveStream *live)
+{
+	const char *cause = "a query ignored its cancellation, so the worker was restarted";
+
+	live->setbacks.most_rows = 1;
+	back_off(live, STUBBORN_WAIT_US, cause);
+	event_record("timeout", live->stream, "%s", cause);
+}
+
+void
+setback_clear(LiveStream *live, bool faultless)
+{
+	int64 most = live->setbacks.most_rows;
+
+	if (most > 0)
+		most = faultless ? most * 2 : most + 1 + most / 8;
+	live->setbacks = (Setbacks){.most_rows = most < UNBOUNDED_FROM_ROWS ? most : 0};
+}

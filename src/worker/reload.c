@@ -1,0 +1,138 @@
+/*
+ * reload.c
+ *		Reads a stream's definition and queries into the worker.
+ *
+ * A change of definition holds the batch lock from before its commit until after its
+ * notice.  With that lock, then, what is read is current and the notice can be cleared.
+ */
+#include "postgres.h"
+
+#include "utils/lsyscache.h"
+#include "utils/memutils.h"
+#include "utils/timestamp.h"
+
+#include "base/locks.h"
+#include "query/query.h"
+#include "shmem/blob.h"
+#include "shmem/commit_note.h"
+#include "shmem/prepared.h"
+#include "stream/dead_letter.h"
+#include "worker/backoff.h"
+#include "worker/reload.h"
+#include "worker/reservations.h"
+#include "worker/status.h"
+#include "worker/worker.h"
+
+/* A query whose function is missing is being restored, and does not count yet. */
+static List *
+read_queries(List *defs)
+{
+	List *queries = NIL;
+	ListCell *cell;
+
+	foreach (cell, defs)
+	{
+		LiveQuery query = {.def = lfirst(cell), .has_upkeep = true};
+
+		if (OidIsValid(query.def->function))
+			queries = lappend(queries, memcpy(palloc(sizeof(query)), &query, sizeof(query)));
+	}
+	return queries;
+}
+
+static void
+forget_old_queries(const LiveStream *live)
+{
+	ListCell *cell;
+
+	foreach (cell, live->queries)
+	{
+		int32 id = ((LiveQuery *) lfirst(cell))->def->id;
+
+		query_forget(id);
+		if (query_catalog_get(id) == NULL)
+			blob_forget_query(id);
+	}
+}
+
+/* The new context hangs under the caller's until nothing more can fail. */
+static void
+replace_definition(LiveStream *live)
+{
+	MemoryContext context =
+		AllocSetContextCreate(CurrentMemoryContext, "dsqos stream", ALLOCSET_SMALL_SIZES);
+	MemoryContext previous = MemoryContextSwitchTo(context);
+	StreamDef *def = stream_catalog_get(live->stream);
+	List *defs = query_catalog_reading(live->stream);
+	List *queries = read_queries(defs);
+
+	MemoryContextSwitchTo(previous);
+	live->dead_letters = dead_letter_count(live->stream, ANY_QUERY);
+	if (live->flow == NULL)
+		live->flow = engine_add(this_worker.engine, &def->qos, live, GetCurrentTimestamp());
+	if (live->flow == NULL)
+		ereport(ERROR, errcode(ERRCODE_OUT_OF_MEMORY), errmsg("out of memory"));
+	engine_alter(this_worker.engine, live->flow, &def->qos);
+
+	MemoryContextSetParent(context, TopMemoryContext);
+	if (live->definition)
+		MemoryContextDelete(live->definition);
+	live->definition = context;
+	live->def = def;
+	live->queries = queries;
+	live->version = queries_version(defs);
+}
+
+/* What an earlier worker left in the slot carries over. */
+static void
+take_over(LiveStream *live)
+{
+	StreamSlot slot;
+
+	if (!slot_copy(live->stream, &slot))
+		return;
+	live->due_from = slot.due_from;
+	live->hold = slot.state == STREAM_IS_BACKED_OFF ? STREAM_IS_RUNNING : slot.state;
+
+	/* A held stream is not otherwise watched, and would show its last status for ever. */
+	live->reported = slot.status;
+	if (slot.status.rows_per_s > 0 || slot.status.shed_factor > 0)
+		status_watch(live);
+	if (slot.ignored_cancel)
+		setback_stubborn(live);
+	live_stream_redescribe(live);
+}
+
+LoadOutcome
+load_stream(LiveStream *live)
+{
+	bool first = live->def == NULL;
+	StreamSlot *slot;
+
+	if (!try_lock_batches(live->stream))
+		return LOAD_LOCKED;
+	prepared_resolve();
+	forget_old_queries(live);
+	if (!is_stream(live->stream) || get_rel_name(live->stream) == NULL)
+	{
+		slot_remove(live->stream);
+		deaths_forget(&live->deaths, live->stream);
+		return LOAD_NO_STREAM;
+	}
+	if (first && restore_under_way())
+		return LOAD_LOCKED;
+
+	replace_definition(live);
+	live->setbacks = (Setbacks){0};
+	if (first)
+		take_over(live);
+	live_stream_review_hold(live);
+	reservations_load(live);
+
+	slot = slot_acquire(live->stream);
+	slot->notices &= ~NOTICE_CHANGED;
+	slot->ignored_cancel &= first;
+	live_stream_publish(live, slot);
+	slot_release(slot);
+	return LOAD_DONE;
+}

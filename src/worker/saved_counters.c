@@ -1,0 +1,168 @@
+/*
+ * saved_counters.c
+ *		Carries the counters over a clean restart, and notices any other kind.
+ *
+ * Without preloading, none of our code runs when the server stops, except in the workers.
+ * So each writes the database's counters to a file as it exits, and empties that file as
+ * it starts.  A worker also exits while the server runs on, so a full file proves no clean
+ * stop.  The row in dsqos.crash_marker does: recovery empties it with the unlogged streams.
+ *
+ * Counters are not worth an error: a file that cannot be read or written is only logged.
+ * prepared_lock, the first in the lock order, keeps workers from writing at once.
+ */
+#include "postgres.h"
+
+#include <unistd.h>
+
+#include "miscadmin.h"
+#include "pgstat.h"
+#include "storage/fd.h"
+
+#include "catalog/catalog.h"
+#include "shmem/blob.h"
+#include "shmem/events.h"
+#include "shmem/query_counters.h"
+#include "shmem/shared.h"
+#include "shmem/slot.h"
+#include "worker/saved_counters.h"
+
+typedef struct Record
+{
+	uint32 format; /* changes with the layout, so that another version's file is ignored */
+	bool is_query;
+	uint32 id;
+	StreamCounters stream;
+	LatencyHistogram latency;
+	QueryCounters query;
+} Record;
+
+#define FORMAT (0xD5010000U + (uint32) sizeof(Record))
+
+static char *
+file_path(Oid database)
+{
+	return psprintf("%s/dsqos_%u.stat", PGSTAT_STAT_PERMANENT_DIRECTORY, database);
+}
+
+static void
+add_record(Record *record)
+{
+	StreamSlot *slot;
+
+	if (record->is_query)
+	{
+		record->query.last_error[sizeof(record->query.last_error) - 1] = '\0';
+		query_counters_add((int32) record->id, &record->query);
+		return;
+	}
+	slot = slot_acquire(record->id);
+	counters_add(&slot->counters, &record->stream);
+	latency_merge(&slot->latency, &record->latency);
+	slot_release(slot);
+}
+
+static void
+read_file(bool marker_survived)
+{
+	FILE *file = AllocateFile(file_path(MyDatabaseId), PG_BINARY_R);
+	Record record;
+
+	if (file == NULL)
+		return;
+	if (!marker_survived)
+		event_record("crash", InvalidOid,
+					 "the server did not stop cleanly: unlogged streams lost their waiting rows, "
+					 "and the counters start again");
+	else if (fread(&record, sizeof(record), 1, file) == 1 && record.format == FORMAT)
+		while (fread(&record, sizeof(record), 1, file) == 1)
+			add_record(&record);
+	FreeFile(file);
+}
+
+static void
+write_counters(FILE *file)
+{
+	Record header = {.format = FORMAT};
+	ListCell *cell;
+
+	(void) fwrite(&header, sizeof(header), 1, file);
+	foreach (cell, slot_streams(ANY_WORKER))
+	{
+		Record record = {.id = lfirst_oid(cell)};
+		StreamSlot slot;
+
+		if (!slot_copy(record.id, &slot))
+			continue;
+		record.stream = slot.counters;
+		record.latency = slot.latency;
+		(void) fwrite(&record, sizeof(record), 1, file);
+	}
+	foreach (cell, blob_ids(BLOB_QUERY_COUNTERS))
+	{
+		Record record = {.is_query = true, .id = lfirst_oid(cell)};
+
+		record.query = query_counters_get((int32) record.id);
+		(void) fwrite(&record, sizeof(record), 1, file);
+	}
+}
+
+static void
+write_file(bool with_counters)
+{
+	FILE *file = AllocateFile(file_path(MyDatabaseId), PG_BINARY_W);
+	bool written = false;
+
+	if (file)
+	{
+		if (with_counters)
+			write_counters(file);
+		written = fflush(file) == 0 && !ferror(file) && pg_fsync(fileno(file)) == 0;
+		FreeFile(file);
+	}
+	if (!written)
+		ereport(LOG, errcode_for_file_access(),
+				errmsg("could not write file \"%s\": %m", file_path(MyDatabaseId)));
+}
+
+static bool
+has_marker(void)
+{
+	CatalogScan scan = catalog_scan("crash_marker", NULL, AccessShareLock, 0, NULL);
+	bool found = catalog_next(&scan, NULL, NULL);
+
+	catalog_end(&scan);
+	return found;
+}
+
+void
+saved_counters_load(void)
+{
+	SharedDatabase *database = shared_database();
+	bool marked = has_marker();
+
+	LWLockAcquire(&database->prepared_lock, LW_EXCLUSIVE);
+	if (!database->counters_loaded)
+		read_file(marked);
+	database->counters_loaded = true;
+	write_file(false);
+	LWLockRelease(&database->prepared_lock);
+	if (!marked)
+		catalog_insert("crash_marker", (Datum[]){BoolGetDatum(true)}, (bool[]){false});
+}
+
+void
+saved_counters_save(void)
+{
+	SharedDatabase *database = shared_database();
+
+	LWLockAcquire(&database->prepared_lock, LW_EXCLUSIVE);
+	if (database->counters_loaded)
+		write_file(true);
+	LWLockRelease(&database->prepared_lock);
+}
+
+void
+saved_counters_remove(Oid database)
+{
+	unlink(file_path(database));
+}
