@@ -16,10 +16,7 @@ VARIANT = -address
 endif
 
 SERVER_LAYERS = api worker query view exec join rewrite stream catalog shmem base
-CORE_SOURCES := $(wildcard src/core/*.c)
-SIMULATOR_SOURCES = src/core/arrivals.c src/core/reservation_simulation.c src/core/simulation.c
-SERVER_SOURCES := $(wildcard $(patsubst %,src/%/*.c,$(SERVER_LAYERS))) \
-	$(filter-out $(SIMULATOR_SOURCES),$(CORE_SOURCES))
+SERVER_SOURCES := $(wildcard $(patsubst %,src/%/*.c,$(SERVER_LAYERS) core))
 INSTALL_SCRIPT_PARTS := $(sort $(wildcard sql/install/*.sql))
 
 # $(call remember,TEXT) rewrites the target only when TEXT has changed.

@@ -2,7 +2,8 @@
 
 CLIENT = build/dsqos
 CLIENT_BINDIR = $(bindir)
-CLIENT_SOURCES := $(wildcard src/cli/*.c)
+CLIENT_SOURCES := $(wildcard src/cli/*.c src/cli/*/*.c)
+CORE_SOURCES := $(wildcard src/core/*.c src/sim/*.c)
 UNIT_SOURCES := $(wildcard test/unit/test_*.c)
 PLAIN_BUILD = build/plain$(VARIANT)
 

@@ -9,10 +9,10 @@
 
 #include "cli/connection.h"
 #include "cli/options.h"
-#include "cli/replay.h"
-#include "cli/robustness.h"
-#include "cli/simulate.h"
-#include "cli/top.h"
+#include "cli/replay/replay.h"
+#include "cli/simulate/robustness.h"
+#include "cli/simulate/simulate.h"
+#include "cli/top/top.h"
 
 typedef struct Command
 {

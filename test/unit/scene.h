@@ -5,8 +5,8 @@
 #ifndef DSQOS_TEST_SCENE_H
 #define DSQOS_TEST_SCENE_H
 
-#include "core/arrivals.h"
-#include "core/simulation.h"
+#include "sim/arrivals.h"
+#include "sim/simulation.h"
 #include "unit.h"
 
 #define SCENE_STREAMS 8

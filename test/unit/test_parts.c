@@ -2,10 +2,10 @@
  * test_parts.c
  *		The small structures: arrivals, latencies, backlog summaries and queues.
  */
-#include "core/arrivals.h"
 #include "core/latency.h"
 #include "core/queue.h"
 #include "core/summary.h"
+#include "sim/arrivals.h"
 #include "unit.h"
 
 static void

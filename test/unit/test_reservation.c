@@ -4,7 +4,7 @@
  */
 #include <string.h>
 
-#include "core/reservation_simulation.h"
+#include "sim/reservation_simulation.h"
 #include "scene.h"
 
 #define CAPACITY (1e6 / ROW_US)

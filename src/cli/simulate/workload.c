@@ -1,0 +1,237 @@
+/*
+ * workload.c
+ *		Makes the streams of the paper's section 4.1, or equal ones, and feeds them.
+ */
+#include "cli/simulate/workload.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "cli/options.h"
+
+#define PAPER_RATE_CLASSES 4
+
+typedef struct Operator
+{
+	double cost_ms;
+	double selectivity;
+} Operator;
+
+/* One of the profiles in the paper's table 1, which gives no unit, as its pipeline cost h. */
+static double
+paper_row_us(Random *random)
+{
+	double s1 = random_uniform(random);
+	double s2 = random_between(random, 1.5, 2.2);
+	const Operator profiles[][4] = {{{0.5, s1}, {4, 0}},
+									{{0.4, s1}, {2, s1}, {2.2, s1}, {4, 0}},
+									{{0.4, s1}, {1.3, s2}, {1.5, s1}, {4, 0}},
+									{{4, s1}, {1.5, s2}, {1.3, 0}}};
+	const Operator *profile = profiles[random_bits(random) % CLI_LENGTH(profiles)];
+	double reaching = 1;
+	double cost_ms = 0;
+
+	for (int i = 0; i < CLI_LENGTH(profiles[0]); i++)
+	{
+		cost_ms += reaching * profile[i].cost_ms;
+		reaching *= profile[i].selectivity;
+	}
+	return cost_ms * 1000;
+}
+
+static double
+class_value(const ClassList *list, int index)
+{
+	return list->values[index % list->count];
+}
+
+static void
+describe(Workload *workload, Source *source, int index)
+{
+	const SimulateOptions *options = workload->options;
+	Random *random = &workload->random;
+	double frequency_weight = random_between(random, 0.1, 0.9);
+	double arbitrary_weight = random_between(random, 0.1, 0.9);
+	FlowSpec *spec = &source->stream.spec;
+
+	*source = (Source){.rows_per_s = 1};
+	source->stream.row_us = options->paper ? paper_row_us(random) : options->row_us;
+	source->stream.pass_exponent = random_between(random, 0.5, 2);
+	if (options->paper)
+		source->rows_per_s /= (double) (1 + random_bits(random) % PAPER_RATE_CLASSES);
+	source->next_admission_us = (int64_t) (random_uniform(random) * (double) options->lifetime_us);
+
+	*spec = (FlowSpec){.deadline_us = (int64_t) class_value(&options->deadlines_us, index),
+					   .batch_timeout_us = 5000000,
+					   .max_loss = class_value(&options->max_losses, index),
+					   .priority = class_value(&options->priorities, index),
+					   .drop_late = options->drop_late,
+					   .min_frequency = 1,
+					   .loss_step = 0.1,
+					   .frequency_step = 0.1};
+	if (options->roadmap != ROADMAP_NONE)
+	{
+		spec->min_frequency = 0.1;
+		spec->loss_step = 0.2 * frequency_weight;
+		spec->frequency_step = 0.2 - spec->loss_step;
+	}
+	source->wishes = *spec;
+	if (options->roadmap == ROADMAP_ARBITRARY)
+	{
+		spec->loss_step = 0.2 * arbitrary_weight;
+		spec->frequency_step = 0.2 - spec->loss_step;
+	}
+}
+
+void
+workload_create(Workload *workload, const SimulateOptions *options)
+{
+	double load = 0;
+	int capacity = 0;
+
+	*workload = (Workload){.options = options};
+	random_seed(&workload->random, options->seed);
+	if (!simulation_start(&workload->simulation, &options->config, &options->worker,
+						  random_bits(&workload->random)))
+		cli_fatal("out of memory");
+
+	do
+	{
+		Source *source;
+
+		if (workload->count == capacity)
+		{
+			capacity = 2 * capacity + 4;
+			workload->sources = cli_realloc(workload->sources, sizeof(Source) * (size_t) capacity);
+		}
+		source = &workload->sources[workload->count];
+		describe(workload, source, workload->count++);
+		load += source->rows_per_s * source->stream.row_us / 1e6;
+	} while (options->streams > 0 ? workload->count < options->streams : load < options->load);
+
+	for (int i = 0; i < workload->count; i++)
+	{
+		Source *source = &workload->sources[i];
+		FlowSpec spec = source->stream.spec;
+
+		source->rows_per_s *= options->load / load;
+		source->utility = spec.priority;
+		if (!simulation_add(&workload->simulation, &source->stream, &spec))
+			cli_fatal("out of memory");
+	}
+}
+
+void
+workload_destroy(Workload *workload)
+{
+	for (int i = 0; i < workload->count; i++)
+		simulation_remove(&workload->simulation, &workload->sources[i].stream);
+	simulation_end(&workload->simulation);
+	free(workload->sources);
+}
+
+static void
+send_rows(Workload *workload, Source *source, int64_t at_us, int64_t rows)
+{
+	Simulation *simulation = &workload->simulation;
+	int64_t lifetime_us = workload->options->lifetime_us;
+
+	if (lifetime_us > 0 && at_us >= source->next_admission_us)
+	{
+		simulation_run(simulation, at_us);
+		source->refused = !simulation->sample.admitting;
+		source->next_admission_us = at_us + lifetime_us;
+	}
+	if (source->refused)
+		source->refused_rows += rows;
+	else
+		simulation_send(simulation, &source->stream, at_us, rows);
+	if (simulation->out_of_memory)
+		cli_fatal("out of memory for the backlog; lower --load or --duration");
+}
+
+static void
+send_generated(Workload *workload)
+{
+	const SimulateOptions *options = workload->options;
+	FlowQueue queue = {0};
+	QueueEntry *entry;
+
+	if (!flow_queue_reserve(&queue, workload->count))
+		cli_fatal("out of memory");
+	for (int i = 0; i < workload->count; i++)
+	{
+		Source *source = &workload->sources[i];
+		uint64_t seed = random_bits(&workload->random);
+
+		if (options->bias > 0)
+			arrivals_bmodel(&source->arrivals, source->rows_per_s, options->bias,
+							options->duration_us, seed);
+		else
+			arrivals_poisson(&source->arrivals, source->rows_per_s, seed);
+		flow_queue_put(&queue, &source->next_row, arrivals_next_us(&source->arrivals), i);
+	}
+	while ((entry = flow_queue_first(&queue)) != NULL && entry->key < options->duration_us)
+	{
+		Source *source = (Source *) entry;
+
+		send_rows(workload, source, entry->key, 1);
+		flow_queue_put(&queue, entry, arrivals_next_us(&source->arrivals), entry->tie);
+	}
+	flow_queue_free(&queue);
+}
+
+/* Each line goes to a stream picked at random, and stands for as many rows as make up the load. */
+static void
+send_trace(Workload *workload)
+{
+	const SimulateOptions *options = workload->options;
+	Trace *trace = trace_open(options->trace_path, &options->trace);
+	TraceSummary summary = trace_survey(trace, NULL, NULL);
+	double duration_us = (double) options->duration_us;
+	double speed = options->speed > 0 ? options->speed : (double) summary.span_us / duration_us;
+	double used_us = fmin(ceil(duration_us * speed), (double) summary.span_us);
+	double mean_row_us = 0;
+	double lines = 0;
+	double owed = 0;
+	TraceRow row;
+
+	if (summary.span_us <= 0)
+		cli_fatal("%s needs rows at two different times at least", trace_name(trace));
+	while (trace_next(trace, &row) && (double) row.offset_us <= used_us)
+		lines++;
+	for (int i = 0; i < workload->count; i++)
+		mean_row_us += workload->sources[i].stream.row_us / workload->count;
+
+	trace_rewind(trace);
+	while (trace_next(trace, &row) && (double) row.offset_us <= used_us)
+	{
+		uint64_t index = random_bits(&workload->random) % (uint64_t) workload->count;
+
+		owed += options->load * used_us / speed / mean_row_us / lines;
+		send_rows(workload, &workload->sources[index], (int64_t) ((double) row.offset_us / speed),
+				  (int64_t) owed);
+		owed -= floor(owed);
+	}
+	trace_close(trace);
+}
+
+void
+workload_send(Workload *workload)
+{
+	if (workload->options->trace_path != NULL)
+		send_trace(workload);
+	else
+		send_generated(workload);
+	simulation_run(&workload->simulation, workload->options->duration_us);
+}
+
+void
+workload_drain(Workload *workload)
+{
+	Simulation *simulation = &workload->simulation;
+
+	for (int i = 0; i < workload->count; i++)
+		while (workload->sources[i].stream.backlog_rows > 0)
+			simulation_run(simulation, simulation->now_us + 1000);
+}

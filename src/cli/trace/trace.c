@@ -1,0 +1,482 @@
+/*
+ * trace.c
+ *		Finds a CSV trace's delimiter, header and time column, and reads its rows.
+ */
+#include "cli/trace/trace.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <strings.h>
+#include <unistd.h>
+
+#include "cli/trace/records.h"
+
+/* The header must be among this many records at the top. */
+#define SAMPLE_RECORDS 200
+#define PROGRESS_ROWS 262144
+
+struct Trace
+{
+	TextFile *file;
+	RecordReader *reader;
+	char delimiter;
+	int64_t header_line;
+	int column_count;
+	char *names[MAX_FIELDS];
+	int time_column;
+	int date_column; /* holds the date when the time column has only the time of day, or -1 */
+	Buffer joined;   /* those two together */
+	MomentStyle style;
+	int64_t rows;
+	Moment first;
+	int64_t offset_us;
+};
+
+/* What a record near the top of the file looks like. */
+typedef struct Shape
+{
+	int64_t line;
+	int width;
+	int filled;
+	bool has_value; /* a number or a date, which no header has */
+	bool names_time;
+} Shape;
+
+/* Names that mark the time column, best first, and the unit that each implies. */
+static const struct
+{
+	const char *name;
+	double unit_us;
+} time_names[] = {
+	{"timestamp", 0},      {"time", 0},      {"datetime", 0},       {"ts", 0},
+	{"arrival_time", 0},   {"arrival", 0},   {"event_time", 0},     {"epoch", 0},
+	{"unix_time", 0},      {"at", 0},        {"date", 0},           {"t", 0},
+	{"time_s", 1e6},       {"time_ms", 1e3}, {"time_us", 1},        {"time_ns", 1e-3},
+	{"timestamp_ms", 1e3}, {"seconds", 1e6}, {"milliseconds", 1e3}, {"offset", 0},
+};
+
+bool
+trace_option(TraceOptions *options, int option, const char *value)
+{
+	static const char *const units[] = {"ns", "us", "ms", "s", "min", "h", "d", NULL};
+	static const double units_us[] = {1e-3, 1, 1e3, 1e6, 60e6, 3600e6, 86400e6};
+	static const char *const orders[] = {"dmy", "mdy", NULL};
+
+	switch (option)
+	{
+		case OPTION_TIME_COLUMN:
+			options->time_column = value;
+			return true;
+		case OPTION_TIME_UNIT:
+			options->style.unit_us = units_us[option_choice("--time-unit", value, units)];
+			return true;
+		case OPTION_DATE_ORDER:
+			options->style.date_order =
+				option_choice("--date-order", value, orders) == 0 ? DATE_ORDER_DMY : DATE_ORDER_MDY;
+			return true;
+		case OPTION_DELIMITER:
+			if (strcmp(value, "\\t") == 0 || strcmp(value, "tab") == 0)
+				value = "\t";
+			if (strlen(value) != 1 || strchr("\"\r\n", value[0]) != NULL)
+				cli_usage_error("--delimiter must be one character or \"tab\", not \"%s\"", value);
+			options->delimiter = value[0];
+			return true;
+		default:
+			return false;
+	}
+}
+
+void
+trace_fail(const Trace *trace, int64_t line, const char *format, ...)
+{
+	char cause[1024];
+	va_list values;
+
+	va_start(values, format);
+	vsnprintf(cause, sizeof(cause), format, values);
+	va_end(values);
+	cli_fatal("%s, line %" PRId64 ": %s", trace_name(trace), line, cause);
+}
+
+static const char *
+skip_punctuation(const char *name)
+{
+	while (*name != '\0' && isascii(*name) && !isalnum((unsigned char) *name))
+		name++;
+	return name;
+}
+
+bool
+trace_names_match(const char *one, const char *other)
+{
+	for (;; one++, other++)
+	{
+		one = skip_punctuation(one);
+		other = skip_punctuation(other);
+		if (tolower((unsigned char) *one) != tolower((unsigned char) *other))
+			return false;
+		if (*one == '\0')
+			return true;
+	}
+}
+
+/* The name's place in time_names, or the length of that list. */
+static int
+time_name_rank(const char *name)
+{
+	int rank = 0;
+
+	while (rank < CLI_LENGTH(time_names) && !trace_names_match(name, time_names[rank].name))
+		rank++;
+	return rank;
+}
+
+static Shape
+measure_record(const Record *record, const char *time_column)
+{
+	Shape shape = {.line = record->line, .width = record->width};
+
+	for (int i = 0; i < record->width; i++)
+	{
+		const char *field = record->fields[i];
+		MomentStyle style = {0};
+		Moment moment;
+
+		shape.filled += field[0] != '\0';
+		shape.has_value |= moment_parse(field, &style, &moment) != MOMENT_INVALID;
+		shape.names_time |= time_column != NULL ? trace_names_match(field, time_column)
+												: time_name_rank(field) < CLI_LENGTH(time_names);
+	}
+	return shape;
+}
+
+/* The commonest width among the rows of data; 0 if there are none. */
+static int
+usual_width(const Shape *shapes, int count)
+{
+	int votes[MAX_FIELDS + 1] = {0};
+	int usual = 0;
+
+	for (int i = 0; i < count; i++)
+	{
+		if (shapes[i].has_value && ++votes[shapes[i].width] >= votes[usual])
+			usual = shapes[i].width;
+	}
+	return usual;
+}
+
+/*
+ * Titles and export notes may come first.  In falling order of weight, a header names a time
+ * column, is as wide as the data, fills many fields, and has data just below.  A wrong delimiter
+ * loses on the same counts.  Returns the best record's score, which is 0 if none will do.
+ */
+static int
+find_header(TextFile *file, char delimiter, const char *time_column, int64_t *line)
+{
+	RecordReader *reader = records_open(file, delimiter);
+	Shape shapes[SAMPLE_RECORDS + 1] = {0};
+	const Record *record;
+	int count = 0;
+	int best = 0;
+
+	while (count < SAMPLE_RECORDS && (record = records_next(reader)) != NULL && !record->problem)
+		shapes[count++] = measure_record(record, time_column);
+	records_close(reader);
+
+	int width = usual_width(shapes, count);
+
+	for (int i = 0; i < count; i++)
+	{
+		const Shape *shape = &shapes[i];
+		bool wide = shape->width >= width;
+		int score = (shape->names_time * 2 + wide) * 4 * MAX_FIELDS + shape->filled * 2 +
+					shapes[i + 1].has_value;
+
+		if (!shape->has_value && (shape->names_time || wide) && score > best)
+		{
+			best = score;
+			*line = shape->line;
+		}
+	}
+	return best;
+}
+
+static void
+choose_layout(Trace *trace, const TraceOptions *options)
+{
+	char given[] = {options->delimiter, '\0'};
+	int best = 0;
+
+	for (const char *delimiter = given[0] ? given : ",;\t|"; *delimiter != '\0'; delimiter++)
+	{
+		int64_t line = 0;
+		int score = find_header(trace->file, *delimiter, options->time_column, &line);
+
+		if (score > best)
+		{
+			best = score;
+			trace->delimiter = *delimiter;
+			trace->header_line = line;
+		}
+	}
+	if (text_file_line(trace->file) == 0)
+		cli_fatal("%s: the file is empty", trace_name(trace));
+	if (best == 0)
+		trace_fail(trace, 1, "found no header; add a line that names the columns");
+}
+
+/* Starts over, and returns the header. */
+static const Record *
+seek_header(Trace *trace)
+{
+	const Record *record;
+
+	if (trace->reader != NULL)
+		records_close(trace->reader);
+	trace->reader = records_open(trace->file, trace->delimiter);
+	trace->rows = trace->offset_us = 0;
+	do
+	{
+		record = records_next(trace->reader);
+		if (record == NULL)
+			cli_fatal("%s: the file changed while it was being read", trace_name(trace));
+	} while (record->line < trace->header_line);
+	return record;
+}
+
+static int
+find_column(const Trace *trace, const char *name)
+{
+	for (int i = 0; i < trace->column_count; i++)
+	{
+		if (trace_names_match(trace->names[i], name))
+			return i;
+	}
+	return -1;
+}
+
+/* With no telling name, the time column is the only one that holds a date. */
+static int
+only_date_column(const Trace *trace, const Record *first)
+{
+	int found = -1;
+
+	for (int i = 0; first != NULL && i < first->width && i < trace->column_count; i++)
+	{
+		MomentStyle style = {.date_order = DATE_ORDER_UNKNOWN, .unit_us = 1};
+		Moment moment;
+		MomentResult result = moment_parse(first->fields[i], &style, &moment);
+
+		if (result != MOMENT_UNKNOWN_ORDER && (result != MOMENT_OK || moment.kind == MOMENT_NUMBER))
+			continue;
+		if (found >= 0)
+			return -1;
+		found = i;
+	}
+	return found;
+}
+
+static _Noreturn void
+fail_without_time_column(const Trace *trace, const char *wanted)
+{
+	Buffer names = {0};
+
+	for (int i = 0; i < trace->column_count; i++)
+	{
+		buffer_append_text(&names, i > 0 ? "\", \"" : "");
+		buffer_append_text(&names, trace->names[i]);
+	}
+	if (wanted != NULL)
+		trace_fail(trace, trace->header_line, "there is no column \"%s\" among \"%s\"", wanted,
+				   names.data);
+	trace_fail(trace, trace->header_line,
+			   "cannot tell which column holds the time; give --time-column with one of \"%s\"",
+			   names.data);
+}
+
+static void
+choose_time_column(Trace *trace, const char *wanted, const Record *first)
+{
+	int column = wanted != NULL ? find_column(trace, wanted) : -1;
+
+	for (int i = 0; wanted == NULL && column < 0 && i < CLI_LENGTH(time_names); i++)
+		column = find_column(trace, time_names[i].name);
+	if (wanted == NULL && column < 0)
+		column = only_date_column(trace, first);
+	if (column < 0)
+		fail_without_time_column(trace, wanted);
+
+	int rank = time_name_rank(trace->names[column]);
+	const char *value = first != NULL && column < first->count ? first->fields[column] : "";
+	bool time_of_day = value[strspn(value, "0123456789")] == ':';
+
+	trace->time_column = column;
+	trace->date_column = time_of_day ? find_column(trace, "date") : -1;
+	if (trace->style.unit_us == 0 && rank < CLI_LENGTH(time_names))
+		trace->style.unit_us = time_names[rank].unit_us;
+}
+
+Trace *
+trace_open(const char *path, const TraceOptions *options)
+{
+	static const TraceOptions defaults = {0};
+	Trace *trace = cli_alloc(sizeof(Trace));
+
+	if (options == NULL)
+		options = &defaults;
+	trace->file = text_file_open(path);
+	trace->style = options->style;
+	choose_layout(trace, options);
+
+	const Record *header = seek_header(trace);
+
+	trace->column_count = header->width;
+	for (int i = 0; i < header->width; i++)
+		trace->names[i] = cli_format("%s", header->fields[i]);
+	choose_time_column(trace, options->time_column, records_next(trace->reader));
+	trace_rewind(trace);
+	return trace;
+}
+
+void
+trace_close(Trace *trace)
+{
+	records_close(trace->reader);
+	text_file_close(trace->file);
+	for (int i = 0; i < trace->column_count; i++)
+		free(trace->names[i]);
+	free(trace->joined.data);
+	free(trace);
+}
+
+void
+trace_rewind(Trace *trace)
+{
+	seek_header(trace);
+}
+
+static Moment
+read_time(Trace *trace, const Record *record)
+{
+	const char *name = trace->names[trace->time_column];
+	const char *text = record->fields[trace->time_column];
+	Moment moment;
+
+	if (text[0] == '\0')
+		trace_fail(trace, record->line, "column \"%s\" is empty, and every row needs a time", name);
+	if (trace->date_column >= 0)
+	{
+		trace->joined.length = 0;
+		buffer_append_text(&trace->joined, record->fields[trace->date_column]);
+		buffer_append_text(&trace->joined, " ");
+		buffer_append_text(&trace->joined, text);
+		text = trace->joined.data;
+	}
+
+	MomentResult result = moment_parse(text, &trace->style, &moment);
+
+	if (result != MOMENT_OK)
+		trace_fail(trace, record->line, "\"%.80s\" in column \"%s\" %s", text, name,
+				   moment_problem(result));
+	if (trace->rows > 0 && moment.kind != trace->first.kind)
+		trace_fail(trace, record->line,
+				   "\"%.80s\" in column \"%s\" is not written like the first row's time; use only "
+				   "numbers, only dates with a zone, or only dates without",
+				   text, name);
+	return moment;
+}
+
+bool
+trace_next(Trace *trace, TraceRow *row)
+{
+	const Record *record = records_next(trace->reader);
+
+	if (record == NULL)
+		return false;
+	if (record->problem != NULL)
+		trace_fail(trace, record->line, "%s", record->problem);
+	if (record->count < trace->column_count || record->width > trace->column_count)
+		trace_fail(trace, record->line,
+				   "the header on line %" PRId64 " has %d fields, but this row has %d%s",
+				   trace->header_line, trace->column_count, record->count,
+				   record->count > trace->column_count && trace->delimiter == ','
+					   ? "; quote text that has a comma, and write numbers like 1234.5"
+					   : "");
+	row->time = read_time(trace, record);
+	if (trace->rows++ == 0)
+		trace->first = row->time;
+	if (row->time.us - trace->first.us > trace->offset_us)
+		trace->offset_us = row->time.us - trace->first.us;
+	row->offset_us = trace->offset_us;
+	row->line = record->line;
+	row->fields = record->fields;
+	return true;
+}
+
+TraceSummary
+trace_survey(Trace *trace, TraceVisitor visit, void *argument)
+{
+	bool terminal = isatty(STDERR_FILENO);
+	int64_t steps_forward = 0;
+	int64_t steps_back = 0;
+	int64_t first_back_line = 0;
+	int64_t previous_us = 0;
+	TraceRow row;
+
+	trace_rewind(trace);
+	while (trace_next(trace, &row))
+	{
+		steps_forward += trace->rows > 1 && row.time.us > previous_us;
+		if (trace->rows > 1 && row.time.us < previous_us && steps_back++ == 0)
+			first_back_line = row.line;
+		previous_us = row.time.us;
+		if (visit != NULL)
+			visit(&row, argument);
+		if (terminal && trace->rows % PROGRESS_ROWS == 0)
+			cli_progress("checking the trace: %.0f%%", 100 * text_file_share_read(trace->file));
+	}
+	cli_progress_end();
+
+	/* A few late rows are part of real traffic; a file sorted another way has no schedule. */
+	if (steps_back > steps_forward)
+		trace_fail(trace, first_back_line,
+				   "the time goes back, as on most lines; sort the rows oldest first");
+
+	TraceSummary summary = {.rows = trace->rows, .span_us = trace->offset_us};
+
+	trace_rewind(trace);
+	return summary;
+}
+
+int
+trace_column_count(const Trace *trace)
+{
+	return trace->column_count;
+}
+
+const char *
+trace_column_name(const Trace *trace, int column)
+{
+	return trace->names[column];
+}
+
+int
+trace_time_column(const Trace *trace)
+{
+	return trace->time_column;
+}
+
+const char *
+trace_name(const Trace *trace)
+{
+	return text_file_name(trace->file);
+}
+
+bool
+trace_is_unicode(const Trace *trace)
+{
+	return text_file_is_unicode(trace->file);
+}
