@@ -7,6 +7,9 @@
 
 #if PG_VERSION_NUM < 150000
 #error "dsqos needs PostgreSQL 15 or later"
+#elif PG_VERSION_NUM >= 190000
+/* Some of the server's functions change their meaning in 19 with no more than a warning. */
+#error "this version of dsqos supports PostgreSQL 15 to 18, and this server is newer"
 #endif
 
 /* Processes, storage and rights */
@@ -112,13 +115,9 @@
 #define compat_drop_group_entry(query)                                                             \
 	((query)->rtable = (query)->hasGroupRTE ? list_delete_last((query)->rtable) : (query)->rtable, \
 	 (query)->hasGroupRTE = false)
-#define compat_index_beginscan(table, index, snapshot, nkeys)                                      \
-	index_beginscan(table, index, snapshot, NULL, nkeys, 0)
 #else
 #define compat_expand_group_columns(query, node) (node)
 #define compat_drop_group_entry(query) ((void) 0)
-#define compat_index_beginscan(table, index, snapshot, nkeys)                                      \
-	index_beginscan(table, index, snapshot, nkeys, 0)
 #endif
 
 #endif

@@ -248,7 +248,7 @@ dsqos_on_restore(PG_FUNCTION_ARGS)
 	stream = heap_getattr(fired->tg_trigtuple, STREAM_RELATION + 1,
 						  RelationGetDescr(fired->tg_relation), &null);
 	lock_for_restore();
-	notice_add(DatumGetObjectId(stream),
-			   NOTICE_CHANGED | NOTICE_CREATED | NOTICE_CHANNEL | NOTICE_RECOUNT);
+	commit_note_add(DatumGetObjectId(stream),
+					NOTE_CHANGED | NOTE_CREATED | NOTE_CHANNEL | NOTE_RECOUNT);
 	return PointerGetDatum(NULL);
 }

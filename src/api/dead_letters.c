@@ -43,9 +43,9 @@ report_still_failing(const QueryDef *def, int code, const char *error)
 static void
 run_letters(Retry *retry, Batch *batch)
 {
-	Attempt attempt = {.def = retry->def, .batch = batch, .give_up_at = DT_NOEND};
+	QueryAttempt attempt = {.def = retry->def, .batch = batch, .give_up_at = DT_NOEND};
 
-	attempt_run(&attempt);
+	failing_rows_isolate(&attempt);
 	if (attempt.broken)
 		report_still_failing(retry->def, attempt.error->sqlerrcode, error_text(attempt.error));
 	if (attempt.failed && retry->error == NULL)
@@ -121,6 +121,6 @@ dsqos_discard(PG_FUNCTION_ARGS)
 		!list_member_oid(def->sources, stream))
 		require_table_owner(stream);
 	lock_batches(stream);
-	notice_add(stream, NOTICE_CHANGED | NOTICE_START);
+	commit_note_add(stream, NOTE_CHANGED | NOTE_START);
 	PG_RETURN_INT64(dead_letter_discard(stream, def ? def->id : ANY_QUERY));
 }

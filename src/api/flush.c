@@ -55,8 +55,8 @@ refuse_own_work(Oid stream)
 {
 	ListCell *cell;
 
-	foreach (cell, notices_pending())
-		if (((Notice *) lfirst(cell))->stream == stream)
+	foreach (cell, commit_notes_pending())
+		if (((CommitNote *) lfirst(cell))->stream == stream)
 			ereport(ERROR, errcode(ERRCODE_ACTIVE_SQL_TRANSACTION),
 					errmsg("cannot flush stream \"%s\" in a transaction that has changed it",
 						   stream_name(stream)),
@@ -129,7 +129,7 @@ cause_of_delay(const StreamSlot *slot)
 		return slot->cause;
 	if (slot->payloads_blocked)
 		return "its channel's payloads are waiting for a lock, or failed to be stored";
-	if (slot->notices != 0 || slot->recounts_done < slot->recounts_wanted)
+	if (slot->notes != 0 || slot->recounts_done < slot->recounts_wanted)
 		return "the worker is busy, or another transaction has locked the stream";
 	if (reservation && reservation->current.declared.paced)
 		return "its reservation paces them, or the worker is busy";
@@ -190,7 +190,7 @@ is_done(const Flush *flush, Wait *wait, const StreamSlot *slot)
 {
 	if (wait->recounts == 0)
 		wait->recounts = slot->recounts_wanted;
-	if (slot->notices != 0 || slot->recounts_done < wait->recounts)
+	if (slot->notes != 0 || slot->recounts_done < wait->recounts)
 		return false;
 	if (passed_over(flush, wait->stream, slot->state))
 		return true;

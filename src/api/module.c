@@ -21,7 +21,7 @@ _PG_init(void)
 {
 	settings_define();
 	MarkGUCPrefixReserved("dsqos");
-	notices_install();
+	commit_notes_install();
 	worker_install_drop_hook();
 	row_limit_install();
 	if (settings.preloaded)

@@ -49,7 +49,7 @@ await_counts(List *defs)
 	List *uncounted = NIL;
 	ListCell *cell;
 
-	if (RecoveryInProgress() || in_dsqos_worker || notices_pending() != NIL || defs == NIL)
+	if (RecoveryInProgress() || in_dsqos_worker || commit_notes_pending() != NIL || defs == NIL)
 		return;
 	prepared_resolve();
 	foreach (cell, defs)

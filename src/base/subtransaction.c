@@ -33,10 +33,11 @@ error_is_passing(const ErrorData *error)
 }
 
 ErrorData *
-trial_run(void (*work)(void *), void *argument)
+subtransaction_try(void (*work)(void *), void *argument)
 {
 	MemoryContext caller = CurrentMemoryContext;
-	MemoryContext scratch = AllocSetContextCreate(caller, "dsqos trial", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext scratch =
+		AllocSetContextCreate(caller, "dsqos subtransaction", ALLOCSET_DEFAULT_SIZES);
 	ResourceOwner owner = CurrentResourceOwner;
 	ErrorData *volatile error = NULL;
 

@@ -10,7 +10,7 @@
  * in the caller's memory.  What the work allocates in the context that it starts
  * in is freed either way.  A passing fault is not caught: no row is to blame.
  */
-extern ErrorData *trial_run(void (*work)(void *), void *argument);
+extern ErrorData *subtransaction_try(void (*work)(void *), void *argument);
 
 extern char *error_sqlstate(const ErrorData *error);
 extern char *error_text(const ErrorData *error); /* the message and its detail */

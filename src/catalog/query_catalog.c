@@ -339,7 +339,7 @@ link_sources(const QueryDef *def)
 		bool nulls[] = {false, false};
 
 		catalog_insert("query_source", values, nulls);
-		notice_add(lfirst_oid(cell), NOTICE_CHANGED | NOTICE_START);
+		commit_note_add(lfirst_oid(cell), NOTE_CHANGED | NOTE_START);
 	}
 	CommandCounterIncrement();
 }
@@ -354,7 +354,7 @@ delete_by_source(const char *table, const char *index, const QueryDef *def)
 		ScanKeyData keys[] = {oid_key(1, lfirst_oid(cell)), int4_key(2, def->id)};
 
 		catalog_delete(table, index, 2, keys);
-		notice_add(lfirst_oid(cell), NOTICE_CHANGED);
+		commit_note_add(lfirst_oid(cell), NOTE_CHANGED);
 	}
 }
 

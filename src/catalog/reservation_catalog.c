@@ -136,7 +136,7 @@ reservation_catalog_delete(Oid stream)
 		return false;
 	key = oid_key(1, stream);
 	catalog_delete("reservation_stage", "reservation_stage_pkey", 1, &key);
-	notice_add(stream, NOTICE_CHANGED);
+	commit_note_add(stream, NOTE_CHANGED);
 	return true;
 }
 
@@ -166,7 +166,7 @@ reservation_catalog_store(const Pipeline *pipeline, const Request *request)
 
 		catalog_insert("reservation_stage", values, nulls);
 	}
-	notice_add(stream, NOTICE_CHANGED | NOTICE_START);
+	commit_note_add(stream, NOTE_CHANGED | NOTE_START);
 	CommandCounterIncrement();
 }
 

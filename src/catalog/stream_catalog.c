@@ -145,7 +145,7 @@ stream_catalog_store(StreamRow *row)
 {
 	Oid stream = DatumGetObjectId(row->values[STREAM_RELATION]);
 	CatalogScan scan = scan_stream(stream, RowExclusiveLock);
-	int notices = NOTICE_CHANGED | NOTICE_START;
+	int notes = NOTE_CHANGED | NOTE_START;
 	bool had_channel = false;
 	StreamRow old;
 
@@ -157,13 +157,13 @@ stream_catalog_store(StreamRow *row)
 	else
 	{
 		catalog_insert("stream", row->values, row->nulls);
-		notices |= NOTICE_CREATED;
+		notes |= NOTE_CREATED;
 	}
 	catalog_end(&scan);
 
 	if (had_channel || !row->nulls[STREAM_CHANNEL])
-		notices |= NOTICE_CHANNEL;
-	notice_add(stream, notices);
+		notes |= NOTE_CHANNEL;
+	commit_note_add(stream, notes);
 
 	invalidate_indexes(stream);
 	CommandCounterIncrement();
@@ -181,7 +181,7 @@ stream_catalog_delete(Oid stream)
 	catalog_delete("stream", "stream_pkey", 1, &key);
 	key = oid_key(1, stream);
 	catalog_delete("dead_letter", "dead_letter_pkey", 1, &key);
-	notice_add(stream, NOTICE_CHANGED | (def->channel ? NOTICE_CHANNEL : 0));
+	commit_note_add(stream, NOTE_CHANGED | (def->channel ? NOTE_CHANNEL : 0));
 }
 
 char *

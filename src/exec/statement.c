@@ -99,7 +99,7 @@ run_join(Execution *execution, const BatchPlan *plan, Batch *batch, DestReceiver
 
 	int64 processed = execute_all(execution, plan->terms, dest);
 
-	window_rows_note_entered(def, plan->windows, batch->nrows);
+	trim_note_entered(def, plan->windows, batch->nrows);
 	batch_free(numbered);
 	return processed;
 }

@@ -73,14 +73,14 @@ hints_of(const QueryDef *def, const Window *window)
 }
 
 void
-window_rows_forget(int32 id)
+trim_forget(int32 id)
 {
 	if (hints_by_query != NULL)
 		hash_search(hints_by_query, &id, HASH_REMOVE, NULL);
 }
 
 void
-window_rows_note_entered(const QueryDef *def, List *windows, int64 rows)
+trim_note_entered(const QueryDef *def, List *windows, int64 rows)
 {
 	ListCell *cell;
 
@@ -316,7 +316,7 @@ trim_source(const QueryDef *def, const Window *timeline, List *windows, Timestam
 }
 
 TimestampTz
-window_rows_upkeep(const QueryDef *def, TimestampTz now)
+trim_upkeep(const QueryDef *def, TimestampTz now)
 {
 	List *windows = window_list(def);
 	List *timelines = window_timelines(def);

@@ -17,10 +17,10 @@ extern int64 window_rows_last_position(List *windows);
 extern Batch *window_rows_number(Batch *batch, int64 last_position);
 
 /* Lets the next trim of these Windows delete so many more rows. */
-extern void window_rows_note_entered(const QueryDef *def, List *windows, int64 rows);
+extern void trim_note_entered(const QueryDef *def, List *windows, int64 rows);
 
 /* The join's part of query_upkeep() and query_forget(). */
-extern TimestampTz window_rows_upkeep(const QueryDef *def, TimestampTz now);
-extern void window_rows_forget(int32 id);
+extern TimestampTz trim_upkeep(const QueryDef *def, TimestampTz now);
+extern void trim_forget(int32 id);
 
 #endif

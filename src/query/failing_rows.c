@@ -23,7 +23,7 @@
 
 typedef struct Search
 {
-	Attempt *attempt;
+	QueryAttempt *attempt;
 	TupleTableSlot *slot;
 	MinimalTuple *rows;
 	int64 count; /* to try, from the first that is unsettled */
@@ -32,7 +32,7 @@ typedef struct Search
 static void
 run_whole(void *argument)
 {
-	Attempt *attempt = argument;
+	QueryAttempt *attempt = argument;
 
 	attempt->rows_out = query_run(attempt->def, attempt->batch);
 }
@@ -47,7 +47,7 @@ static void
 run_part(void *argument)
 {
 	Search *search = argument;
-	Attempt *attempt = search->attempt;
+	QueryAttempt *attempt = search->attempt;
 	Batch *part = batch_create(attempt->batch->stream, attempt->batch->desc);
 
 	part->replayed = attempt->batch->replayed;
@@ -63,7 +63,7 @@ run_part(void *argument)
 }
 
 static Search
-begin_search(Attempt *attempt)
+begin_search(QueryAttempt *attempt)
 {
 	Batch *batch = attempt->batch;
 	Search search = {.attempt = attempt,
@@ -86,7 +86,7 @@ begin_search(Attempt *attempt)
 static void
 set_aside(Search *search, int64 end, const char *sqlstate, const char *message)
 {
-	Attempt *attempt = search->attempt;
+	QueryAttempt *attempt = search->attempt;
 	Identity previous = identity_enter(attempt->def->owner, dead_letter_settings());
 
 	for (; attempt->settled < end; attempt->settled++)
@@ -129,7 +129,7 @@ extend_streak(FailureStreak *streak, const char *text)
 }
 
 static void
-end_streak(Attempt *attempt)
+end_streak(QueryAttempt *attempt)
 {
 	if (attempt->streak)
 		*attempt->streak = (FailureStreak){0};
@@ -138,7 +138,7 @@ end_streak(Attempt *attempt)
 static void
 blame_row(Search *search, const ErrorData *error)
 {
-	Attempt *attempt = search->attempt;
+	QueryAttempt *attempt = search->attempt;
 	char *text = error_text(error);
 
 	attempt->broken = attempt->streak &&
@@ -152,11 +152,11 @@ blame_row(Search *search, const ErrorData *error)
 static bool
 try_part(Search *search, int64 count)
 {
-	Attempt *attempt = search->attempt;
+	QueryAttempt *attempt = search->attempt;
 	ErrorData *error;
 
 	search->count = count;
-	error = trial_run(run_part, search);
+	error = subtransaction_try(run_part, search);
 	if (error)
 	{
 		FreeErrorData(attempt->error);
@@ -173,7 +173,7 @@ try_part(Search *search, int64 count)
 static void
 search_rows(Search *search)
 {
-	Attempt *attempt = search->attempt;
+	QueryAttempt *attempt = search->attempt;
 	int64 total = attempt->batch->nrows;
 	int64 suspect_end = total;
 	int64 last_failure = -1;
@@ -205,11 +205,11 @@ search_rows(Search *search)
 }
 
 void
-attempt_run(Attempt *attempt)
+failing_rows_isolate(QueryAttempt *attempt)
 {
 	Search search;
 
-	attempt->error = trial_run(run_whole, attempt);
+	attempt->error = subtransaction_try(run_whole, attempt);
 	if (attempt->error == NULL)
 	{
 		attempt->settled = attempt->batch->nrows;
@@ -224,7 +224,7 @@ attempt_run(Attempt *attempt)
 }
 
 void
-attempt_set_aside(Attempt *attempt, const char *sqlstate, const char *message)
+failing_rows_set_aside(QueryAttempt *attempt, const char *sqlstate, const char *message)
 {
 	Search search = begin_search(attempt);
 

@@ -17,7 +17,7 @@ typedef struct FailureStreak
 	uint32 error_hash;
 } FailureStreak;
 
-typedef struct Attempt
+typedef struct QueryAttempt
 {
 	const QueryDef *def;
 	Batch *batch;
@@ -29,15 +29,16 @@ typedef struct Attempt
 	Bitmapset *failed; /* the positions of the dead letters */
 	ErrorData *error;  /* the last one, or NULL */
 	bool broken;       /* the error is the query's, and no row's */
-} Attempt;
+} QueryAttempt;
 
 /*
  * Processes what rows it can, and keeps those that fail as dead letters.  It leaves
  * rows unsettled if the query is broken or time ran out.  Passing faults are raised.
  */
-extern void attempt_run(Attempt *attempt);
+extern void failing_rows_isolate(QueryAttempt *attempt);
 
 /* Keeps every unsettled row as a dead letter, untried. */
-extern void attempt_set_aside(Attempt *attempt, const char *sqlstate, const char *message);
+extern void failing_rows_set_aside(QueryAttempt *attempt, const char *sqlstate,
+								   const char *message);
 
 #endif

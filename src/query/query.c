@@ -111,8 +111,8 @@ query_note_taken(const QueryDef *def, Oid stream, int64 rows)
 
 	foreach (cell, window_timelines(def))
 		if (((Window *) lfirst(cell))->stream == stream)
-			window_rows_note_entered(def, list_make1(lfirst(cell)),
-									 timeline_record_taken(lfirst(cell), rows));
+			trim_note_entered(def, list_make1(lfirst(cell)),
+							  timeline_record_taken(lfirst(cell), rows));
 	identity_leave(caller);
 }
 
@@ -129,7 +129,7 @@ query_upkeep(const QueryDef *def, TimestampTz now)
 		AllocSetContextCreate(CurrentMemoryContext, "dsqos upkeep", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller_context = MemoryContextSwitchTo(scratch);
 	Identity caller = definition_become_owner(def);
-	TimestampTz join_next = window_exists(def) ? window_rows_upkeep(def, now) : DT_NOEND;
+	TimestampTz join_next = window_exists(def) ? trim_upkeep(def, now) : DT_NOEND;
 	TimestampTz view_next =
 		OidIsValid(def->view) && view_needs_upkeep(def) ? view_upkeep(def, now) : DT_NOEND;
 
@@ -143,7 +143,7 @@ void
 query_forget(int32 id)
 {
 	plan_cache_forget(id);
-	window_rows_forget(id);
+	trim_forget(id);
 	view_forget(id);
 }
 

@@ -3,7 +3,7 @@
  *		What a transaction has done to streams, to be announced if it commits.
  *
  * Announcing comes after the commit and before its locks are released.  So a
- * worker that gets a lock which the transaction held also sees its notices.
+ * worker that gets a lock which the transaction held also sees its notes.
  */
 #include "postgres.h"
 
@@ -19,63 +19,63 @@
 #include "shmem/slot.h"
 #include "shmem/worker_slot.h"
 
-/* How far back to look for a stream's latest notice before starting another. */
-#define SEARCH_NOTICES 64
+/* How far back to look for a stream's latest note before starting another. */
+#define SEARCH_NOTES 64
 
 static List *pending; /* in TopTransactionContext */
 static bool announcing;
 static bool await_channels;
 
-static Notice *
-new_notice(Oid stream)
+static CommitNote *
+new_note(Oid stream)
 {
 	MemoryContext previous = MemoryContextSwitchTo(TopTransactionContext);
-	Notice *notice = palloc0(sizeof(Notice));
+	CommitNote *note = palloc0(sizeof(CommitNote));
 
-	notice->stream = stream;
-	notice->subtransaction = GetCurrentSubTransactionId();
-	pending = lappend(pending, notice);
+	note->stream = stream;
+	note->subtransaction = GetCurrentSubTransactionId();
+	pending = lappend(pending, note);
 	MemoryContextSwitchTo(previous);
-	return notice;
+	return note;
 }
 
-/* Only a stream's latest notice may grow, or its rows would change places. */
-static Notice *
-latest_notice(Oid stream)
+/* Only a stream's latest note may grow, or its rows would change places. */
+static CommitNote *
+latest_note(Oid stream)
 {
 	int length = list_length(pending);
 
-	for (int i = length - 1; i >= Max(0, length - SEARCH_NOTICES); i--)
+	for (int i = length - 1; i >= Max(0, length - SEARCH_NOTES); i--)
 	{
-		Notice *notice = list_nth(pending, i);
+		CommitNote *note = list_nth(pending, i);
 
-		if (notice->stream == stream)
-			return notice->subtransaction == GetCurrentSubTransactionId() ? notice : NULL;
+		if (note->stream == stream)
+			return note->subtransaction == GetCurrentSubTransactionId() ? note : NULL;
 	}
 	return NULL;
 }
 
-Notice *
-notice_for_rows(Oid stream)
+CommitNote *
+commit_note_for_rows(Oid stream)
 {
-	Notice *notice = latest_notice(stream);
+	CommitNote *note = latest_note(stream);
 
-	return notice ? notice : new_notice(stream);
+	return note ? note : new_note(stream);
 }
 
 void
-notice_add(Oid stream, int flags)
+commit_note_add(Oid stream, int flags)
 {
-	Notice *notice = latest_notice(stream);
+	CommitNote *note = latest_note(stream);
 
-	/* Flags take effect before the notice's rows, and a rewrite moves the rows before it. */
-	if (notice == NULL || (flags & NOTICE_REWRITTEN))
-		notice = new_notice(stream);
-	notice->flags |= flags;
+	/* Flags take effect before the note's rows, and a rewrite moves the rows before it. */
+	if (note == NULL || (flags & NOTE_REWRITTEN))
+		note = new_note(stream);
+	note->flags |= flags;
 }
 
 List *
-notices_pending(void)
+commit_notes_pending(void)
 {
 	return pending;
 }
@@ -88,10 +88,10 @@ lock_changed_streams(void)
 
 	foreach (cell, pending)
 	{
-		Notice *notice = lfirst(cell);
+		CommitNote *note = lfirst(cell);
 
-		if (notice->flags & NOTICE_CHANGED)
-			changed = lappend_oid(changed, notice->stream);
+		if (note->flags & NOTE_CHANGED)
+			changed = lappend_oid(changed, note->stream);
 	}
 	lock_batches_of(changed);
 }
@@ -103,13 +103,12 @@ announce(void)
 
 	foreach (cell, pending)
 	{
-		Notice *notice = lfirst(cell);
-		int worker =
-			slot_announce(notice->stream, notice->flags, notice->added.runs, notice->added.length);
+		CommitNote *note = lfirst(cell);
+		int worker = slot_announce(note->stream, note->flags, note->added.runs, note->added.length);
 
-		if (notice->flags & NOTICE_START)
+		if (note->flags & NOTE_START)
 			worker_ensure(worker);
-		if ((notice->flags & NOTICE_START) && (notice->flags & NOTICE_CHANNEL))
+		if ((note->flags & NOTE_START) && (note->flags & NOTE_CHANNEL))
 			await_channels = !in_dsqos_worker;
 	}
 }
@@ -134,7 +133,7 @@ announce_or_give_up(void)
 		LWLockReleaseAll();
 		MemoryContextSwitchTo(context);
 		FlushErrorState();
-		pg_atomic_fetch_add_u32(&shared_database()->lost_notices, 1);
+		pg_atomic_fetch_add_u32(&shared_database()->lost_notes, 1);
 	}
 	PG_END_TRY();
 }
@@ -190,14 +189,14 @@ on_subtransaction_event(SubXactEvent event, SubTransactionId id, SubTransactionI
 {
 	if (event != SUBXACT_EVENT_ABORT_SUB)
 		return;
-	while (pending != NIL && ((Notice *) llast(pending))->subtransaction >= id)
+	while (pending != NIL && ((CommitNote *) llast(pending))->subtransaction >= id)
 	{
-		Notice *notice = llast(pending);
+		CommitNote *note = llast(pending);
 
 		pending = list_delete_last(pending);
-		if (notice->added.runs)
-			pfree(notice->added.runs);
-		pfree(notice);
+		if (note->added.runs)
+			pfree(note->added.runs);
+		pfree(note);
 	}
 }
 
@@ -216,7 +215,7 @@ after_locks_released(ResourceReleasePhase phase, bool committed, bool top_level,
 }
 
 void
-notices_install(void)
+commit_notes_install(void)
 {
 	RegisterXactCallback(on_transaction_event, NULL);
 	RegisterSubXactCallback(on_subtransaction_event, NULL);

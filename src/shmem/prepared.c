@@ -1,9 +1,9 @@
 /*
  * prepared.c
- *		Notices of prepared transactions, kept until they commit or roll back.
+ *		Notes of prepared transactions, kept until they commit or roll back.
  *
  * They form a list, oldest first, under prepared_lock.  The lock is held while a
- * notice is announced, so that no recount can find it in neither place.
+ * note is announced, so that no recount can find it in neither place.
  */
 #include "postgres.h"
 
@@ -15,7 +15,7 @@
 #include "shmem/slot.h"
 #include "shmem/worker_slot.h"
 
-typedef struct PreparedNotice
+typedef struct PreparedNote
 {
 	dsa_pointer next;
 	TransactionId xid;
@@ -23,29 +23,29 @@ typedef struct PreparedNotice
 	int flags;
 	int64 nruns;
 	Run runs[FLEXIBLE_ARRAY_MEMBER];
-} PreparedNotice;
+} PreparedNote;
 
 void
-prepared_watch(TransactionId xid, const Notice *notice)
+prepared_watch(TransactionId xid, const CommitNote *note)
 {
 	SharedDatabase *database = shared_database();
-	bool fits = run_queue_has_room(notice->added.length);
-	int64 nruns = fits ? notice->added.length : 0;
+	bool fits = run_queue_has_room(note->added.length);
+	int64 nruns = fits ? note->added.length : 0;
 	dsa_pointer pointer =
-		dsa_allocate0(shared_area(), offsetof(PreparedNotice, runs) + sizeof(Run) * nruns);
-	PreparedNotice *kept = shared_address(pointer);
+		dsa_allocate0(shared_area(), offsetof(PreparedNote, runs) + sizeof(Run) * nruns);
+	PreparedNote *kept = shared_address(pointer);
 	dsa_pointer *link = &database->prepared;
 
 	kept->xid = xid;
-	kept->stream = notice->stream;
-	kept->flags = notice->flags | (fits ? 0 : NOTICE_RECOUNT);
+	kept->stream = note->stream;
+	kept->flags = note->flags | (fits ? 0 : NOTE_RECOUNT);
 	kept->nruns = nruns;
 	if (nruns > 0)
-		memcpy(kept->runs, notice->added.runs, sizeof(Run) * nruns);
+		memcpy(kept->runs, note->added.runs, sizeof(Run) * nruns);
 
 	LWLockAcquire(&database->prepared_lock, LW_EXCLUSIVE);
 	while (DsaPointerIsValid(*link))
-		link = &((PreparedNotice *) shared_address(*link))->next;
+		link = &((PreparedNote *) shared_address(*link))->next;
 	*link = pointer;
 	LWLockRelease(&database->prepared_lock);
 	worker_wake(worker_slot(0));
@@ -70,7 +70,7 @@ prepared_resolve(void)
 	while (DsaPointerIsValid(*link))
 	{
 		dsa_pointer pointer = *link;
-		PreparedNotice *kept = shared_address(pointer);
+		PreparedNote *kept = shared_address(pointer);
 
 		if (TransactionIdIsInProgress(kept->xid))
 		{

@@ -1,6 +1,6 @@
 /*
  * prepared.h
- *		Notices of prepared transactions, kept until they commit or roll back.
+ *		Notes of prepared transactions, kept until they commit or roll back.
  *
  * COMMIT PREPARED runs none of our code, so somebody has to poll.
  */
@@ -9,10 +9,10 @@
 
 #include "shmem/commit_note.h"
 
-extern void prepared_watch(TransactionId xid, const Notice *notice);
+extern void prepared_watch(TransactionId xid, const CommitNote *note);
 extern bool prepared_any(void);
 
-/* Announces the notices of those that have committed, and drops those that rolled back. */
+/* Announces the notes of those that have committed, and drops those that rolled back. */
 extern void prepared_resolve(void);
 
 #endif

@@ -123,7 +123,7 @@ find_or_add_database(void)
 	LWLockInitialize(&found->lock, header->tranche);
 	LWLockInitialize(&found->prepared_lock, header->tranche);
 	pg_atomic_init_u64(&found->run_chunks, 0);
-	pg_atomic_init_u32(&found->lost_notices, 0);
+	pg_atomic_init_u32(&found->lost_notes, 0);
 	pg_atomic_init_u32(&found->channel_change, 0);
 	found->next = header->databases;
 	header->databases = pointer;

@@ -34,7 +34,7 @@ typedef struct SharedDatabase
 	bool counters_loaded; /* from the last clean shutdown */
 
 	pg_atomic_uint64 run_chunks;     /* in all streams' queues */
-	pg_atomic_uint32 lost_notices;   /* commits that could not be announced */
+	pg_atomic_uint32 lost_notes;     /* commits that could not be announced */
 	pg_atomic_uint32 channel_change; /* commits that changed a channel */
 } SharedDatabase;
 

@@ -28,7 +28,7 @@ slot_acquire(Oid stream)
 	{
 		memset(slot, 0, sizeof(StreamSlot));
 		slot->stream = stream;
-		slot->notices = NOTICE_CHANGED;
+		slot->notes = NOTE_CHANGED;
 		slot->recounts_wanted = 1;
 		slot->status.frequency = 1;
 		slot_tell_worker(slot, true);
@@ -109,18 +109,18 @@ slot_tell_worker(StreamSlot *slot, bool wake)
 }
 
 static void
-apply_notices(StreamSlot *slot, int notices)
+apply_notes(StreamSlot *slot, int notes)
 {
 	/* The table may have been a stream before the extension was last dropped. */
-	if (notices & NOTICE_CREATED)
+	if (notes & NOTE_CREATED)
 		slot_reset_counters(slot);
-	if (notices & NOTICE_REWRITTEN)
+	if (notes & NOTE_REWRITTEN)
 		slot->stale_before = slot->queue.tail.position;
-	if (notices & (NOTICE_RECOUNT | NOTICE_REWRITTEN))
+	if (notes & (NOTE_RECOUNT | NOTE_REWRITTEN))
 		slot->recounts_wanted++;
-	if (notices & NOTICE_CHANNEL)
+	if (notes & NOTE_CHANNEL)
 		pg_atomic_fetch_add_u32(&shared_database()->channel_change, 1);
-	slot->notices |= notices & (NOTICE_CHANGED | NOTICE_REWRITTEN);
+	slot->notes |= notes & (NOTE_CHANGED | NOTE_REWRITTEN);
 }
 
 /* One commit's streams get different times, so that joins see them in the order written. */
@@ -136,7 +136,7 @@ fresh_arrival_time(void)
 }
 
 int
-slot_announce(Oid stream, int notices, const Run *runs, int64 nruns)
+slot_announce(Oid stream, int notes, const Run *runs, int64 nruns)
 {
 	StreamSlot *slot = slot_acquire(stream);
 	int worker = slot->worker;
@@ -146,10 +146,10 @@ slot_announce(Oid stream, int notices, const Run *runs, int64 nruns)
 
 	if (!run_queue_has_room(nruns))
 	{
-		notices |= NOTICE_RECOUNT;
+		notes |= NOTE_RECOUNT;
 		nruns = 0;
 	}
-	apply_notices(slot, notices);
+	apply_notes(slot, notes);
 
 	/* Reading the clock under the lock keeps the queue in order of time. */
 	TimestampTz at = fresh_arrival_time();
@@ -165,7 +165,7 @@ slot_announce(Oid stream, int notices, const Run *runs, int64 nruns)
 	slot_tell_worker(slot, false);
 	slot_release(slot);
 
-	if (wake || (notices & ~NOTICE_START) != 0)
+	if (wake || (notes & ~NOTE_START) != 0)
 		worker_wake(worker_slot(worker));
 	return worker;
 }

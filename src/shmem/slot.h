@@ -45,7 +45,7 @@ typedef struct StreamSlot
 	int worker;
 	bool in_news;  /* its worker has been told to look */
 	bool reserved; /* a reservation covers it, so it belongs on worker 0 */
-	int notices;   /* NOTICE_* that its worker has not yet acted on */
+	int notes;     /* NOTE_* that its worker has not yet acted on */
 
 	RunQueue queue;
 	uint64 stale_before; /* runs before this position name a file that was replaced */
@@ -88,7 +88,7 @@ extern List *slot_streams(int worker);
 extern void slot_tell_worker(StreamSlot *slot, bool wake);
 
 /* Records what a committed transaction did, and returns the stream's worker. */
-extern int slot_announce(Oid stream, int notices, const Run *runs, int64 nruns);
+extern int slot_announce(Oid stream, int notes, const Run *runs, int64 nruns);
 
 extern void slot_add_feed(StreamSlot *slot, Oid downstream);
 extern List *slot_feeds(Oid stream);

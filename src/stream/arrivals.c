@@ -156,18 +156,18 @@ arrival_note_row(Relation table, Relation index, IndexInfo *info, ItemPointer ro
 {
 	BlockNumber block = ItemPointerGetBlockNumber(row);
 	OffsetNumber offset = ItemPointerGetOffsetNumber(row);
-	Notice *notice;
+	CommitNote *note;
 
 	if (unlikely(info->ii_AmCache == NULL))
 		begin_statement(table, index, info);
 	if (unlikely(info->ii_AmCache != &feeds_a_stream))
 		return;
 
-	notice = notice_for_rows(RelationGetRelid(table));
-	notice->flags |= NOTICE_START;
-	notice->toast_table = table->rd_rel->reltoastrelid;
-	if (likely(!just_noted(&notice->added, block, offset)))
-		run_list_add_row(&notice->added, TopTransactionContext, block, offset);
+	note = commit_note_for_rows(RelationGetRelid(table));
+	note->flags |= NOTE_START;
+	note->toast_table = table->rd_rel->reltoastrelid;
+	if (likely(!just_noted(&note->added, block, offset)))
+		run_list_add_row(&note->added, TopTransactionContext, block, offset);
 }
 
 /* TRUNCATE, VACUUM FULL, a rewrite by ALTER TABLE and a restore all end in a build. */
@@ -175,8 +175,8 @@ void
 arrival_note_build(Relation table)
 {
 	if (!IsBinaryUpgrade && is_stream(RelationGetRelid(table)))
-		notice_add(RelationGetRelid(table),
-				   compat_new_storage(table) ? NOTICE_REWRITTEN : NOTICE_RECOUNT);
+		commit_note_add(RelationGetRelid(table),
+						compat_new_storage(table) ? NOTE_REWRITTEN : NOTE_RECOUNT);
 }
 
 void

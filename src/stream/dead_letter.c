@@ -253,7 +253,7 @@ dead_letter_take(Batch *batch, int32 query_id, int64 *next_id, int64 id_bound)
 		   catalog_next(&scan, letter.values, letter.nulls) &&
 		   DatumGetInt64(letter.values[LETTER_ID]) < id_bound)
 	{
-		ErrorData *error = trial_run(read_back, &letter);
+		ErrorData *error = subtransaction_try(read_back, &letter);
 
 		any = true;
 		*next_id = DatumGetInt64(letter.values[LETTER_ID]) + 1;

@@ -132,6 +132,6 @@ dsqos_rows_changed(PG_FUNCTION_ARGS)
 				errmsg("dsqos.rows_changed() can only be called as a trigger"));
 	table = RelationGetRelid(((TriggerData *) fcinfo->context)->tg_relation);
 	if (is_stream(table))
-		notice_add(table, NOTICE_RECOUNT | NOTICE_START);
+		commit_note_add(table, NOTE_RECOUNT | NOTE_START);
 	return PointerGetDatum(NULL);
 }

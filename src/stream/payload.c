@@ -300,7 +300,7 @@ store_or_reject(Relation stream, List *payloads)
 
 	while (store.first < list_length(payloads))
 	{
-		ErrorData *error = trial_run(store_range, &store);
+		ErrorData *error = subtransaction_try(store_range, &store);
 
 		if (error && store.count == 1)
 		{

@@ -288,7 +288,7 @@ settle(Recount *recount, StreamSlot *slot, bool found_first)
 static void
 read_pages(Step *step, Space *space)
 {
-	Notice recount_later = {.stream = RelationGetRelid(step->table), .flags = NOTICE_RECOUNT};
+	CommitNote recount_later = {.stream = RelationGetRelid(step->table), .flags = NOTE_RECOUNT};
 	BlockNumber blocks = RelationGetNumberOfBlocks(step->table);
 	TransactionId newest_deleter = step->snapshot->xmax;
 	ListCell *cell;

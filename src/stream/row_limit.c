@@ -62,23 +62,23 @@ check_run(Relation table, const Run *run)
 }
 
 static void
-check_notice(const Notice *notice)
+check_note(const CommitNote *note)
 {
 	LOCKTAG tag;
 	Relation table;
 	BlockNumber blocks;
 
-	SET_LOCKTAG_RELATION(tag, MyDatabaseId, notice->toast_table);
+	SET_LOCKTAG_RELATION(tag, MyDatabaseId, note->toast_table);
 	if (!compat_lock_held(&tag, RowExclusiveLock))
 		return;
-	table = try_table_open(notice->stream, AccessShareLock);
+	table = try_table_open(note->stream, AccessShareLock);
 	if (table == NULL)
 		return;
 
 	blocks = RelationGetNumberOfBlocks(table);
-	for (int64 i = 0; i < notice->added.length; i++)
-		if (notice->added.runs[i].block < blocks)
-			check_run(table, &notice->added.runs[i]);
+	for (int64 i = 0; i < note->added.length; i++)
+		if (note->added.runs[i].block < blocks)
+			check_run(table, &note->added.runs[i]);
 	table_close(table, NoLock);
 }
 
@@ -90,9 +90,9 @@ before_commit(XactEvent event, void *argument)
 
 	if ((event != XACT_EVENT_PRE_COMMIT && event != XACT_EVENT_PRE_PREPARE) || in_dsqos_worker)
 		return;
-	foreach (cell, notices_pending())
-		if (OidIsValid(((Notice *) lfirst(cell))->toast_table))
-			check_notice(lfirst(cell));
+	foreach (cell, commit_notes_pending())
+		if (OidIsValid(((CommitNote *) lfirst(cell))->toast_table))
+			check_note(lfirst(cell));
 }
 
 void

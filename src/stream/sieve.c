@@ -13,7 +13,7 @@
 #include "stream/sieve.h"
 
 Sieve *
-sieve_create(Relation stream, const StreamDef *def, Filter *filter, const Decision *decision,
+sieve_create(Relation stream, const StreamDef *def, UpdateFilter *filter, const Decision *decision,
 			 TimestampTz due_from)
 {
 	Sieve *sieve = palloc0(sizeof(Sieve));
@@ -37,7 +37,7 @@ sieve_row(Sieve *sieve, HeapTuple tuple, TimestampTz arrival, double weight)
 	double given;
 
 	sieve->place++;
-	if (sieve->filter && !filter_passes(sieve->filter, tuple, sieve->desc, arrival))
+	if (sieve->filter && !update_filter_passes(sieve->filter, tuple, sieve->desc, arrival))
 		sieve->counts.filtered++;
 	else if (sieve->keep < 1 && pg_prng_double(&pg_global_prng_state) >= sieve->keep)
 		sieve->counts.shed++;

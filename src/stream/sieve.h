@@ -24,7 +24,7 @@ typedef struct Sieve
 {
 	TupleDesc desc;
 	TimestampTz expire_before;
-	Filter *filter;
+	UpdateFilter *filter;
 	double keep;
 	NumberColumn weight_column;
 	MemoryContext scratch;
@@ -37,7 +37,7 @@ typedef struct Sieve
 } Sieve;
 
 /* due_from is when the stream was last resumed. */
-extern Sieve *sieve_create(Relation stream, const StreamDef *def, Filter *filter,
+extern Sieve *sieve_create(Relation stream, const StreamDef *def, UpdateFilter *filter,
 						   const Decision *decision, TimestampTz due_from);
 
 extern void sieve_rows(Sieve *sieve, HeapTupleData *tuples, int count, TimestampTz arrival);

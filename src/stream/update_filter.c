@@ -36,7 +36,7 @@ typedef struct LastPassed
 
 typedef struct Source
 {
-	Filter *filter;
+	UpdateFilter *filter;
 	dlist_node recency;
 	struct Source *next_changed;
 	bool changed;
@@ -53,7 +53,7 @@ typedef struct SourceEntry
 	char status;
 } SourceEntry;
 
-struct Filter
+struct UpdateFilter
 {
 	MemoryContext context;
 	int nkeys;
@@ -72,7 +72,7 @@ static dlist_head by_recency = DLIST_STATIC_INIT(by_recency);
 static Size used_bytes;
 
 static uint32
-hash_key(const Filter *filter, const NullableDatum *key)
+hash_key(const UpdateFilter *filter, const NullableDatum *key)
 {
 	uint32 hash = 0;
 
@@ -89,7 +89,7 @@ hash_key(const Filter *filter, const NullableDatum *key)
 }
 
 static bool
-same_key(const Filter *filter, const NullableDatum *a, const NullableDatum *b)
+same_key(const UpdateFilter *filter, const NullableDatum *a, const NullableDatum *b)
 {
 	for (int i = 0; a != b && i < filter->nkeys; i++)
 	{
@@ -134,7 +134,7 @@ forget(Source *source)
 }
 
 void
-filter_free(Filter *filter)
+update_filter_free(UpdateFilter *filter)
 {
 	sources_iterator iterator;
 	SourceEntry *entry;
@@ -151,7 +151,7 @@ filter_free(Filter *filter)
 }
 
 static bool
-same_columns(const Filter *filter, const KeyColumn *keys, int nkeys, NumberColumn column)
+same_columns(const UpdateFilter *filter, const KeyColumn *keys, int nkeys, NumberColumn column)
 {
 	if (filter->nkeys != nkeys || filter->column.attno != column.attno)
 		return false;
@@ -162,12 +162,12 @@ same_columns(const Filter *filter, const KeyColumn *keys, int nkeys, NumberColum
 	return true;
 }
 
-static Filter *
-filter_create(const KeyColumn *keys, int nkeys)
+static UpdateFilter *
+update_filter_create(const KeyColumn *keys, int nkeys)
 {
 	MemoryContext context =
 		AllocSetContextCreate(TopMemoryContext, "dsqos update keys", ALLOCSET_START_SMALL_SIZES);
-	Filter *filter = MemoryContextAllocZero(context, sizeof(Filter));
+	UpdateFilter *filter = MemoryContextAllocZero(context, sizeof(UpdateFilter));
 
 	filter->context = context;
 	filter->nkeys = nkeys;
@@ -179,7 +179,8 @@ filter_create(const KeyColumn *keys, int nkeys)
 }
 
 void
-filter_begin(Filter **filter, Relation stream, const UpdateRule *rule, double frequency)
+update_filter_begin(UpdateFilter **filter, Relation stream, const UpdateRule *rule,
+					double frequency)
 {
 	int nkeys = list_length(rule->key);
 	KeyColumn *keys = palloc(sizeof(KeyColumn) * nkeys);
@@ -189,7 +190,7 @@ filter_begin(Filter **filter, Relation stream, const UpdateRule *rule, double fr
 		keys[i] = key_column(stream, list_nth(rule->key, i));
 	if (*filter && !(update_rule_filters(rule) && same_columns(*filter, keys, nkeys, column)))
 	{
-		filter_free(*filter);
+		update_filter_free(*filter);
 		*filter = NULL;
 	}
 	if (!update_rule_filters(rule))
@@ -200,7 +201,7 @@ filter_begin(Filter **filter, Relation stream, const UpdateRule *rule, double fr
 		forget(dlist_container(Source, recency, dlist_tail_node(&by_recency)));
 
 	if (*filter == NULL)
-		*filter = filter_create(keys, nkeys);
+		*filter = update_filter_create(keys, nkeys);
 	(*filter)->column = column;
 	(*filter)->relative = rule->relative;
 	(*filter)->threshold = rule->threshold / frequency;
@@ -209,7 +210,7 @@ filter_begin(Filter **filter, Relation stream, const UpdateRule *rule, double fr
 
 /* Fills the probe, and returns the bytes that its values need outside a Datum. */
 static Size
-read_key(Filter *filter, HeapTuple tuple, TupleDesc desc)
+read_key(UpdateFilter *filter, HeapTuple tuple, TupleDesc desc)
 {
 	Size bytes = 0;
 
@@ -233,7 +234,7 @@ read_key(Filter *filter, HeapTuple tuple, TupleDesc desc)
 }
 
 static Source *
-remember(Filter *filter, uint32 hash, Size key_bytes)
+remember(UpdateFilter *filter, uint32 hash, Size key_bytes)
 {
 	Size header_bytes = MAXALIGN(offsetof(Source, key) + sizeof(NullableDatum) * filter->nkeys);
 	Source *source = MemoryContextAllocZero(filter->context, header_bytes + key_bytes);
@@ -263,7 +264,7 @@ remember(Filter *filter, uint32 hash, Size key_bytes)
 
 /* NULL if the key is unknown and there is no room for it. */
 static Source *
-find_source(Filter *filter, HeapTuple tuple, TupleDesc desc)
+find_source(UpdateFilter *filter, HeapTuple tuple, TupleDesc desc)
 {
 	Size key_bytes = read_key(filter, tuple, desc);
 	SourceEntry *entry;
@@ -284,7 +285,7 @@ find_source(Filter *filter, HeapTuple tuple, TupleDesc desc)
  * numbers gets the benefit of the doubt that converting them leaves.
  */
 static double
-rounding_doubt(const Filter *filter, double a, double b)
+rounding_doubt(const UpdateFilter *filter, double a, double b)
 {
 	if (filter->column.base_type == FLOAT4OID || filter->column.base_type == FLOAT8OID)
 		return 0;
@@ -292,7 +293,7 @@ rounding_doubt(const Filter *filter, double a, double b)
 }
 
 static bool
-is_update(const Filter *filter, const LastPassed *last, const LastPassed *row)
+is_update(const UpdateFilter *filter, const LastPassed *last, const LastPassed *row)
 {
 	if (!last->known)
 		return true;
@@ -309,7 +310,7 @@ is_update(const Filter *filter, const LastPassed *last, const LastPassed *row)
 }
 
 bool
-filter_passes(Filter *filter, HeapTuple tuple, TupleDesc desc, TimestampTz arrival)
+update_filter_passes(UpdateFilter *filter, HeapTuple tuple, TupleDesc desc, TimestampTz arrival)
 {
 	Source *source = find_source(filter, tuple, desc);
 	LastPassed row = {.known = true, .at = arrival};
@@ -333,7 +334,7 @@ filter_passes(Filter *filter, HeapTuple tuple, TupleDesc desc, TimestampTz arriv
 }
 
 void
-filter_end(Filter *filter, bool committed)
+update_filter_end(UpdateFilter *filter, bool committed)
 {
 	if (filter == NULL)
 		return;

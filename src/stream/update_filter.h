@@ -11,19 +11,20 @@
 
 #include "catalog/stream_catalog.h"
 
-typedef struct Filter Filter;
+typedef struct UpdateFilter UpdateFilter;
 
 /*
  * Readies *filter for a batch.  It is made if NULL, made afresh if the rule's
  * columns are no longer the same, and freed if the rule filters nothing.
  */
-extern void filter_begin(Filter **filter, Relation stream, const UpdateRule *rule,
-						 double frequency);
+extern void update_filter_begin(UpdateFilter **filter, Relation stream, const UpdateRule *rule,
+								double frequency);
 
-extern bool filter_passes(Filter *filter, HeapTuple tuple, TupleDesc desc, TimestampTz arrival);
+extern bool update_filter_passes(UpdateFilter *filter, HeapTuple tuple, TupleDesc desc,
+								 TimestampTz arrival);
 
 /* Keeps or takes back what the batch taught it.  Both accept NULL. */
-extern void filter_end(Filter *filter, bool committed);
-extern void filter_free(Filter *filter);
+extern void update_filter_end(UpdateFilter *filter, bool committed);
+extern void update_filter_free(UpdateFilter *filter);
 
 #endif

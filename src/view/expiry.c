@@ -69,8 +69,7 @@ last_sweep(const Results *results, TimestampTz now)
 static IndexScanDesc
 begin_sweep(const Results *results, const Sweep *sweep)
 {
-	IndexScanDesc scan =
-		compat_index_beginscan(results->table, results->due_index, SnapshotSelf, 1);
+	IndexScanDesc scan = index_scan_begin(results->table, results->due_index, SnapshotSelf, 1);
 	ScanKeyData start;
 
 	if (TransactionIdIsValid(sweep->xid))

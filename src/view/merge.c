@@ -166,11 +166,11 @@ write_group(Merge *merge, uint64 hash)
 {
 	Results *results = merge->results;
 	ItemPointerData hint;
-	bool found = results_find(results, merge->row, view_hint_get(hash, &hint) ? &hint : NULL);
+	bool found = results_find(results, merge->row, tid_cache_get(hash, &hint) ? &hint : NULL);
 
 	if (found && !absorb(merge, results->found))
 	{
-		view_hint_put(hash, &results->found->tts_tid);
+		tid_cache_put(hash, &results->found->tts_tid);
 		return;
 	}
 	if (has_expired(merge))
@@ -190,7 +190,7 @@ write_group(Merge *merge, uint64 hash)
 
 	/* In a window of rows, no later batch has the same slot. */
 	if (merge->layout->sliding != SLIDING_ROWS)
-		view_hint_put(hash, &merge->row->tts_tid);
+		tid_cache_put(hash, &merge->row->tts_tid);
 }
 
 static void

@@ -298,7 +298,7 @@ begin_key_scan(Results *results)
 							   BTEqualStrategyNumber, InvalidOid, index->rd_indcollation[i],
 							   get_opcode(equality), (Datum) 0);
 	}
-	results->key_scan = compat_index_beginscan(results->table, index, SnapshotSelf, nkeys);
+	results->key_scan = index_scan_begin(results->table, index, SnapshotSelf, nkeys);
 	MemoryContextSwitchTo(previous);
 }
 
@@ -399,8 +399,7 @@ results_delete_distinct(Results *results, TupleTableSlot *row)
 		nkeys++;
 	keys[nkeys++].sk_argument = Int16GetDatum(PART_DISTINCT);
 
-	IndexScanDesc scan =
-		compat_index_beginscan(results->table, results->key_index, SnapshotSelf, nkeys);
+	IndexScanDesc scan = index_scan_begin(results->table, results->key_index, SnapshotSelf, nkeys);
 	TupleTableSlot *value = table_slot_create(results->table, NULL);
 
 	index_rescan(scan, keys, nkeys, NULL, 0);

@@ -42,8 +42,7 @@ view_numbered_arrival(int64 number)
 static int64
 rows_counted(Results *results)
 {
-	IndexScanDesc scan =
-		compat_index_beginscan(results->table, results->due_index, SnapshotSelf, 0);
+	IndexScanDesc scan = index_scan_begin(results->table, results->due_index, SnapshotSelf, 0);
 	int64 count = 0;
 	bool is_null;
 
@@ -57,8 +56,7 @@ rows_counted(Results *results)
 static void
 remove_numbers(Results *results, int64 after, int64 through)
 {
-	IndexScanDesc scan =
-		compat_index_beginscan(results->table, results->due_index, SnapshotSelf, 2);
+	IndexScanDesc scan = index_scan_begin(results->table, results->due_index, SnapshotSelf, 2);
 	ScanKeyData range[2];
 
 	ScanKeyInit(&range[0], 1, BTGreaterStrategyNumber, F_INT8GT, Int64GetDatum(after));

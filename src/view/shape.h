@@ -10,7 +10,7 @@
 typedef struct ViewShape
 {
 	ViewLayout layout;
-	Query *core;       /* as it was before the split; see view_core.c */
+	Query *core;       /* as it was before the split; see find_split.c */
 	List *expressions; /* over core's FROM, one for each column of the layout */
 	List *aggregates;  /* the core's, as written */
 

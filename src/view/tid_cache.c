@@ -37,7 +37,7 @@ static hints_hash *young;
 static hints_hash *old;
 
 bool
-view_hint_get(uint64 hash, ItemPointer place)
+tid_cache_get(uint64 hash, ItemPointer place)
 {
 	Hint *hint = young ? hints_lookup(young, hash) : NULL;
 
@@ -49,7 +49,7 @@ view_hint_get(uint64 hash, ItemPointer place)
 }
 
 void
-view_hint_put(uint64 hash, ItemPointer place)
+tid_cache_put(uint64 hash, ItemPointer place)
 {
 	bool found;
 

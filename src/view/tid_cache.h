@@ -8,7 +8,7 @@
 #include "storage/itemptr.h"
 
 /* Both take results_hash().  A hint may be stale, or another group's. */
-extern bool view_hint_get(uint64 hash, ItemPointer place);
-extern void view_hint_put(uint64 hash, ItemPointer place);
+extern bool tid_cache_get(uint64 hash, ItemPointer place);
+extern void tid_cache_put(uint64 hash, ItemPointer place);
 
 #endif

@@ -2,8 +2,8 @@
  * view.c
  *		Keeps a continuous view's stored results.
  *
- * A view's SELECT is split in two (view_shape.c).  The write side runs on each batch and
- * yields rows or partial aggregate states, which view_merge.c adds to a table.  The read
+ * A view's SELECT is split in two (shape.c).  The write side runs on each batch and
+ * yields rows or partial aggregate states, which merge.c adds to a table.  The read
  * side is an ordinary view over that table.  The caller holds the batch lock.
  */
 #include "postgres.h"

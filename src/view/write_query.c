@@ -84,7 +84,7 @@ slot_expression(const ViewLayout *layout)
 									 TimestampTzGetDatum(0), false, FLOAT8PASSBYVAL)));
 }
 
-/* A window of rows sends each row's number in place of its arrival time; see view_numbering.c. */
+/* A window of rows sends each row's number in place of its arrival time; see row_window.c. */
 static Node *
 look_up_arrivals(Node *node, Oid *arrival_function)
 {

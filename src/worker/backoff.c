@@ -23,7 +23,7 @@
 #define STUBBORN_WAIT_US (30 * USECS_PER_SEC)
 
 /* By this many in a row it has been held up for about half a second. */
-#define REPORT_AT_SETBACKS 9
+#define REPORT_AT_ROLLBACKS 9
 
 /* A row that runs out of time or memory so often, all alone, is itself at fault. */
 #define LONE_ROW_TIMEOUTS 5
@@ -52,21 +52,21 @@ longest_harmless_wait_us(const LiveStream *live)
 
 /* Now and then a batch queues longer for a lock, or a busy row might never be had. */
 Guard
-setback_guard(const LiveStream *live)
+backoff_guard(const LiveStream *live)
 {
 	Guard guard = guard_for(live->stream);
 
 	guard.timeout_us = live->def->qos.batch_timeout_us;
-	if (live->setbacks.in_a_row % REPORT_AT_SETBACKS == REPORT_AT_SETBACKS - 1)
+	if (live->backoff.in_a_row % REPORT_AT_ROLLBACKS == REPORT_AT_ROLLBACKS - 1)
 		guard.lock_wait_us = longest_harmless_wait_us(live);
 	guard.lock_wait_us = Min(guard.lock_wait_us, guard.timeout_us / 2);
 	return guard;
 }
 
 int64
-setback_most_rows(const LiveStream *live)
+backoff_most_rows(const LiveStream *live)
 {
-	int64 most = live->setbacks.most_rows > 0 ? live->setbacks.most_rows : PG_INT32_MAX;
+	int64 most = live->backoff.most_rows > 0 ? live->backoff.most_rows : PG_INT32_MAX;
 	int64 room = settings.max_dead_letters - live->dead_letters;
 	ListCell *cell;
 
@@ -81,8 +81,8 @@ back_off(LiveStream *live, int64 wait_us, const char *cause)
 {
 	StreamSlot *slot = slot_acquire(live->stream);
 
-	live->setbacks.in_a_row++;
-	live->setbacks.retry_at = GetCurrentTimestamp() + wait_us;
+	live->backoff.in_a_row++;
+	live->backoff.retry_at = GetCurrentTimestamp() + wait_us;
 	copy_clipped(slot->cause, sizeof(slot->cause), cause);
 	live_stream_publish(live, slot);
 	slot_release(slot);
@@ -92,14 +92,14 @@ back_off(LiveStream *live, int64 wait_us, const char *cause)
 static int64
 doubled_wait_us(const LiveStream *live, int64 first_us, int64 longest_us)
 {
-	return Min(first_us << Min(live->setbacks.in_a_row, 12), longest_us);
+	return Min(first_us << Min(live->backoff.in_a_row, 12), longest_us);
 }
 
 void
-setback_locked(LiveStream *live, const char *cause)
+backoff_locked(LiveStream *live, const char *cause)
 {
 	back_off(live, doubled_wait_us(live, FIRST_WAIT_US, LONGEST_LOCK_WAIT_US), cause);
-	if (live->setbacks.in_a_row == REPORT_AT_SETBACKS)
+	if (live->backoff.in_a_row == REPORT_AT_ROLLBACKS)
 		event_record("blocked", live->stream, "%s", cause);
 }
 
@@ -116,13 +116,13 @@ count_error(const LiveQuery *query, const ErrorData *error)
 static void
 narrow_down(LiveStream *live, const LiveQuery *query, int64 rows)
 {
-	live->setbacks.most_rows = Max(1, rows / 16);
-	if (rows == 1 && query && ++live->setbacks.lone_row_timeouts >= LONE_ROW_TIMEOUTS)
-		live->setbacks.stuck_query = query->def->id;
+	live->backoff.most_rows = Max(1, rows / 16);
+	if (rows == 1 && query && ++live->backoff.lone_row_timeouts >= LONE_ROW_TIMEOUTS)
+		live->backoff.stuck_query = query->def->id;
 }
 
 void
-setback_error(LiveStream *live, const Guard *guard, const LiveQuery *query, int64 rows)
+backoff_error(LiveStream *live, const Guard *guard, const LiveQuery *query, int64 rows)
 {
 	const ErrorData *error = guard->error;
 	char *who = query ? psprintf("query \"%s\"", query->def->name) : "a batch";
@@ -135,12 +135,12 @@ setback_error(LiveStream *live, const Guard *guard, const LiveQuery *query, int6
 		count_error(query, error);
 	if (error->sqlerrcode == ERRCODE_LOCK_NOT_AVAILABLE)
 	{
-		setback_locked(live, psprintf("%s is waiting for a lock", who));
+		backoff_locked(live, psprintf("%s is waiting for a lock", who));
 		return;
 	}
 	if (stream_full)
 	{
-		setback_locked(live, psprintf("%s is waiting for room: %s", who, error->message));
+		backoff_locked(live, psprintf("%s is waiting for room: %s", who, error->message));
 		return;
 	}
 
@@ -193,7 +193,7 @@ fail_query(LiveStream *live, const LiveQuery *query, const ErrorData *error)
 	count_error(query, error);
 	if (!guard_run(&guard, mark_failed, &failure))
 	{
-		setback_locked(live, psprintf("query \"%s\" is failing", query->def->name));
+		backoff_locked(live, psprintf("query \"%s\" is failing", query->def->name));
 		return false;
 	}
 	ereport(LOG, errcode(error->sqlerrcode),
@@ -203,7 +203,7 @@ fail_query(LiveStream *live, const LiveQuery *query, const ErrorData *error)
 }
 
 void
-setback_broken(LiveStream *live, const LiveQuery *query, const ErrorData *error)
+backoff_broken(LiveStream *live, const LiveQuery *query, const ErrorData *error)
 {
 	if (fail_query(live, query, error))
 		event_record("query_failed", live->stream, "query \"%s\" failed with SQLSTATE %s",
@@ -211,11 +211,11 @@ setback_broken(LiveStream *live, const LiveQuery *query, const ErrorData *error)
 }
 
 void
-setback_fatal(LiveStream *live, int32 query_id)
+backoff_fatal(LiveStream *live, int32 query_id)
 {
 	ErrorData error = {.sqlerrcode = ERRCODE_CRASH_SHUTDOWN,
 					   .message = psprintf("the worker ended inside the query %d times in a row",
-										   DEATHS_BEFORE_FAILURE)};
+										   CRASHES_BEFORE_FAILURE)};
 	ListCell *cell;
 
 	foreach (cell, live->queries)
@@ -229,25 +229,25 @@ setback_fatal(LiveStream *live, int32 query_id)
 		event_record("query_failed", live->stream, "query \"%s\" failed: %s", query->def->name,
 					 error.message);
 	}
-	deaths_forget(&live->deaths, live->stream);
+	crash_watch_forget(&live->crash_watch, live->stream);
 }
 
 void
-setback_stubborn(LiveStream *live)
+backoff_stubborn(LiveStream *live)
 {
 	const char *cause = "a query ignored its cancellation, so the worker was restarted";
 
-	live->setbacks.most_rows = 1;
+	live->backoff.most_rows = 1;
 	back_off(live, STUBBORN_WAIT_US, cause);
 	event_record("timeout", live->stream, "%s", cause);
 }
 
 void
-setback_clear(LiveStream *live, bool faultless)
+backoff_clear(LiveStream *live, bool faultless)
 {
-	int64 most = live->setbacks.most_rows;
+	int64 most = live->backoff.most_rows;
 
 	if (most > 0)
 		most = faultless ? most * 2 : most + 1 + most / 8;
-	live->setbacks = (Setbacks){.most_rows = most < UNBOUNDED_FROM_ROWS ? most : 0};
+	live->backoff = (Backoff){.most_rows = most < UNBOUNDED_FROM_ROWS ? most : 0};
 }

@@ -9,25 +9,25 @@
 #include "worker/live_stream.h"
 
 /* The limits for the stream's next batch. */
-extern Guard setback_guard(const LiveStream *live);
-extern int64 setback_most_rows(const LiveStream *live);
+extern Guard backoff_guard(const LiveStream *live);
+extern int64 backoff_most_rows(const LiveStream *live);
 
 /* Its table, or one of its rows, is held by another transaction. */
-extern void setback_locked(LiveStream *live, const char *cause);
+extern void backoff_locked(LiveStream *live, const char *cause);
 
 /* guard->error ended a batch of so many rows, within the query if that is not NULL. */
-extern void setback_error(LiveStream *live, const Guard *guard, const LiveQuery *query, int64 rows);
+extern void backoff_error(LiveStream *live, const Guard *guard, const LiveQuery *query, int64 rows);
 
 /* The query fails whatever its rows. */
-extern void setback_broken(LiveStream *live, const LiveQuery *query, const ErrorData *error);
+extern void backoff_broken(LiveStream *live, const LiveQuery *query, const ErrorData *error);
 
 /* One worker after another has ended inside the query, which may have been dropped since. */
-extern void setback_fatal(LiveStream *live, int32 query_id);
+extern void backoff_fatal(LiveStream *live, int32 query_id);
 
 /* Its last batch ended the previous worker. */
-extern void setback_stubborn(LiveStream *live);
+extern void backoff_stubborn(LiveStream *live);
 
 /* A batch committed, with or without dead letters. */
-extern void setback_clear(LiveStream *live, bool faultless);
+extern void backoff_clear(LiveStream *live, bool faultless);
 
 #endif

@@ -36,7 +36,7 @@ hand_over(List *streams, int number)
 
 		slot->worker = number;
 		slot->in_news = false;
-		slot->notices |= NOTICE_CHANGED | (live->queue_unknown ? NOTICE_REWRITTEN : 0);
+		slot->notes |= NOTE_CHANGED | (live->queue_unknown ? NOTE_REWRITTEN : 0);
 		slot_tell_worker(slot, false);
 		slot_release(slot);
 		live_stream_forget(live);
@@ -106,7 +106,7 @@ group_load(List *group, TimestampTz now)
 	{
 		LiveStream *live = lfirst(cell);
 
-		if (live->flow == NULL || live->pinned || live->setbacks.in_a_row > 0)
+		if (live->flow == NULL || live->pinned || live->backoff.in_a_row > 0)
 			return INFINITY;
 		load += Min(flow_status(live->flow, now).load, 1);
 	}

@@ -49,8 +49,8 @@ typedef struct BatchRun
 	Take take;
 	Sieve *sieve;
 
-	LiveQuery *query; /* the one running, or the one that ended the batch */
-	Attempt attempt;  /* and how it went */
+	LiveQuery *query;     /* the one running, or the one that ended the batch */
+	QueryAttempt attempt; /* and how it went */
 
 	QueryCounters *counters; /* for each query */
 	Bitmapset *failed_rows;
@@ -71,23 +71,23 @@ static void
 attempt_query(BatchRun *run)
 {
 	const QueryDef *def = run->query->def;
-	Attempt *attempt = &run->attempt;
+	QueryAttempt *attempt = &run->attempt;
 
-	*attempt = (Attempt){.def = def,
-						 .batch = run->sieve->batch,
-						 .streak = &run->query->streak,
-						 .give_up_at = run->give_up_at};
+	*attempt = (QueryAttempt){.def = def,
+							  .batch = run->sieve->batch,
+							  .streak = &run->query->streak,
+							  .give_up_at = run->give_up_at};
 	if (def->failure)
-		attempt_set_aside(attempt, def->failure_state, def->failure);
-	else if (def->id == run->live->setbacks.stuck_query)
-		attempt_set_aside(
+		failing_rows_set_aside(attempt, def->failure_state, def->failure);
+	else if (def->id == run->live->backoff.stuck_query)
+		failing_rows_set_aside(
 			attempt, unpack_sql_state(ERRCODE_QUERY_CANCELED),
 			"the row ran out of batch_timeout, memory or temp_file_limit again and again");
 	else
 	{
-		deaths_enter(&run->live->deaths, run->live->stream, def->id, run->take.taken);
-		attempt_run(attempt);
-		deaths_leave();
+		crash_watch_enter(&run->live->crash_watch, run->live->stream, def->id, run->take.taken);
+		failing_rows_isolate(attempt);
+		crash_watch_leave();
 	}
 }
 
@@ -95,7 +95,7 @@ static bool
 run_query(BatchRun *run, QueryCounters *counters)
 {
 	TimestampTz started = GetCurrentTimestamp();
-	Attempt *attempt = &run->attempt;
+	QueryAttempt *attempt = &run->attempt;
 	int64 rows = run->sieve->batch->nrows;
 
 	attempt_query(run);
@@ -142,10 +142,10 @@ streams_fed(void)
 	List *feeds = NIL;
 	ListCell *cell;
 
-	foreach (cell, notices_pending())
+	foreach (cell, commit_notes_pending())
 	{
-		Notice *notice = lfirst(cell);
-		Feed feed = {notice->stream, notice->added.rows};
+		CommitNote *note = lfirst(cell);
+		Feed feed = {note->stream, note->added.rows};
 
 		if (feed.rows > 0)
 			feeds = lappend(feeds, memcpy(palloc(sizeof(feed)), &feed, sizeof(feed)));
@@ -169,9 +169,9 @@ transaction(void *argument)
 		return false;
 	}
 
-	filter_begin(&live->filter, stream, &live->def->update, run->decision->frequency);
+	update_filter_begin(&live->filter, stream, &live->def->update, run->decision->frequency);
 	run->sieve = sieve_create(stream, live->def, live->filter, run->decision, live->due_from);
-	run->take = take_rows(stream, &queue, Min(run->decision->rows, setback_most_rows(live)),
+	run->take = take_rows(stream, &queue, Min(run->decision->rows, backoff_most_rows(live)),
 						  run->sieve, &live->space);
 	if (run->sieve->batch->nrows > 0 && !run_queries(run))
 		return false;
@@ -274,17 +274,17 @@ after_commit(BatchRun *run, TimestampTz started, int64 pages)
 	int64 backlog;
 
 	if (!stalled)
-		setback_clear(live, run->dead_letters == 0);
+		backoff_clear(live, run->dead_letters == 0);
 	live->dead_letters += run->dead_letters;
 	backlog = publish(run, &report);
-	deaths_survived(&live->deaths, live->stream, report.taken, backlog);
+	crash_watch_survived(&live->crash_watch, live->stream, report.taken, backlog);
 
 	if (report.taken > 0)
 		report_to_engine(run, &report);
 	else
 		live_stream_redescribe(live);
 	if (stalled)
-		setback_locked(live, "another transaction has locked or is changing its next row");
+		backoff_locked(live, "another transaction has locked or is changing its next row");
 	if (run->take.missing > 0)
 		live_stream_look(live->stream);
 	if (run->dead_letters > 0)
@@ -292,10 +292,10 @@ after_commit(BatchRun *run, TimestampTz started, int64 pages)
 	if (live->dead_letters >= settings.max_dead_letters)
 	{
 		/* Loading counts them afresh, and starts the hold. */
-		chore_by(live, CHORE_LOAD, DT_NOBEGIN);
+		upkeep_by(live, TASK_RELOAD, DT_NOBEGIN);
 		live_stream_update_readiness(live);
 	}
-	chores_after_batch(live, pages, backlog, report.ended_us);
+	upkeep_after_batch(live, pages, backlog, report.ended_us);
 }
 
 static void
@@ -305,14 +305,14 @@ after_rollback(const BatchRun *run, const Guard *guard)
 	int64 rows = run->take.taken;
 
 	if (guard->error)
-		setback_error(live, guard, run->query, rows);
+		backoff_error(live, guard, run->query, rows);
 	else if (run->outcome == OUTCOME_LOCKED)
-		setback_locked(live, "another transaction has locked the stream, or a stream that it joins "
+		backoff_locked(live, "another transaction has locked the stream, or a stream that it joins "
 							 "is locked or changing workers");
 	else if (run->outcome == OUTCOME_BROKEN)
-		setback_broken(live, run->query, run->attempt.error);
+		backoff_broken(live, run->query, run->attempt.error);
 	else if (run->outcome == OUTCOME_TOO_MANY_FAULTS)
-		live->setbacks.most_rows =
+		live->backoff.most_rows =
 			Max(1, Max(rows / 8, rows * run->attempt.settled / run->sieve->batch->nrows / 2));
 	live_stream_look(live->stream);
 }
@@ -321,24 +321,24 @@ void
 batch_run(const Decision *decision)
 {
 	LiveStream *live = flow_owner(decision->flow);
-	Guard guard = setback_guard(live);
+	Guard guard = backoff_guard(live);
 	int64 dead_pages = space_dead_pages(&live->space);
 	TimestampTz started = GetCurrentTimestamp();
 	BatchRun run = {
 		.live = live, .decision = decision, .give_up_at = started + time_for_search_us(decision)};
-	int32 culprit = deaths_culprit(&live->deaths, live->stream);
+	int32 culprit = crash_watch_culprit(&live->crash_watch, live->stream);
 
 	if (culprit != 0)
 	{
-		setback_fatal(live, culprit);
+		backoff_fatal(live, culprit);
 		live_stream_look(live->stream);
 		return;
 	}
 
 	bool committed = guard_run(&guard, transaction, &run);
 
-	deaths_leave();
-	filter_end(live->filter, committed);
+	crash_watch_leave();
+	update_filter_end(live->filter, committed);
 	if (committed)
 		after_commit(&run, started, space_dead_pages(&live->space) - dead_pages);
 	else

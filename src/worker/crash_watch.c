@@ -41,7 +41,7 @@ clear_running(void)
 	const int32 none = 0;
 
 	return open_note >= 0 &&
-		   pwrite(open_note, &none, sizeof(none), offsetof(DeathNote, running)) == sizeof(none);
+		   pwrite(open_note, &none, sizeof(none), offsetof(CrashNote, running)) == sizeof(none);
 }
 
 /* The postmaster signals a shutdown or another process's crash: neither is the query's doing. */
@@ -76,32 +76,32 @@ intercept(int number, struct sigaction *next)
 }
 
 void
-deaths_install(void)
+crash_watch_install(void)
 {
 	intercept(SIGTERM, &next_on_term);
 	intercept(SIGQUIT, &next_on_quit);
 }
 
-static DeathNote
+static CrashNote
 read_note(Oid stream)
 {
 	int file = BasicOpenFile(note_path(stream), O_RDONLY | PG_BINARY);
-	DeathNote note;
+	CrashNote note;
 	bool whole = file >= 0 && read(file, &note, sizeof(note)) == sizeof(note);
 
 	if (file >= 0)
 		close(file);
 	if (!whole)
-		return (DeathNote){0};
+		return (CrashNote){0};
 	if (note.running == 0)
 		return note;
-	return (DeathNote){.suspect = note.running,
+	return (CrashNote){.suspect = note.running,
 					   .deaths = note.running == note.suspect ? note.deaths + 1 : 1,
 					   .suspect_rows = note.running_rows};
 }
 
 int32
-deaths_culprit(DeathWatch *watch, Oid stream)
+crash_watch_culprit(CrashWatch *watch, Oid stream)
 {
 	if (!watch->begun)
 	{
@@ -112,26 +112,26 @@ deaths_culprit(DeathWatch *watch, Oid stream)
 		watch->note = read_note(stream);
 		watch->begun = true;
 	}
-	return watch->note.deaths >= DEATHS_BEFORE_FAILURE ? watch->note.suspect : 0;
+	return watch->note.deaths >= CRASHES_BEFORE_FAILURE ? watch->note.suspect : 0;
 }
 
 void
-deaths_enter(DeathWatch *watch, Oid stream, int32 query_id, int64 rows)
+crash_watch_enter(CrashWatch *watch, Oid stream, int32 query_id, int64 rows)
 {
 	if (watch->rows == 0)
 		return;
 
-	DeathNote note = watch->note;
+	CrashNote note = watch->note;
 
 	note.running = query_id;
 	note.running_rows = (int32) rows;
 	open_note = BasicOpenFile(note_path(stream), O_WRONLY | O_CREAT | O_CLOEXEC | PG_BINARY);
 	if (open_note >= 0 && (write(open_note, &note, sizeof(note)) != sizeof(note) || stopping))
-		deaths_leave();
+		crash_watch_leave();
 }
 
 void
-deaths_leave(void)
+crash_watch_leave(void)
 {
 	int file = open_note;
 
@@ -144,22 +144,22 @@ deaths_leave(void)
 
 /* A new worker starts with small batches, so one commit may stop short of the fatal row. */
 void
-deaths_survived(DeathWatch *watch, Oid stream, int64 rows, int64 backlog_rows)
+crash_watch_survived(CrashWatch *watch, Oid stream, int64 rows, int64 backlog_rows)
 {
 	if (watch->rows == 0)
 		return;
 	watch->rows = backlog_rows > 0 ? Max(0, watch->rows - rows) : 0;
 	watch->note.suspect_rows = (int32) Max(0, watch->note.suspect_rows - rows);
 	if (watch->rows == 0 || (watch->note.deaths > 0 && watch->note.suspect_rows == 0))
-		deaths_forget(watch, stream);
+		crash_watch_forget(watch, stream);
 }
 
 /* If the next crash undid the commit that cleared the count, the loop would have no end. */
 void
-deaths_forget(DeathWatch *watch, Oid stream)
+crash_watch_forget(CrashWatch *watch, Oid stream)
 {
 	if (watch->note.deaths > 0)
 		XLogFlush(XactLastCommitEnd);
-	watch->note = (DeathNote){0};
+	watch->note = (CrashNote){0};
 	unlink(note_path(stream));
 }

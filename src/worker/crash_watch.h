@@ -5,40 +5,40 @@
 #ifndef DSQOS_WORKER_CRASH_WATCH_H
 #define DSQOS_WORKER_CRASH_WATCH_H
 
-#define DEATHS_BEFORE_FAILURE 3
+#define CRASHES_BEFORE_FAILURE 3
 
 /* What a worker leaves about a stream for its successor. */
-typedef struct DeathNote
+typedef struct CrashNote
 {
 	int32 running; /* the query that it is inside, or 0 */
 	int32 running_rows;
 	int32 suspect; /* the query that the last deaths were in, or 0 */
 	int32 deaths;
 	int32 suspect_rows; /* of the last fatal batch, that have yet to be got through */
-} DeathNote;
+} CrashNote;
 
 /* All zeroes is a stream of which this worker has run no batch. */
-typedef struct DeathWatch
+typedef struct CrashWatch
 {
 	bool begun;
 	int64 rows; /* still to be run under watch */
-	DeathNote note;
-} DeathWatch;
+	CrashNote note;
+} CrashWatch;
 
 /* Call it once the process has its signal handlers. */
-extern void deaths_install(void);
+extern void crash_watch_install(void);
 
 /* Call it before each batch.  Returns the query that must not run again, or 0. */
-extern int32 deaths_culprit(DeathWatch *watch, Oid stream);
+extern int32 crash_watch_culprit(CrashWatch *watch, Oid stream);
 
 /* Around each run of a query.  Leaving twice does no harm. */
-extern void deaths_enter(DeathWatch *watch, Oid stream, int32 query_id, int64 rows);
-extern void deaths_leave(void);
+extern void crash_watch_enter(CrashWatch *watch, Oid stream, int32 query_id, int64 rows);
+extern void crash_watch_leave(void);
 
 /* A batch of so many rows has committed. */
-extern void deaths_survived(DeathWatch *watch, Oid stream, int64 rows, int64 backlog_rows);
+extern void crash_watch_survived(CrashWatch *watch, Oid stream, int64 rows, int64 backlog_rows);
 
 /* Clears the count, once the last commit is on disk. */
-extern void deaths_forget(DeathWatch *watch, Oid stream);
+extern void crash_watch_forget(CrashWatch *watch, Oid stream);
 
 #endif

@@ -91,7 +91,7 @@ note_unknown_queues(void)
 
 		if (slot == NULL)
 			continue;
-		slot->notices |= NOTICE_REWRITTEN;
+		slot->notes |= NOTE_REWRITTEN;
 		slot_release(slot);
 	}
 }

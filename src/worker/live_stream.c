@@ -71,10 +71,10 @@ adopt(Oid stream)
 {
 	LiveStream *live = hash_search(table(), &stream, HASH_ENTER, NULL);
 
-	*live = (LiveStream){.stream = stream, .next_chore_at = DT_NOEND, .reported.frequency = 1};
-	for (int chore = 0; chore < CHORES; chore++)
-		live->chore_at[chore] = DT_NOEND;
-	chore_by(live, CHORE_LOAD, DT_NOBEGIN);
+	*live = (LiveStream){.stream = stream, .next_task_at = DT_NOEND, .reported.frequency = 1};
+	for (int task = 0; task < UPKEEP_TASKS; task++)
+		live->task_at[task] = DT_NOEND;
+	upkeep_by(live, TASK_RELOAD, DT_NOBEGIN);
 	return live;
 }
 
@@ -84,7 +84,7 @@ live_stream_forget(LiveStream *live)
 	Oid stream = live->stream;
 	ListCell *cell;
 
-	chores_cancel(live);
+	upkeep_cancel(live);
 	status_unwatch(live);
 	reservations_forget(live);
 	foreach (cell, live->queries)
@@ -93,7 +93,7 @@ live_stream_forget(LiveStream *live)
 		engine_remove(this_worker.engine, live->flow);
 	if (live->definition)
 		MemoryContextDelete(live->definition);
-	filter_free(live->filter);
+	update_filter_free(live->filter);
 	space_reset(&live->space);
 	recount_reset(&live->recount);
 	hash_search(table(), &stream, HASH_REMOVE, NULL);
@@ -141,11 +141,11 @@ void
 live_stream_update_readiness(LiveStream *live)
 {
 	bool ready =
-		live->chore_at[CHORE_LOAD] == DT_NOEND && !live->queue_unknown && !live->recount.under_way;
+		live->task_at[TASK_RELOAD] == DT_NOEND && !live->queue_unknown && !live->recount.under_way;
 
 	if (live->flow)
 		engine_back_off(this_worker.engine, live->flow,
-						ready ? live->setbacks.retry_at : TIME_NEVER);
+						ready ? live->backoff.retry_at : TIME_NEVER);
 }
 
 void
@@ -154,7 +154,7 @@ live_stream_look(Oid stream)
 	StreamSlot *slot = slot_find(stream, true);
 	LiveStream *live;
 	RunQueue queue;
-	int notices;
+	int notes;
 	bool recount;
 
 	if (slot == NULL)
@@ -168,17 +168,17 @@ live_stream_look(Oid stream)
 	live = live_stream_find(stream);
 	if (live == NULL)
 		live = adopt(stream);
-	notices = slot->notices;
-	slot->notices &= ~NOTICE_REWRITTEN;
+	notes = slot->notes;
+	slot->notes &= ~NOTE_REWRITTEN;
 	slot->in_news = false;
-	if (notices & NOTICE_REWRITTEN)
+	if (notes & NOTE_REWRITTEN)
 		recount_drop_stale(slot);
-	live->queue_unknown |= slot->recounts_done == 0 || (notices & NOTICE_REWRITTEN);
+	live->queue_unknown |= slot->recounts_done == 0 || (notes & NOTE_REWRITTEN);
 	recount = slot->recounts_done < slot->recounts_wanted;
 	queue = slot->queue;
 	slot_release(slot);
 
-	if (notices & NOTICE_REWRITTEN)
+	if (notes & NOTE_REWRITTEN)
 	{
 		recount_reset(&live->recount);
 		space_reset(&live->space);
@@ -188,11 +188,11 @@ live_stream_look(Oid stream)
 		describe_new_runs(live, queue, engine_arrive);
 
 	/* A load that is being put off because the stream is locked keeps its time. */
-	if ((notices & NOTICE_CHANGED) && live->chore_at[CHORE_LOAD] == DT_NOEND)
-		chore_by(live, CHORE_LOAD, DT_NOBEGIN);
-	if (recount && live->def && live->chore_at[CHORE_RECOUNT] == DT_NOEND)
-		chore_by(live, CHORE_RECOUNT, live->queue_unknown ? 0 : live->recount_not_before);
-	if (notices != 0)
+	if ((notes & NOTE_CHANGED) && live->task_at[TASK_RELOAD] == DT_NOEND)
+		upkeep_by(live, TASK_RELOAD, DT_NOBEGIN);
+	if (recount && live->def && live->task_at[TASK_RECOUNT] == DT_NOEND)
+		upkeep_by(live, TASK_RECOUNT, live->queue_unknown ? 0 : live->recount_not_before);
+	if (notes != 0)
 		live_stream_update_readiness(live);
 }
 
@@ -242,7 +242,7 @@ live_stream_review_hold(LiveStream *live)
 void
 live_stream_publish(const LiveStream *live, StreamSlot *slot)
 {
-	bool backed_off = live->hold == STREAM_IS_RUNNING && live->setbacks.in_a_row > 0;
+	bool backed_off = live->hold == STREAM_IS_RUNNING && live->backoff.in_a_row > 0;
 
 	slot->state = backed_off ? STREAM_IS_BACKED_OFF : live->hold;
 	slot->due_from = live->due_from;
@@ -274,7 +274,7 @@ partner_is_here(Oid partner)
 
 	if (worker > this_worker.number)
 	{
-		slot->notices |= NOTICE_CHANGED;
+		slot->notes |= NOTE_CHANGED;
 		slot_tell_worker(slot, true);
 	}
 	slot_release(slot);
@@ -310,7 +310,7 @@ live_stream_open(LiveStream *live, bool *stale)
 
 	prepared_resolve();
 	slot = slot_acquire(live->stream);
-	*stale = slot->notices != 0;
+	*stale = slot->notes != 0;
 	slot_release(slot);
 	if (*stale)
 		return NULL;
@@ -321,7 +321,7 @@ live_stream_open(LiveStream *live, bool *stale)
 	if (stream == NULL)
 	{
 		*stale = true;
-		chore_by(live, CHORE_LOAD, DT_NOBEGIN);
+		upkeep_by(live, TASK_RELOAD, DT_NOBEGIN);
 		live_stream_update_readiness(live);
 	}
 	return stream;

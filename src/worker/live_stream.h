@@ -17,16 +17,16 @@
 #include "worker/crash_watch.h"
 
 /* A stream's work besides its batches. */
-typedef enum Chore
+typedef enum UpkeepTask
 {
-	CHORE_LOAD,    /* read its definition */
-	CHORE_RECOUNT, /* because something is known to be amiss */
-	CHORE_UPKEEP,  /* of its queries */
-	CHORE_RECLAIM,
-	CHORE_SHRINK,
-	CHORE_SWEEP, /* a recount in case something is */
-	CHORES
-} Chore;
+	TASK_RELOAD,  /* read its definition */
+	TASK_RECOUNT, /* because something is known to be amiss */
+	TASK_QUERIES, /* of its queries */
+	TASK_RECLAIM,
+	TASK_SHRINK,
+	TASK_SWEEP, /* a recount in case something is */
+	UPKEEP_TASKS
+} UpkeepTask;
 
 typedef struct LiveQuery
 {
@@ -37,14 +37,14 @@ typedef struct LiveQuery
 } LiveQuery;
 
 /* What follows from batches that were rolled back.  All zeroes is a clean record. */
-typedef struct Setbacks
+typedef struct Backoff
 {
 	int in_a_row;
 	int lone_row_timeouts;
 	TimestampTz retry_at;
 	int64 most_rows;   /* in a batch, or 0 */
 	int32 stuck_query; /* that the next row is to be a dead letter of, or 0 */
-} Setbacks;
+} Backoff;
 
 typedef struct LiveStream
 {
@@ -65,20 +65,20 @@ typedef struct LiveStream
 	Flow *flow;
 	RunCursor seen; /* the engine knows of the runs before this */
 	TimestampTz last_arrival;
-	Setbacks setbacks;
-	DeathWatch deaths;
+	Backoff backoff;
+	CrashWatch crash_watch;
 
-	Filter *filter;
+	UpdateFilter *filter;
 	Space space;
 	int64 reclaim_pages; /* at a time; keeps pace with the batches */
 	Recount recount;
 	bool queue_unknown; /* its table has rows that precede those in the queue */
 	TimestampTz recount_not_before;
 
-	TimestampTz chore_at[CHORES];
-	int chore_failures;
-	TimestampTz next_chore_at;
-	pairingheap_node by_chore; /* while next_chore_at is not DT_NOEND */
+	TimestampTz task_at[UPKEEP_TASKS];
+	int task_failures;
+	TimestampTz next_task_at;
+	pairingheap_node by_task; /* while next_task_at is not DT_NOEND */
 
 	bool watched;
 	bool resting;        /* nothing has arrived since its status was last published */

@@ -70,7 +70,7 @@ start(void)
 	if (this_worker.engine == NULL)
 		ereport(ERROR, errcode(ERRCODE_OUT_OF_MEMORY), errmsg("out of memory"));
 	cpu_apply_settings();
-	deaths_install();
+	crash_watch_install();
 	if (!guard_run(&guard, take_stock, NULL))
 	{
 		guard_log(&guard, "list the streams");
@@ -95,7 +95,7 @@ reload_settings(void)
 		LiveStream *live = lfirst(cell);
 
 		if (live->def && live->dead_letters > 0)
-			chore_by(live, CHORE_LOAD, DT_NOBEGIN);
+			upkeep_by(live, TASK_RELOAD, DT_NOBEGIN);
 	}
 }
 
@@ -114,12 +114,12 @@ handle_signals(void)
 	MemoryContextSwitchTo(context);
 }
 
-/* Some commit's notices were lost, and there is no telling whose. */
+/* Some commit's notes were lost, and there is no telling whose. */
 static void
-recover_lost_notices(void)
+recover_lost_notes(void)
 {
 	static uint32 known;
-	uint32 lost = pg_atomic_read_u32(&shared_database()->lost_notices);
+	uint32 lost = pg_atomic_read_u32(&shared_database()->lost_notes);
 	Guard guard = guard_for(InvalidOid);
 	ListCell *cell;
 
@@ -127,7 +127,7 @@ recover_lost_notices(void)
 		return;
 	known = lost;
 	foreach (cell, slot_streams(this_worker.number))
-		slot_announce(lfirst_oid(cell), NOTICE_CHANGED | NOTICE_CHANNEL | NOTICE_RECOUNT, NULL, 0);
+		slot_announce(lfirst_oid(cell), NOTE_CHANGED | NOTE_CHANNEL | NOTE_RECOUNT, NULL, 0);
 }
 
 static bool
@@ -143,7 +143,7 @@ make_round(void)
 	Guard guard = guard_for(InvalidOid);
 
 	worker_yield_database();
-	recover_lost_notices();
+	recover_lost_notes();
 
 	/* Any guarded transaction notices that the extension has been dropped. */
 	if (++rounds % ROUNDS_PER_EXTENSION_CHECK == 0)
@@ -178,9 +178,9 @@ take_turn(TimestampTz now)
 	}
 
 	live_streams_read_news(false);
-	if (chores_next_at() <= now)
+	if (upkeep_next_at() <= now)
 	{
-		chores_run(GetCurrentTimestamp());
+		upkeep_run(GetCurrentTimestamp());
 		next = now;
 	}
 
@@ -198,7 +198,7 @@ take_turn(TimestampTz now)
 		batch_run(&decision);
 		return now;
 	}
-	next = Min(Min(next, decision.wake_us), Min(round_at, chores_next_at()));
+	next = Min(Min(next, decision.wake_us), Min(round_at, upkeep_next_at()));
 	return tick_at > now ? Min(next, tick_at) : next;
 }
 

@@ -3,7 +3,7 @@
  *		Reads a stream's definition and queries into the worker.
  *
  * A change of definition holds the batch lock from before its commit until after its
- * notice.  With that lock, then, what is read is current and the notice can be cleared.
+ * note.  With that lock, then, what is read is current and the note can be cleared.
  */
 #include "postgres.h"
 
@@ -99,40 +99,40 @@ take_over(LiveStream *live)
 	if (slot.status.rows_per_s > 0 || slot.status.shed_factor > 0)
 		status_watch(live);
 	if (slot.ignored_cancel)
-		setback_stubborn(live);
+		backoff_stubborn(live);
 	live_stream_redescribe(live);
 }
 
-LoadOutcome
-load_stream(LiveStream *live)
+ReloadOutcome
+reload_stream(LiveStream *live)
 {
 	bool first = live->def == NULL;
 	StreamSlot *slot;
 
 	if (!try_lock_batches(live->stream))
-		return LOAD_LOCKED;
+		return RELOAD_LOCKED;
 	prepared_resolve();
 	forget_old_queries(live);
 	if (!is_stream(live->stream) || get_rel_name(live->stream) == NULL)
 	{
 		slot_remove(live->stream);
-		deaths_forget(&live->deaths, live->stream);
-		return LOAD_NO_STREAM;
+		crash_watch_forget(&live->crash_watch, live->stream);
+		return RELOAD_NO_STREAM;
 	}
 	if (first && restore_under_way())
-		return LOAD_LOCKED;
+		return RELOAD_LOCKED;
 
 	replace_definition(live);
-	live->setbacks = (Setbacks){0};
+	live->backoff = (Backoff){0};
 	if (first)
 		take_over(live);
 	live_stream_review_hold(live);
 	reservations_load(live);
 
 	slot = slot_acquire(live->stream);
-	slot->notices &= ~NOTICE_CHANGED;
+	slot->notes &= ~NOTE_CHANGED;
 	slot->ignored_cancel &= first;
 	live_stream_publish(live, slot);
 	slot_release(slot);
-	return LOAD_DONE;
+	return RELOAD_DONE;
 }

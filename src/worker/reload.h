@@ -7,14 +7,14 @@
 
 #include "worker/live_stream.h"
 
-typedef enum LoadOutcome
+typedef enum ReloadOutcome
 {
-	LOAD_DONE,
-	LOAD_LOCKED,
-	LOAD_NO_STREAM /* its slot has been removed; forget it */
-} LoadOutcome;
+	RELOAD_DONE,
+	RELOAD_LOCKED,
+	RELOAD_NO_STREAM /* its slot has been removed; forget it */
+} ReloadOutcome;
 
 /* Needs a transaction, and writes nothing. */
-extern LoadOutcome load_stream(LiveStream *live);
+extern ReloadOutcome reload_stream(LiveStream *live);
 
 #endif

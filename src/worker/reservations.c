@@ -38,7 +38,7 @@ flag_slot(Oid stream, bool wanted)
 		return;
 	if (wanted && !slot->reserved && slot->worker != this_worker.number)
 	{
-		slot->notices |= NOTICE_CHANGED;
+		slot->notes |= NOTE_CHANGED;
 		slot_tell_worker(slot, true);
 	}
 	slot->reserved = wanted;

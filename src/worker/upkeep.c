@@ -2,8 +2,8 @@
  * upkeep.c
  *		Schedules and does each stream's work besides its batches.
  *
- * Each chore is a short transaction that waits for no lock.  One that cannot be done
- * is put off, for longer each time, and the stream's other chores go on.
+ * Each task is a short transaction that waits for no lock.  One that cannot be done
+ * is put off, for longer each time, and the stream's other tasks go on.
  */
 #include "postgres.h"
 
@@ -41,7 +41,7 @@
 typedef struct Job
 {
 	LiveStream *live;
-	Chore chore;
+	UpkeepTask task;
 	TimestampTz started;
 	TimestampTz again_at; /* if it succeeds */
 	bool locked;
@@ -52,67 +52,67 @@ static int
 compare_times(const pairingheap_node *a, const pairingheap_node *b, void *argument)
 {
 	return timestamp_cmp_internal(
-		pairingheap_const_container(LiveStream, by_chore, b)->next_chore_at,
-		pairingheap_const_container(LiveStream, by_chore, a)->next_chore_at);
+		pairingheap_const_container(LiveStream, by_task, b)->next_task_at,
+		pairingheap_const_container(LiveStream, by_task, a)->next_task_at);
 }
 
 static pairingheap agenda = {.ph_compare = compare_times};
 
-static Chore
-first_chore(const LiveStream *live)
+static UpkeepTask
+first_task(const LiveStream *live)
 {
 	int first = 0;
 
-	for (int chore = 1; chore < CHORES; chore++)
-		if (live->chore_at[chore] < live->chore_at[first])
-			first = chore;
-	return (Chore) first;
+	for (int task = 1; task < UPKEEP_TASKS; task++)
+		if (live->task_at[task] < live->task_at[first])
+			first = task;
+	return (UpkeepTask) first;
 }
 
 void
-chores_cancel(LiveStream *live)
+upkeep_cancel(LiveStream *live)
 {
-	if (live->next_chore_at != DT_NOEND)
-		pairingheap_remove(&agenda, &live->by_chore);
-	live->next_chore_at = DT_NOEND;
+	if (live->next_task_at != DT_NOEND)
+		pairingheap_remove(&agenda, &live->by_task);
+	live->next_task_at = DT_NOEND;
 }
 
 static void
-set_time(LiveStream *live, Chore chore, TimestampTz at)
+set_time(LiveStream *live, UpkeepTask task, TimestampTz at)
 {
-	live->chore_at[chore] = at;
-	chores_cancel(live);
-	live->next_chore_at = live->chore_at[first_chore(live)];
-	if (live->next_chore_at != DT_NOEND)
-		pairingheap_add(&agenda, &live->by_chore);
+	live->task_at[task] = at;
+	upkeep_cancel(live);
+	live->next_task_at = live->task_at[first_task(live)];
+	if (live->next_task_at != DT_NOEND)
+		pairingheap_add(&agenda, &live->by_task);
 }
 
 void
-chore_by(LiveStream *live, Chore chore, TimestampTz at)
+upkeep_by(LiveStream *live, UpkeepTask task, TimestampTz at)
 {
-	if (at < live->chore_at[chore])
-		set_time(live, chore, at);
+	if (at < live->task_at[task])
+		set_time(live, task, at);
 }
 
 TimestampTz
-chores_next_at(void)
+upkeep_next_at(void)
 {
 	if (pairingheap_is_empty(&agenda))
 		return DT_NOEND;
-	return pairingheap_container(LiveStream, by_chore, pairingheap_first(&agenda))->next_chore_at;
+	return pairingheap_container(LiveStream, by_task, pairingheap_first(&agenda))->next_task_at;
 }
 
 /* While a backlog drains and nothing arrives, nobody needs the space, so the rows go first. */
 static void
 plan_reclaim(LiveStream *live, int64 backlog_rows, TimestampTz now)
 {
-	if (space_has_work(&live->space, false) && live->chore_at[CHORE_RECLAIM] == DT_NOEND &&
+	if (space_has_work(&live->space, false) && live->task_at[TASK_RECLAIM] == DT_NOEND &&
 		(backlog_rows == 0 || now - live->last_arrival < QUIET_US))
-		set_time(live, CHORE_RECLAIM, now);
+		set_time(live, TASK_RECLAIM, now);
 }
 
 void
-chores_after_batch(LiveStream *live, int64 pages, int64 backlog_rows, TimestampTz now)
+upkeep_after_batch(LiveStream *live, int64 pages, int64 backlog_rows, TimestampTz now)
 {
 	ListCell *cell;
 
@@ -126,7 +126,7 @@ chores_after_batch(LiveStream *live, int64 pages, int64 backlog_rows, TimestampT
 			continue;
 		query->upkeep_at =
 			query->upkeep_at == DT_NOEND ? now : Min(query->upkeep_at, now + UPKEEP_AFTER_BATCH_US);
-		chore_by(live, CHORE_UPKEEP, query->upkeep_at);
+		upkeep_by(live, TASK_QUERIES, query->upkeep_at);
 	}
 }
 
@@ -151,19 +151,19 @@ do_recount(Job *job, Relation stream)
 		live_stream_redescribe(live);
 	if (!done)
 	{
-		if (job->chore == CHORE_RECOUNT)
+		if (job->task == TASK_RECOUNT)
 			job->again_at = now;
-		chore_by(live, CHORE_RECOUNT, now);
+		upkeep_by(live, TASK_RECOUNT, now);
 		return;
 	}
 	recount_reset(&live->recount);
 	live->queue_unknown = false;
 	live->recount_not_before = now + Max(MS, took_us * RECOUNT_REST);
 	plan_reclaim(live, 0, now);
-	if (job->chore == CHORE_SWEEP)
+	if (job->task == TASK_SWEEP)
 		job->again_at = next_sweep_at(now, took_us);
 	else
-		set_time(live, CHORE_SWEEP, next_sweep_at(now, took_us));
+		set_time(live, TASK_SWEEP, next_sweep_at(now, took_us));
 }
 
 /* A recount stops the stream's batches, so a sweep leaves a busy or a large one alone. */
@@ -235,7 +235,7 @@ do_reclaim(Job *job, Relation stream)
 	else if (space_has_work(&live->space, quiet))
 		job->again_at = GetCurrentTimestamp();
 	else
-		chore_by(live, CHORE_SHRINK, job->started + QUIET_US);
+		upkeep_by(live, TASK_SHRINK, job->started + QUIET_US);
 }
 
 /* Even a failed try for the exclusive lock takes a transaction ID, and a dump can last hours. */
@@ -261,7 +261,7 @@ do_shrink(Job *job, Relation stream)
 	else if (!space_is_large(stream))
 		return;
 	else if (space_dead_pages(&live->space) > 0)
-		chore_by(live, CHORE_RECLAIM, job->started);
+		upkeep_by(live, TASK_RECLAIM, job->started);
 	else if (others_hold(stream))
 		job->again_at = job->started + QUIET_US;
 	else if (space_shrink(&live->space, stream))
@@ -275,12 +275,12 @@ do_job(void *argument)
 	Relation stream;
 	bool stale;
 
-	if (job->chore == CHORE_LOAD)
+	if (job->task == TASK_RELOAD)
 	{
-		LoadOutcome outcome = load_stream(job->live);
+		ReloadOutcome outcome = reload_stream(job->live);
 
-		job->locked = outcome == LOAD_LOCKED;
-		job->gone = outcome == LOAD_NO_STREAM;
+		job->locked = outcome == RELOAD_LOCKED;
+		job->gone = outcome == RELOAD_NO_STREAM;
 		return true;
 	}
 
@@ -288,13 +288,13 @@ do_job(void *argument)
 	job->locked = stream == NULL;
 	if (stream == NULL)
 		return true;
-	if (job->chore == CHORE_RECOUNT)
+	if (job->task == TASK_RECOUNT)
 		do_recount(job, stream);
-	else if (job->chore == CHORE_UPKEEP)
+	else if (job->task == TASK_QUERIES)
 		do_upkeep(job);
-	else if (job->chore == CHORE_RECLAIM)
+	else if (job->task == TASK_RECLAIM)
 		do_reclaim(job, stream);
-	else if (job->chore == CHORE_SHRINK)
+	else if (job->task == TASK_SHRINK)
 		do_shrink(job, stream);
 	else
 		do_sweep(job, stream);
@@ -307,9 +307,9 @@ put_off(const Job *job, const Guard *guard)
 {
 	LiveStream *live = job->live;
 	bool lock = guard->error == NULL || guard->error->sqlerrcode == ERRCODE_LOCK_NOT_AVAILABLE;
-	int64 wait_us = (MS / 2) << Min(live->chore_failures, 16);
+	int64 wait_us = (MS / 2) << Min(live->task_failures, 16);
 
-	live->chore_failures++;
+	live->task_failures++;
 	if (guard->error == NULL)
 		wait_us = Min(wait_us, 100 * MS);
 	else if (lock)
@@ -319,19 +319,19 @@ put_off(const Job *job, const Guard *guard)
 		wait_us += guard->timed_out ? 4 * guard->timeout_us : 1000 * MS;
 		guard_log(guard, "look after a stream");
 	}
-	if (guard->error && (job->chore == CHORE_RECOUNT || job->chore == CHORE_SWEEP))
+	if (guard->error && (job->task == TASK_RECOUNT || job->task == TASK_SWEEP))
 		recount_reset(&live->recount);
-	set_time(live, job->chore, GetCurrentTimestamp() + wait_us);
+	set_time(live, job->task, GetCurrentTimestamp() + wait_us);
 }
 
 static void
-run_chore(LiveStream *live, TimestampTz now)
+run_task(LiveStream *live, TimestampTz now)
 {
-	Job job = {.live = live, .chore = first_chore(live), .started = now, .again_at = DT_NOEND};
+	Job job = {.live = live, .task = first_task(live), .started = now, .again_at = DT_NOEND};
 	Guard guard = guard_for(live->stream);
 	bool done;
 
-	if (job.chore == CHORE_UPKEEP)
+	if (job.task == TASK_QUERIES)
 		guard.timeout_us = Max(live->def->qos.batch_timeout_us, 1000 * MS);
 	done = guard_run(&guard, do_job, &job) && !job.locked;
 	if (job.gone)
@@ -342,15 +342,15 @@ run_chore(LiveStream *live, TimestampTz now)
 
 	if (done)
 	{
-		live->chore_failures = 0;
-		set_time(live, job.chore, job.again_at);
+		live->task_failures = 0;
+		set_time(live, job.task, job.again_at);
 	}
 	else
 		put_off(&job, &guard);
-	if (done && job.chore == CHORE_LOAD)
+	if (done && job.task == TASK_RELOAD)
 	{
-		chore_by(live, CHORE_UPKEEP, now);
-		chore_by(live, CHORE_SWEEP, next_sweep_at(now, 0));
+		upkeep_by(live, TASK_QUERIES, now);
+		upkeep_by(live, TASK_SWEEP, next_sweep_at(now, 0));
 		if (balance_follow_joins(live))
 			return;
 	}
@@ -359,18 +359,18 @@ run_chore(LiveStream *live, TimestampTz now)
 }
 
 void
-chores_run(TimestampTz now)
+upkeep_run(TimestampTz now)
 {
 	TimestampTz started = now;
 	TimestampTz until;
 
-	if (chores_next_at() > now)
+	if (upkeep_next_at() > now)
 		return;
 	until = now + Min(TURN_US, engine_slack_us(this_worker.engine, now));
 	do
 	{
-		run_chore(pairingheap_container(LiveStream, by_chore, pairingheap_first(&agenda)), now);
+		run_task(pairingheap_container(LiveStream, by_task, pairingheap_first(&agenda)), now);
 		now = GetCurrentTimestamp();
-	} while (chores_next_at() <= started && now < until);
+	} while (upkeep_next_at() <= started && now < until);
 	engine_overhead(this_worker.engine, now - started);
 }

@@ -7,16 +7,16 @@
 
 #include "worker/live_stream.h"
 
-/* Has the chore done by that time, if it is not due sooner. */
-extern void chore_by(LiveStream *live, Chore chore, TimestampTz at);
-extern void chores_cancel(LiveStream *live);
+/* Has the task done by that time, if it is not due sooner. */
+extern void upkeep_by(LiveStream *live, UpkeepTask task, TimestampTz at);
+extern void upkeep_cancel(LiveStream *live);
 
 /* Schedules what a batch, which emptied so many pages, gives rise to. */
-extern void chores_after_batch(LiveStream *live, int64 pages, int64 backlog_rows, TimestampTz now);
+extern void upkeep_after_batch(LiveStream *live, int64 pages, int64 backlog_rows, TimestampTz now);
 
-extern TimestampTz chores_next_at(void);
+extern TimestampTz upkeep_next_at(void);
 
-/* Does due chores for as long as the streams can spare, and at least one. */
-extern void chores_run(TimestampTz now);
+/* Does due tasks for as long as the streams can spare, and at least one. */
+extern void upkeep_run(TimestampTz now);
 
 #endif
