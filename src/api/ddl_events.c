@@ -23,7 +23,7 @@
 #include "api/stream_options.h"
 #include "base/identity.h"
 #include "base/locks.h"
-#include "catalog/catalog.h"
+#include "catalog/access.h"
 #include "join/window.h"
 #include "query/query.h"
 #include "shmem/commit_note.h"

@@ -17,7 +17,7 @@
 #include "api/args.h"
 #include "api/idle_snapshot.h"
 #include "base/limits.h"
-#include "catalog/catalog.h"
+#include "catalog/access.h"
 #include "catalog/reservation_catalog.h"
 #include "catalog/stream_catalog.h"
 #include "shmem/commit_note.h"

@@ -16,7 +16,7 @@
 #include "api/result_rows.h"
 #include "base/limits.h"
 #include "base/settings.h"
-#include "catalog/catalog.h"
+#include "catalog/access.h"
 #include "catalog/query_catalog.h"
 #include "catalog/reservation_catalog.h"
 #include "catalog/stream_catalog.h"

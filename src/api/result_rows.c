@@ -9,7 +9,7 @@
 #include "utils/timestamp.h"
 
 #include "api/result_rows.h"
-#include "catalog/catalog.h"
+#include "catalog/access.h"
 
 ResultRows *
 result_begin(FunctionCallInfo fcinfo)

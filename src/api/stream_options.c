@@ -15,7 +15,7 @@
 #include "utils/timestamp.h"
 
 #include "api/stream_options.h"
-#include "catalog/catalog.h"
+#include "catalog/access.h"
 #include "shmem/events.h"
 #include "stream/columns.h"
 

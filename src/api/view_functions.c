@@ -16,7 +16,7 @@
 #include "utils/timestamp.h"
 #include "utils/typcache.h"
 
-#include "catalog/catalog.h"
+#include "catalog/access.h"
 #include "view/aggregate.h"
 #include "view/layout.h"
 #include "view/row_window.h"

@@ -11,7 +11,7 @@
 #include "utils/lsyscache.h"
 
 #include "base/identity.h"
-#include "catalog/catalog.h"
+#include "catalog/access.h"
 
 Identity
 identity_enter(Oid role, ArrayType *settings)

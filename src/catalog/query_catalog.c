@@ -22,7 +22,7 @@
 #include "utils/varlena.h"
 
 #include "base/locks.h"
-#include "catalog/catalog.h"
+#include "catalog/access.h"
 #include "catalog/query_catalog.h"
 #include "shmem/blob.h"
 #include "shmem/commit_note.h"

@@ -12,7 +12,7 @@
 #include "catalog/indexing.h"
 #include "utils/timestamp.h"
 
-#include "catalog/catalog.h"
+#include "catalog/access.h"
 #include "catalog/reservation_catalog.h"
 #include "shmem/blob.h"
 #include "shmem/commit_note.h"

@@ -16,7 +16,7 @@
 #include "utils/rel.h"
 #include "utils/timestamp.h"
 
-#include "catalog/catalog.h"
+#include "catalog/access.h"
 #include "catalog/reservation_catalog.h"
 #include "catalog/stream_catalog.h"
 #include "shmem/commit_note.h"

@@ -23,7 +23,7 @@
 
 #include "base/settings.h"
 #include "base/subtransaction.h"
-#include "catalog/catalog.h"
+#include "catalog/access.h"
 #include "stream/dead_letter.h"
 
 #define TAKE_ROWS 5000

@@ -18,7 +18,7 @@
 #include "utils/timestamp.h"
 
 #include "base/subtransaction.h"
-#include "catalog/catalog.h"
+#include "catalog/access.h"
 #include "worker/guard.h"
 #include "worker/worker.h"
 

@@ -23,7 +23,7 @@
 #include "utils/guc.h"
 #include "utils/timestamp.h"
 
-#include "catalog/catalog.h"
+#include "catalog/access.h"
 #include "catalog/stream_catalog.h"
 #include "shmem/commit_note.h"
 #include "shmem/shared.h"

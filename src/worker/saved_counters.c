@@ -18,7 +18,7 @@
 #include "pgstat.h"
 #include "storage/fd.h"
 
-#include "catalog/catalog.h"
+#include "catalog/access.h"
 #include "shmem/blob.h"
 #include "shmem/events.h"
 #include "shmem/query_counters.h"

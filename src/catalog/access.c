@@ -1,5 +1,5 @@
 /*
- * catalog.c
+ * access.c
  *		Access to the extension's own tables.
  */
 #include "postgres.h"
@@ -22,7 +22,7 @@
 #include "utils/syscache.h"
 #include "utils/timestamp.h"
 
-#include "catalog/catalog.h"
+#include "catalog/access.h"
 
 #define CATALOG_SCHEMA "dsqos"
 

@@ -1,12 +1,12 @@
 /*
- * catalog.h
+ * access.h
  *		Access to the extension's own tables.
  *
  * They are read and written as the server treats its catalogs: directly, with no
  * check of rights, and under a snapshot that sees every commit so far.
  */
-#ifndef DSQOS_CATALOG_CATALOG_H
-#define DSQOS_CATALOG_CATALOG_H
+#ifndef DSQOS_CATALOG_ACCESS_H
+#define DSQOS_CATALOG_ACCESS_H
 
 #include "access/genam.h"
 #include "datatype/timestamp.h"
