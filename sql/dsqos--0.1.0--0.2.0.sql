@@ -1,0 +1,1 @@
+\echo Use "ALTER EXTENSION dsqos UPDATE" to load this file. \quit
