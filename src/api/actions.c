@@ -89,7 +89,7 @@ dsqos_create_action(PG_FUNCTION_ARGS)
 	definition_store(&def, query);
 	window_rebuild(&def, query, false);
 	query_catalog_insert(&def);
-	definition_try(&def);
+	query_try(&def);
 	PG_RETURN_VOID();
 }
 

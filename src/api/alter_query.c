@@ -12,6 +12,7 @@
 #include "utils/timestamp.h"
 
 #include "api/args.h"
+#include "catalog/query_function.h"
 #include "join/window.h"
 #include "query/definition.h"
 #include "query/query.h"
@@ -125,7 +126,7 @@ change_retention(FunctionCallInfo fcinfo, QueryDef *def)
 static void
 redefine_action(QueryDef *def, const Query *new_query, bool keep)
 {
-	const Query *query = new_query ? new_query : definition_load(def);
+	const Query *query = new_query ? new_query : query_function_load(def);
 
 	definition_check(def, query);
 	definition_lock(def);
@@ -143,20 +144,6 @@ change_owner(QueryDef *def, Oid owner)
 	CommandCounterIncrement();
 }
 
-/* The first look is so that a stranger takes no lock; the last sees what the locks waited for. */
-static QueryDef *
-lock_own_query(const char *name)
-{
-	definition_require_owner(query_catalog_lookup(name, false));
-	definition_lock_all();
-
-	QueryDef *def = query_catalog_lookup(name, false);
-
-	definition_require_owner(def);
-	definition_lock(def);
-	return def;
-}
-
 PG_FUNCTION_INFO_V1(dsqos_alter_query);
 Datum
 dsqos_alter_query(PG_FUNCTION_ARGS)
@@ -164,7 +151,7 @@ dsqos_alter_query(PG_FUNCTION_ARGS)
 	PreventCommandIfReadOnly("dsqos.alter_query()");
 
 	bool keep = keeps_results(fcinfo);
-	const QueryDef *old = lock_own_query(arg_text(fcinfo, ARG_NAME, "name"));
+	const QueryDef *old = definition_lock_own(arg_text(fcinfo, ARG_NAME, "name"), QUERY_TO_CHANGE);
 	QueryDef def = *old;
 	Query *query = NULL;
 
@@ -191,7 +178,7 @@ dsqos_alter_query(PG_FUNCTION_ARGS)
 	def.failure_state = def.failure = NULL;
 	query_catalog_update(&def);
 	query_forget(def.id);
-	definition_try(&def);
+	query_try(&def);
 	if (query && OidIsValid(def.view))
 		view_warn_if_shed(&def);
 	PG_RETURN_VOID();

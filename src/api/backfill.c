@@ -8,6 +8,7 @@
 #include "postgres.h"
 
 #include "access/table.h"
+#include "base/clock.h"
 #include "catalog/pg_type.h"
 #include "executor/executor.h"
 #include "executor/spi.h"
@@ -215,7 +216,7 @@ feed_row(Feed *feed, HeapTuple tuple, TimestampTz arrival)
 static void
 feed_all(Feed *feed, Portal cursor)
 {
-	TimestampTz arrival = GetCurrentTimestamp();
+	TimestampTz arrival = clock_now();
 	uint64 fetched;
 
 	do
@@ -232,28 +233,6 @@ feed_all(Feed *feed, Portal cursor)
 	run_batch(feed);
 }
 
-static QueryDef *
-lock_own_query(const char *name)
-{
-	QueryDef *def = query_catalog_lookup(name, false);
-
-	for (;;)
-	{
-		List *locked = def->sources;
-
-		definition_require_owner(def);
-		definition_lock(def);
-
-		/* It may have been altered while we waited. */
-		def = query_catalog_lookup(name, false);
-		if (equal(def->sources, locked))
-		{
-			definition_require_owner(def);
-			return def;
-		}
-	}
-}
-
 PG_FUNCTION_INFO_V1(dsqos_backfill);
 Datum
 dsqos_backfill(PG_FUNCTION_ARGS)
@@ -261,7 +240,7 @@ dsqos_backfill(PG_FUNCTION_ARGS)
 	PreventCommandIfReadOnly("dsqos.backfill()");
 
 	const char *sql = arg_text(fcinfo, 1, "sql");
-	Feed feed = {.def = lock_own_query(arg_text(fcinfo, 0, "name"))};
+	Feed feed = {.def = definition_lock_own(arg_text(fcinfo, 0, "name"), QUERY_TO_RUN)};
 
 	SPI_connect();
 

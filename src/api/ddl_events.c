@@ -21,8 +21,10 @@
 #include "utils/rel.h"
 
 #include "api/stream_options.h"
+#include "base/extension.h"
 #include "base/identity.h"
 #include "base/locks.h"
+#include "base/values.h"
 #include "catalog/access.h"
 #include "join/window.h"
 #include "query/query.h"
@@ -115,7 +117,7 @@ dsqos_on_drop(PG_FUNCTION_ARGS)
 	ListCell *query;
 
 	command_of(fcinfo);
-	if (IsBinaryUpgrade || !OidIsValid(catalog_relation("stream")))
+	if (IsBinaryUpgrade || !OidIsValid(extension_relation("stream")))
 		PG_RETURN_VOID();
 	foreach (cell, dropped_objects())
 	{
@@ -242,7 +244,7 @@ dsqos_on_restore(PG_FUNCTION_ARGS)
 	Datum stream;
 
 	if (!CALLED_AS_TRIGGER(fcinfo) || !TRIGGER_FIRED_FOR_ROW(fired->tg_event) ||
-		RelationGetRelid(fired->tg_relation) != catalog_relation("stream"))
+		RelationGetRelid(fired->tg_relation) != extension_relation("stream"))
 		ereport(ERROR, errcode(ERRCODE_E_R_I_E_TRIGGER_PROTOCOL_VIOLATED),
 				errmsg("this function can only be called as the trigger of dsqos.stream"));
 	stream = heap_getattr(fired->tg_trigtuple, STREAM_RELATION + 1,

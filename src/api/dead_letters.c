@@ -86,17 +86,11 @@ PG_FUNCTION_INFO_V1(dsqos_retry);
 Datum
 dsqos_retry(PG_FUNCTION_ARGS)
 {
-	char *name = arg_text(fcinfo, 0, "name");
-	QueryDef *def = query_catalog_lookup(name, false);
-	Retry retry = {.context = CurrentMemoryContext};
-	ListCell *cell;
-
 	PreventCommandIfReadOnly("dsqos.retry()");
-	definition_require_owner(def);
-	definition_lock(def);
-	retry.def = def = query_catalog_lookup(name, false);
-	definition_require_owner(def);
-	retry.id_bound = dead_letter_id_bound();
+
+	QueryDef *def = definition_lock_own(arg_text(fcinfo, 0, "name"), QUERY_TO_RUN);
+	Retry retry = {.def = def, .id_bound = dead_letter_id_bound(), .context = CurrentMemoryContext};
+	ListCell *cell;
 
 	foreach (cell, def->sources)
 		retry_stream(&retry, lfirst_oid(cell));

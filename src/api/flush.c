@@ -8,6 +8,7 @@
 #include "postgres.h"
 
 #include "access/xlog.h"
+#include "base/clock.h"
 #include "miscadmin.h"
 #include "pgstat.h"
 #include "tcop/utility.h"
@@ -17,6 +18,7 @@
 #include "api/args.h"
 #include "api/idle_snapshot.h"
 #include "base/limits.h"
+#include "base/values.h"
 #include "catalog/access.h"
 #include "catalog/reservation_catalog.h"
 #include "catalog/stream_catalog.h"
@@ -141,7 +143,7 @@ static void
 check_time(const Flush *flush, const StreamSlot *slot)
 {
 	WorkerStatus worker = worker_status(worker_slot(slot ? slot->worker : 0));
-	TimestampTz now = GetCurrentTimestamp();
+	TimestampTz now = clock_now();
 
 	if (worker.no_slot && now >= Min(flush->give_up_at, flush->started + NO_SLOT_PATIENCE_US))
 		ereport(ERROR, errcode(ERRCODE_CONFIGURATION_LIMIT_EXCEEDED),
@@ -162,7 +164,7 @@ check_time(const Flush *flush, const StreamSlot *slot)
 static void
 pause_briefly(const Flush *flush)
 {
-	int64 waited_ms = (GetCurrentTimestamp() - flush->started) / 1000;
+	int64 waited_ms = (clock_now() - flush->started) / 1000;
 
 	if (flush->idle_snapshot)
 		snapshot_let_go();
@@ -239,7 +241,7 @@ wait_for_streams(const Flush *flush, List *waits)
 			if (!hurried[slot.worker])
 			{
 				worker_ensure(slot.worker);
-				worker_hurry(worker_slot(slot.worker), GetCurrentTimestamp() + HURRY_US);
+				worker_hurry(worker_slot(slot.worker), clock_now() + HURRY_US);
 			}
 			hurried[slot.worker] = true;
 			if (!checked)
@@ -305,7 +307,7 @@ Datum
 dsqos_flush(PG_FUNCTION_ARGS)
 {
 	Flush flush = {.named = PG_ARGISNULL(0) ? InvalidOid : arg_stream(fcinfo, 0),
-				   .started = GetCurrentTimestamp(),
+				   .started = clock_now(),
 				   .idle_snapshot = snapshot_is_idle(fcinfo)};
 	List *streams = streams_to_flush(flush.named);
 	List *waits;

@@ -7,6 +7,7 @@
 #include <math.h>
 
 #include "access/htup_details.h"
+#include "base/clock.h"
 #include "funcapi.h"
 #include "storage/lmgr.h"
 #include "utils/builtins.h"
@@ -16,6 +17,7 @@
 #include "api/result_rows.h"
 #include "base/limits.h"
 #include "base/settings.h"
+#include "base/values.h"
 #include "catalog/access.h"
 #include "catalog/query_catalog.h"
 #include "catalog/reservation_catalog.h"
@@ -283,7 +285,7 @@ dsqos_reservation_stats(PG_FUNCTION_ARGS)
 		result_int(rows, reservation->overflows);
 		result_int(rows, reservation->underflows);
 		result_int(rows, reservation->adaptations);
-		result_float(rows, reservation_robustness_s(reservation, GetCurrentTimestamp()));
+		result_float(rows, reservation_robustness_s(reservation, clock_now()));
 		result_text(rows, states[reservation->state]);
 		result_bool(rows, reservation->declared.paced);
 		result_interval(rows, reservation->terms.period_us, true);

@@ -9,6 +9,7 @@
 #include "utils/timestamp.h"
 
 #include "api/result_rows.h"
+#include "base/values.h"
 #include "catalog/access.h"
 
 ResultRows *

@@ -15,6 +15,7 @@
 #include "utils/timestamp.h"
 
 #include "api/stream_options.h"
+#include "base/values.h"
 #include "catalog/access.h"
 #include "shmem/events.h"
 #include "stream/columns.h"

@@ -7,6 +7,7 @@
 #include "postgres.h"
 
 #include "access/xlog.h"
+#include "base/clock.h"
 #include "catalog/pg_class.h"
 #include "miscadmin.h"
 #include "utils/acl.h"
@@ -167,7 +168,7 @@ put_stream(ResultRows *rows, const StreamDef *def)
 		oldest = slot_oldest_arrival(shared);
 		slot_release(shared);
 	}
-	now = GetCurrentTimestamp();
+	now = clock_now();
 
 	result_datum(rows, ObjectIdGetDatum(def->stream), true);
 	result_text(rows, state_name(def, &slot, has_query));

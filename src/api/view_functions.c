@@ -16,6 +16,7 @@
 #include "utils/timestamp.h"
 #include "utils/typcache.h"
 
+#include "base/extension.h"
 #include "catalog/access.h"
 #include "view/aggregate.h"
 #include "view/layout.h"
@@ -153,7 +154,7 @@ dsqos_finish_states_final(PG_FUNCTION_ARGS)
 static void
 require_trusted_input(void)
 {
-	if (!has_privs_of_role(GetUserId(), catalog_owner()))
+	if (!has_privs_of_role(GetUserId(), extension_owner()))
 		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
 				errmsg("permission denied to make a value of type dsqos.state"),
 				errdetail("Aggregates trust their stored states."),

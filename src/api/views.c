@@ -17,6 +17,7 @@
 #include "api/admission.h"
 #include "api/args.h"
 #include "query/definition.h"
+#include "query/query.h"
 #include "query/view_definition.h"
 
 enum
@@ -92,7 +93,7 @@ dsqos_create_view(PG_FUNCTION_ARGS)
 	admission_check(psprintf("view \"%s\"", def.name));
 	view_define(&def, query);
 	query_catalog_insert(&def);
-	definition_try(&def);
+	query_try(&def);
 	view_warn_if_shed(&def);
 	PG_RETURN_VOID();
 }
@@ -139,7 +140,7 @@ dsqos_follow_view_owner(PG_FUNCTION_ARGS)
 		definition_lock(def);
 		definition_set_owner(def, owner);
 		query_catalog_update(def);
-		definition_try(def);
+		query_try(def);
 	}
 	PG_RETURN_VOID();
 }

@@ -5,13 +5,15 @@
 #include "postgres.h"
 
 #include "catalog/namespace.h"
+#include "lib/stringinfo.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
 #include "utils/guc.h"
 #include "utils/lsyscache.h"
 
+#include "base/extension.h"
 #include "base/identity.h"
-#include "catalog/access.h"
+#include "base/values.h"
 
 Identity
 identity_enter(Oid role, ArrayType *settings)
@@ -32,7 +34,7 @@ identity_enter(Oid role, ArrayType *settings)
 Identity
 identity_enter_catalog(void)
 {
-	return identity_enter(catalog_owner(), NULL);
+	return identity_enter(extension_owner(), NULL);
 }
 
 void

@@ -43,12 +43,35 @@ lock_batches_of(List *streams)
 		lock_batches(lfirst_oid(cell));
 }
 
-bool
-try_lock_batches(Oid stream)
+static LOCKTAG
+batches_tag(Oid stream)
 {
 	LOCKTAG tag;
 
 	SET_LOCKTAG_OBJECT(tag, MyDatabaseId, RelationRelationId, stream, SUBID_BATCHES);
+	return tag;
+}
+
+bool
+batches_are_locked(List *streams)
+{
+	ListCell *cell;
+
+	foreach (cell, streams)
+	{
+		LOCKTAG tag = batches_tag(lfirst_oid(cell));
+
+		if (!compat_lock_held(&tag, ExclusiveLock))
+			return false;
+	}
+	return true;
+}
+
+bool
+try_lock_batches(Oid stream)
+{
+	LOCKTAG tag = batches_tag(stream);
+
 	if (LockAcquire(&tag, ExclusiveLock, false, true) == LOCKACQUIRE_NOT_AVAIL)
 		return false;
 	AcceptInvalidationMessages();

@@ -16,6 +16,9 @@ extern void lock_batches(Oid stream);
 extern void lock_batches_of(List *streams);
 extern bool try_lock_batches(Oid stream);
 
+/* For assertions: whether this transaction has the batch lock of each stream. */
+extern bool batches_are_locked(List *streams);
+
 /* Guards the query's catalog row. */
 extern void lock_query(int32 id);
 

@@ -4,8 +4,6 @@
  */
 #include "postgres.h"
 
-#include <math.h>
-
 #include "access/htup_details.h"
 #include "access/table.h"
 #include "access/xact.h"
@@ -22,44 +20,18 @@
 #include "utils/syscache.h"
 #include "utils/timestamp.h"
 
+#include "base/extension.h"
+#include "base/values.h"
 #include "catalog/access.h"
-
-#define CATALOG_SCHEMA "dsqos"
-
-Oid
-catalog_owner(void)
-{
-	HeapTuple tuple = SearchSysCache1(NAMESPACENAME, CStringGetDatum(CATALOG_SCHEMA));
-	Oid owner = InvalidOid;
-
-	if (HeapTupleIsValid(tuple))
-	{
-		owner = ((Form_pg_namespace) GETSTRUCT(tuple))->nspowner;
-		ReleaseSysCache(tuple);
-	}
-	return owner;
-}
-
-/*
- * Where the extension is absent, anybody could make a schema of its name.  Only
- * a superuser can add an access method, so that proves which schema this is.
- */
-Oid
-catalog_relation(const char *name)
-{
-	if (!SearchSysCacheExists1(AMNAME, CStringGetDatum("dsqos")))
-		return InvalidOid;
-	return get_relname_relid(name, get_namespace_oid(CATALOG_SCHEMA, true));
-}
 
 static Oid
 required_relation(const char *name)
 {
-	Oid relid = catalog_relation(name);
+	Oid relid = extension_relation(name);
 
 	if (!OidIsValid(relid))
 		ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
-				errmsg("relation \"%s.%s\" does not exist", CATALOG_SCHEMA, name),
+				errmsg("relation \"%s.%s\" does not exist", EXTENSION_SCHEMA, name),
 				errhint("Run CREATE EXTENSION dsqos in this database."));
 	return relid;
 }
@@ -164,64 +136,4 @@ int4_key(AttrNumber column, int32 value)
 
 	ScanKeyInit(&key, column, BTEqualStrategyNumber, F_INT4EQ, Int32GetDatum(value));
 	return key;
-}
-
-int64
-interval_to_us(const Interval *interval)
-{
-	const double bound_us = 1e18;
-	int64 days = (int64) interval->month * DAYS_PER_MONTH + interval->day;
-	double rough_us = (double) days * USECS_PER_DAY + (double) interval->time;
-
-	if (fabs(rough_us) > bound_us || fabs((double) interval->time) > bound_us)
-		return (int64) copysign(bound_us, rough_us);
-	return days * USECS_PER_DAY + interval->time;
-}
-
-Interval *
-interval_from_us(int64 us)
-{
-	Interval *interval = palloc0(sizeof(Interval));
-
-	interval->time = us;
-	return interval;
-}
-
-List *
-regclass_array_to_list(ArrayType *array)
-{
-	List *oids = NIL;
-	Datum *elements;
-	int count;
-
-	deconstruct_array(array, ARR_ELEMTYPE(array), sizeof(Oid), true, TYPALIGN_INT, &elements, NULL,
-					  &count);
-	for (int i = 0; i < count; i++)
-		oids = lappend_oid(oids, DatumGetObjectId(elements[i]));
-	return oids;
-}
-
-List *
-text_array_to_list(ArrayType *array)
-{
-	List *strings = NIL;
-	Datum *elements;
-	bool *nulls;
-	int count;
-
-	deconstruct_array(array, TEXTOID, -1, false, TYPALIGN_INT, &elements, &nulls, &count);
-	for (int i = 0; i < count; i++)
-		strings = lappend(strings, nulls[i] ? NULL : TextDatumGetCString(elements[i]));
-	return strings;
-}
-
-ArrayType *
-text_list_to_array(List *strings)
-{
-	Datum *elements = palloc(sizeof(Datum) * list_length(strings));
-	ListCell *cell;
-
-	foreach (cell, strings)
-		elements[foreach_current_index(cell)] = CStringGetTextDatum(lfirst(cell));
-	return construct_array(elements, list_length(strings), TEXTOID, -1, false, TYPALIGN_INT);
 }

@@ -21,10 +21,6 @@ typedef struct CatalogScan
 	HeapTuple tuple; /* the row that catalog_next() last returned */
 } CatalogScan;
 
-/* InvalidOid if the extension is not installed in this database. */
-extern Oid catalog_relation(const char *name);
-extern Oid catalog_owner(void);
-
 extern Relation catalog_open(const char *table, LOCKMODE mode);
 
 /* With no index, scans the whole table.  Keys name the table's columns. */
@@ -46,13 +42,5 @@ extern int64 catalog_us(const Datum *values, const bool *nulls, int column);
 
 extern ScanKeyData oid_key(AttrNumber column, Oid value);
 extern ScanKeyData int4_key(AttrNumber column, int32 value);
-
-/* A month is 30 days.  Saturates rather than overflows. */
-extern int64 interval_to_us(const Interval *interval);
-extern Interval *interval_from_us(int64 us);
-
-extern List *regclass_array_to_list(ArrayType *array);
-extern List *text_array_to_list(ArrayType *array); /* of char *; NULL for a null element */
-extern ArrayType *text_list_to_array(List *strings);
 
 #endif

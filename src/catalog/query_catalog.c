@@ -22,6 +22,7 @@
 #include "utils/varlena.h"
 
 #include "base/locks.h"
+#include "base/values.h"
 #include "catalog/access.h"
 #include "catalog/query_catalog.h"
 #include "shmem/blob.h"
@@ -102,6 +103,7 @@ decode(const QueryRow *row)
 	def->retain_column = catalog_text(row->values, row->nulls, QUERY_RETAIN_COLUMN);
 	def->failure_state = catalog_text(row->values, row->nulls, QUERY_FAILURE_STATE);
 	def->failure = catalog_text(row->values, row->nulls, QUERY_FAILURE);
+	def->layout = QUERY_LAYOUT_FIRST;
 	find_function(def);
 	return def;
 }

@@ -15,6 +15,13 @@
 
 #define STORE_SCHEMA "dsqos_store"
 
+/*
+ * What a query stores is derived from its statement, by rules that a later version may improve.
+ * So each query records the rules that it was created or last reset under.
+ */
+#define QUERY_LAYOUT_FIRST 1 /* that of 0.1.0, whose catalog has no column for it */
+#define QUERY_LAYOUT_NEWEST 1
+
 typedef struct QueryDef
 {
 	int32 id;
@@ -29,6 +36,7 @@ typedef struct QueryDef
 	int64 window_rows;
 	int64 retain_us;
 	char *retain_column;
+	int32 layout;        /* the QUERY_LAYOUT_* in which it stores its state */
 	char *failure_state; /* SQLSTATE and message while it is marked failed, else NULL */
 	char *failure;
 	Oid function; /* found by name, not stored; InvalidOid if it is gone */

@@ -9,9 +9,11 @@
 
 #include "access/table.h"
 #include "access/xact.h"
+#include "base/clock.h"
 #include "catalog/indexing.h"
 #include "utils/timestamp.h"
 
+#include "base/values.h"
 #include "catalog/access.h"
 #include "catalog/reservation_catalog.h"
 #include "shmem/blob.h"
@@ -81,7 +83,7 @@ decode(const Datum *values)
 	reservation = palloc0(sizeof(StreamReservation));
 	reservation->stream = stream;
 	reservation->granted_at = DatumGetTimestampTz(values[GRANT_AT]);
-	reservation_start(&reservation->current, &pipeline, &request, GetCurrentTimestamp());
+	reservation_start(&reservation->current, &pipeline, &request, clock_now());
 	return reservation;
 }
 
@@ -146,8 +148,7 @@ reservation_catalog_store(const Pipeline *pipeline, const Request *request)
 	Oid stream = pipeline->stages[0].id;
 	Datum grant[GRANT_COLUMNS] = {ObjectIdGetDatum(stream), Float8GetDatum(request->rows_per_s),
 								  IntervalPGetDatum(interval_from_us(request->jitter_us)),
-								  BoolGetDatum(request->paced),
-								  TimestampTzGetDatum(GetCurrentTimestamp())};
+								  BoolGetDatum(request->paced), TimestampTzGetDatum(clock_now())};
 	bool nulls[STAGE_COLUMNS] = {0};
 
 	reservation_catalog_delete(stream);
@@ -208,6 +209,6 @@ reservation_reset_published(Oid stream)
 		return;
 	entry = blob_edit(BLOB_RESERVATION, stream, sizeof(StreamReservation));
 	reservation_reset_counts(&((StreamReservation *) shared_address(entry->data))->current,
-							 GetCurrentTimestamp());
+							 clock_now());
 	blob_release(entry);
 }

@@ -16,6 +16,7 @@
 #include "utils/rel.h"
 #include "utils/timestamp.h"
 
+#include "base/values.h"
 #include "catalog/access.h"
 #include "catalog/reservation_catalog.h"
 #include "catalog/stream_catalog.h"

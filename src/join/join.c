@@ -18,6 +18,7 @@
 #include "utils/rel.h"
 #include "utils/typcache.h"
 
+#include "base/extension.h"
 #include "compat.h"
 #include "join/join.h"
 #include "rewrite/carry.h"
@@ -427,13 +428,12 @@ source_constant(const QueryDef *def, const Read *read)
 static void
 add_edge_bound(const QueryDef *def, const Read *own, const Read *other, bool last)
 {
-	static const Oid types[] = {INT4OID, INT8OID, INT4OID, BOOLOID};
 	Level *level = meeting_level(own, other);
 	List *arguments =
 		list_make4(source_constant(def, other), column_at(level, other, EXTRA_POSITION),
 				   source_constant(def, own), makeBoolConst(last, false));
-	FuncExpr *edge = makeFuncExpr(own_function_of("window_edge", types, lengthof(types)), INT8OID,
-								  arguments, InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL);
+	FuncExpr *edge = makeFuncExpr(extension_function("window_edge"), INT8OID, arguments, InvalidOid,
+								  InvalidOid, COERCE_EXPLICIT_CALL);
 
 	query_add_condition(
 		level->query,
@@ -463,9 +463,9 @@ add_key_conditions(const Read *read)
 	{
 		JoinKey *key = lfirst(cell);
 		Expr *stored = column_at(key->level, read, EXTRA_FIRST_KEY + foreach_current_index(cell));
-		Expr *sought = (Expr *) makeFuncExpr(own_function("key_hash", ANYOID), INT4OID,
-											 copyObject(key->others), InvalidOid, InvalidOid,
-											 COERCE_EXPLICIT_CALL);
+		Expr *sought =
+			(Expr *) makeFuncExpr(extension_function("key_hash"), INT4OID, copyObject(key->others),
+								  InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL);
 
 		query_add_condition(key->level->query, operator_call("=", stored, sought));
 	}

@@ -8,6 +8,7 @@
 #include "access/table.h"
 #include "access/tableam.h"
 #include "access/xact.h"
+#include "base/clock.h"
 #include "catalog/pg_type.h"
 #include "commands/vacuum.h"
 #include "executor/executor.h"
@@ -132,7 +133,7 @@ window_rows_last_position(List *windows)
 {
 	int64 last = last_stored_position(windows);
 
-	return last == 0 ? GetCurrentTimestamp() : last;
+	return last == 0 ? clock_now() : last;
 }
 
 Batch *

@@ -38,6 +38,7 @@
 
 #include "base/limits.h"
 #include "base/locks.h"
+#include "catalog/query_function.h"
 #include "catalog/store.h"
 #include "compat.h"
 #include "join/join.h"
@@ -63,6 +64,27 @@ void
 definition_lock(const QueryDef *def)
 {
 	lock_batches_of(def->sources);
+}
+
+/* Rights come before each lock, so that a stranger takes none. */
+QueryDef *
+definition_lock_own(const char *name, QueryPurpose purpose)
+{
+	List *locked = NIL;
+
+	for (;;)
+	{
+		QueryDef *def = query_catalog_lookup(name, false);
+
+		/* The query may have been given other streams, or another owner, during the wait. */
+		definition_require_owner(def);
+		if (equal(def->sources, locked))
+			return def;
+		if (purpose == QUERY_TO_CHANGE)
+			definition_lock_all();
+		definition_lock(def);
+		locked = def->sources;
+	}
 }
 
 int64
@@ -261,18 +283,6 @@ refuse_temporary_objects(Oid function)
 	table_close(dependencies, AccessShareLock);
 }
 
-static HeapTuple
-function_tuple(const QueryDef *def)
-{
-	HeapTuple tuple = SearchSysCacheCopy1(PROCOID, ObjectIdGetDatum(def->function));
-
-	if (tuple == NULL)
-		ereport(ERROR, errcode(ERRCODE_UNDEFINED_FUNCTION),
-				errmsg("query %s has lost its statement", query_display_name(def)),
-				errhint("Drop it with dsqos.drop_query(), and create it again."));
-	return tuple;
-}
-
 static Query *
 select_columns(Oid relation, const Bitmapset *columns)
 {
@@ -348,63 +358,14 @@ definition_store(QueryDef *def, const Query *query)
 				errmsg("a database can have at most %d queries", MAX_QUERIES),
 				errhint("Drop some, or use another database."));
 	if (replace)
-		owner = ((Form_pg_proc) GETSTRUCT(function_tuple(def)))->proowner;
+		owner = ((Form_pg_proc) GETSTRUCT(query_function_tuple(def)))->proowner;
 	if (replace && store_list(def->id, "window") != NIL)
-		window_drop_unfit(def, definition_load(def), query);
+		window_drop_unfit(def, query_function_load(def), query);
 
 	def->function = create_function(def->id, replace, owner, query);
 	CommandCounterIncrement();
 	refuse_temporary_objects(def->function);
 	query_forget(def->id);
-}
-
-Query *
-definition_read(const QueryDef *def)
-{
-	bool isnull;
-	Datum stored = SysCacheGetAttr(PROCOID, function_tuple(def), Anum_pg_proc_prosqlbody, &isnull);
-	Node *body = isnull ? NULL : stringToNode(TextDatumGetCString(stored));
-
-	if (body == NULL || !IsA(body, List) || linitial((List *) body) == NULL)
-		ereport(
-			ERROR, errcode(ERRCODE_INVALID_FUNCTION_DEFINITION),
-			errmsg("the stored statement of query %s has been replaced", query_display_name(def)),
-			errhint("Drop it with dsqos.drop_query(), and create it again."));
-	return linitial_node(Query, (List *) linitial((List *) body));
-}
-
-Query *
-definition_load(const QueryDef *def)
-{
-	Query *query = definition_read(def);
-
-	AcquireRewriteLocks(query, true, false);
-	return query;
-}
-
-void
-definition_try(const QueryDef *def)
-{
-	ListCell *cell;
-
-	foreach (cell, def->sources)
-	{
-		Relation stream = table_open(lfirst_oid(cell), AccessShareLock);
-		Batch *empty = batch_create(lfirst_oid(cell), batch_describe(stream));
-
-		table_close(stream, NoLock);
-		query_run(def, empty);
-		batch_free(empty);
-	}
-	query_forget(def->id);
-}
-
-Identity
-definition_become_owner(const QueryDef *def)
-{
-	if (!OidIsValid(def->function))
-		function_tuple(def);
-	return identity_enter(def->owner, def->settings);
 }
 
 void
@@ -443,7 +404,7 @@ definition_set_owner(QueryDef *def, Oid owner)
 	ListCell *cell;
 
 	require_can_become(GetUserId(), owner);
-	set_function_owner(function_tuple(def), owner);
+	set_function_owner(query_function_tuple(def), owner);
 	foreach (cell, view_settings_functions(def->id))
 		set_function_owner(SearchSysCacheCopy1(PROCOID, ObjectIdGetDatum(lfirst_oid(cell))), owner);
 	foreach (cell, store_list(def->id, ""))

@@ -7,7 +7,7 @@
  *		definition_set_window()  definition_parse()  definition_check()
  *		def->id = query_catalog_next_id()
  *		definition_store()  window_rebuild()  query_catalog_insert()
- *		definition_try()
+ *		query_try()
  *
  * Altering one takes the same steps, after definition_lock().
  */
@@ -28,6 +28,15 @@ extern void definition_lock_all(void);
 
 /* Waits for the query's running batch, and keeps others out until the transaction ends. */
 extern void definition_lock(const QueryDef *def);
+
+typedef enum QueryPurpose
+{
+	QUERY_TO_RUN,
+	QUERY_TO_CHANGE /* takes definition_lock_all() too */
+} QueryPurpose;
+
+/* Looks up a query that the current user must own, and returns it under definition_lock(). */
+extern QueryDef *definition_lock_own(const char *name, QueryPurpose purpose);
 
 /* Checks and sets the window; time and rows may be NULL for none. */
 extern void definition_set_window(QueryDef *def, const Interval *time, const int64 *rows);
@@ -53,18 +62,6 @@ extern int definition_count_reads(const Query *query);
 
 /* Creates or replaces the function that holds the statement, and sets def->function. */
 extern void definition_store(QueryDef *def, const Query *query);
-
-/* A fresh copy of the analysed statement, with its relations locked. */
-extern Query *definition_load(const QueryDef *def);
-
-/* The same with no lock taken, for looking at the tree alone. */
-extern Query *definition_read(const QueryDef *def);
-
-/* Plans the stored query and checks its owner's rights, without running it. */
-extern void definition_try(const QueryDef *def);
-
-/* Undo it with identity_leave(). */
-extern Identity definition_become_owner(const QueryDef *def);
 
 /* Raises an error unless the current user has the rights of the query's owner. */
 extern void definition_require_owner(const QueryDef *def);

@@ -8,6 +8,7 @@
 #include "postgres.h"
 
 #include "access/htup_details.h"
+#include "base/clock.h"
 #include "common/hashfn.h"
 #include "executor/executor.h"
 #include "utils/timestamp.h"
@@ -180,7 +181,7 @@ search_rows(Search *search)
 	int64 stride = 1;
 
 	while (attempt->settled < total && !attempt->broken &&
-		   (total == 1 || GetCurrentTimestamp() < attempt->give_up_at))
+		   (total == 1 || clock_now() < attempt->give_up_at))
 	{
 		int64 start = attempt->settled;
 		int64 count =

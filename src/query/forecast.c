@@ -13,6 +13,7 @@
 #include "access/table.h"
 #include "optimizer/optimizer.h"
 
+#include "catalog/query_function.h"
 #include "compat.h"
 #include "exec/profile.h"
 #include "query/definition.h"
@@ -91,7 +92,7 @@ expected_groups(const QueryDef *def, Oid relid, double batch_rows, double measur
 {
 	double measured_rows = pipeline_batch_rows(relid);
 	Bitmapset *attnos =
-		batch_rows < measured_rows ? group_columns(definition_read(def), relid) : NULL;
+		batch_rows < measured_rows ? group_columns(query_function_read(def), relid) : NULL;
 	Relation stream = attnos ? try_table_open(relid, AccessShareLock) : NULL;
 	double groups = 0;
 

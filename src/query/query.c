@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "access/table.h"
 #include "access/xact.h"
 #include "catalog/dependency.h"
 #include "catalog/pg_class.h"
@@ -15,6 +16,7 @@
 #include "utils/memutils.h"
 #include "utils/syscache.h"
 
+#include "catalog/query_function.h"
 #include "catalog/store.h"
 #include "exec/plan_cache.h"
 #include "exec/profile.h"
@@ -26,7 +28,7 @@
 #include "view/settings.h"
 #include "view/view.h"
 
-static const StatementRecipe action_recipe = {.build = definition_load};
+static const StatementRecipe action_recipe = {.build = query_function_load};
 
 /*
  * A deferred trigger would fire at commit, as whoever commits, so the server refuses to queue
@@ -58,7 +60,7 @@ run_as_owner(const QueryDef *def, Batch *batch)
 	if (!OidIsValid(def->view) && batch->nrows > 0)
 		make_constraints_immediate();
 
-	Identity caller = definition_become_owner(def);
+	Identity caller = query_become_owner(def);
 	int64 produced = OidIsValid(def->view)
 						 ? view_run(def, batch)
 						 : statement_run(def, &action_recipe, batch, None_Receiver);
@@ -98,6 +100,23 @@ query_run(const QueryDef *def, Batch *batch)
 	return produced;
 }
 
+void
+query_try(const QueryDef *def)
+{
+	ListCell *cell;
+
+	foreach (cell, def->sources)
+	{
+		Relation stream = table_open(lfirst_oid(cell), AccessShareLock);
+		Batch *empty = batch_create(lfirst_oid(cell), batch_describe(stream));
+
+		table_close(stream, NoLock);
+		query_run(def, empty);
+		batch_free(empty);
+	}
+	query_forget(def->id);
+}
+
 /* A failed query's rows get their positions when they are retried. */
 void
 query_note_taken(const QueryDef *def, Oid stream, int64 rows)
@@ -128,7 +147,7 @@ query_upkeep(const QueryDef *def, TimestampTz now)
 	MemoryContext scratch =
 		AllocSetContextCreate(CurrentMemoryContext, "dsqos upkeep", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller_context = MemoryContextSwitchTo(scratch);
-	Identity caller = definition_become_owner(def);
+	Identity caller = query_become_owner(def);
 	TimestampTz join_next = window_exists(def) ? trim_upkeep(def, now) : DT_NOEND;
 	TimestampTz view_next =
 		OidIsValid(def->view) && view_needs_upkeep(def) ? view_upkeep(def, now) : DT_NOEND;

@@ -16,6 +16,9 @@
 /* Returns the rows written or produced.  An empty batch still plans and checks rights. */
 extern int64 query_run(const QueryDef *def, Batch *batch);
 
+/* Plans the stored query and checks its owner's rights, without running it. */
+extern void query_try(const QueryDef *def);
+
 /* Call it after the last run of a batch, even an empty one, with the rows that left the queue. */
 extern void query_note_taken(const QueryDef *def, Oid stream, int64 rows);
 

@@ -10,6 +10,8 @@
 #include "utils/lsyscache.h"
 #include "utils/regproc.h"
 
+#include "base/extension.h"
+#include "catalog/query_function.h"
 #include "catalog/stream_catalog.h"
 #include "join/window.h"
 #include "query/definition.h"
@@ -49,7 +51,7 @@ calls_function(Node *node, Oid *function)
 static void
 refuse_on_read_side(Query *read, const char *name)
 {
-	Oid function = view_function(name);
+	Oid function = extension_function(name);
 
 	if (calls_function((Node *) read, &function))
 		view_refuse("That part is computed when the view is read, and the rows are gone by then.",
@@ -222,12 +224,12 @@ view_redefine(QueryDef *def, const QueryDef *old, const Query *query, bool keep)
 
 	LockRelationOid(def->view, AccessExclusiveLock);
 	if (same_select)
-		query = definition_load(old);
+		query = query_function_load(old);
 	if (same_select && def->retain_column &&
 		(old->retain_column == NULL || strcmp(def->retain_column, old->retain_column) != 0))
 		def->retain_column = original_name(def, query, def->retain_column);
 
-	ViewShape *old_shape = keep ? view_shape(old, definition_load(old)) : NULL;
+	ViewShape *old_shape = keep ? view_shape(old, query_function_load(old)) : NULL;
 	ViewShape *shape = analyse(def, query);
 
 	definition_lock(def);
@@ -254,7 +256,7 @@ view_redefine(QueryDef *def, const QueryDef *old, const Query *query, bool keep)
 static void
 warn_if_unweighted(const QueryDef *def, Query *level, Oid aggregate, List *arguments)
 {
-	Oid weight = view_function("weight");
+	Oid weight = extension_function("weight");
 
 	if (!calls_function(view_canonical(level, (Node *) arguments), &weight))
 		ereport(WARNING,
@@ -314,7 +316,7 @@ warn_of_read_side(const QueryDef *def, Query *level)
 void
 view_warn_unweighted(const QueryDef *def)
 {
-	Query *query = definition_load(def);
+	Query *query = query_function_load(def);
 	ViewShape *shape = view_shape(def, copyObject(query));
 	ListCell *cell;
 

@@ -15,6 +15,7 @@
 #include "utils/lsyscache.h"
 #include "utils/timestamp.h"
 
+#include "base/extension.h"
 #include "rewrite/expression.h"
 #include "rewrite/reads.h"
 
@@ -86,7 +87,7 @@ relabel_as(Expr *value, Oid type, int32 typmod, Oid collation)
 Expr *
 key_hash_call(List *values)
 {
-	FuncExpr *call = makeFuncExpr(own_function("key_hash", ANYOID), INT4OID, values, InvalidOid,
+	FuncExpr *call = makeFuncExpr(extension_function("key_hash"), INT4OID, values, InvalidOid,
 								  InvalidOid, COERCE_EXPLICIT_CALL);
 
 	/* A restore parses an index's expression again, and the planner needs an exact match. */

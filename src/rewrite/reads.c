@@ -24,6 +24,7 @@
 #include "utils/rel.h"
 #include "utils/syscache.h"
 
+#include "base/extension.h"
 #include "catalog/stream_catalog.h"
 #include "compat.h"
 #include "rewrite/reads.h"
@@ -56,25 +57,6 @@ read_source_index(const Read *read, List *sources)
 		if (lfirst_oid(cell) == read->stream)
 			return foreach_current_index(cell);
 	elog(ERROR, "stream %u is not among the query's sources", read->stream);
-}
-
-Oid
-own_function(const char *name, Oid argument_type)
-{
-	return own_function_of(name, &argument_type, OidIsValid(argument_type) ? 1 : 0);
-}
-
-Oid
-own_function_of(const char *name, const Oid *argument_types, int count)
-{
-	oidvector *arguments = buildoidvector(argument_types, count);
-	Oid function = GetSysCacheOid3(PROCNAMEARGSNSP, Anum_pg_proc_oid, CStringGetDatum(name),
-								   PointerGetDatum(arguments),
-								   ObjectIdGetDatum(get_namespace_oid("dsqos", false)));
-
-	if (!OidIsValid(function))
-		elog(ERROR, "function dsqos.%s is missing", name);
-	return function;
 }
 
 Query *
@@ -524,8 +506,8 @@ walk_statement(Query *query, List *streams, bool inline_ctes)
 	Walk walk = {.found = palloc0(sizeof(Reads)),
 				 .streams = streams,
 				 .inline_ctes = inline_ctes,
-				 .weight = own_function("weight", InvalidOid),
-				 .arrival_time = own_function("arrival_time", InvalidOid)};
+				 .weight = extension_function("weight"),
+				 .arrival_time = extension_function("arrival_time")};
 
 	walk.found->top = walk_query(&walk, query, NULL);
 	return walk.found;

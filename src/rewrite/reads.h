@@ -104,8 +104,4 @@ read_extra_attno(const Read *read, int column)
 /* The place of the read's stream among a query's sources. */
 extern int read_source_index(const Read *read, List *sources);
 
-/* The function of that name in the schema dsqos, with no argument or one, or with several. */
-extern Oid own_function(const char *name, Oid argument_type);
-extern Oid own_function_of(const char *name, const Oid *argument_types, int count);
-
 #endif

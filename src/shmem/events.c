@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "base/clock.h"
 #include "lib/stringinfo.h"
 #include "mb/pg_wchar.h"
 #include "utils/timestamp.h"
@@ -68,7 +69,7 @@ bool
 event_record(const char *kind, Oid stream, const char *format, ...)
 {
 	SharedDatabase *database = shared_database();
-	TimestampTz now = GetCurrentTimestamp();
+	TimestampTz now = clock_now();
 	Event event = {.at = now, .stream = stream};
 	char detail[sizeof(event.detail) * 2];
 	va_list arguments;

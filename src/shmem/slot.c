@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "base/clock.h"
 #include "utils/timestamp.h"
 
 #include "shmem/blob.h"
@@ -128,10 +129,10 @@ static TimestampTz
 fresh_arrival_time(void)
 {
 	static TimestampTz last;
-	TimestampTz now = GetCurrentTimestamp();
+	TimestampTz now = clock_now();
 
 	while (now == last)
-		now = GetCurrentTimestamp();
+		now = clock_now();
 	return last = now;
 }
 
@@ -218,7 +219,7 @@ TimestampTz
 slot_complete_through(Oid stream)
 {
 	StreamSlot *slot = slot_find(stream, false);
-	TimestampTz through = GetCurrentTimestamp();
+	TimestampTz through = clock_now();
 
 	if (slot)
 	{

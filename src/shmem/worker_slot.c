@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "access/xlog.h"
+#include "base/clock.h"
 #include "miscadmin.h"
 #include "utils/timestamp.h"
 
@@ -173,7 +174,7 @@ worker_register(Oid database, WorkerArguments arguments)
 void
 worker_warn_of_no_slot(void)
 {
-	TimestampTz now = GetCurrentTimestamp();
+	TimestampTz now = clock_now();
 	static TimestampTz warned_at;
 
 	if (!TimestampDifferenceExceeds(warned_at, now, WARNING_GAP_MS) && warned_at != 0)
@@ -198,7 +199,7 @@ worker_ensure(int number)
 		RecoveryInProgress())
 		return;
 
-	now = GetCurrentTimestamp();
+	now = clock_now();
 	SpinLockAcquire(&worker->mutex);
 	mine = worker->status.pid == 0 && now >= worker->status.expected_by;
 	if (mine)
@@ -243,7 +244,7 @@ worker_await_sync(void)
 static bool
 is_on_its_way(WorkerStatus status)
 {
-	return status.pid == 0 && !status.no_slot && GetCurrentTimestamp() < status.expected_by;
+	return status.pid == 0 && !status.no_slot && clock_now() < status.expected_by;
 }
 
 void

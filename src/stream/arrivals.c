@@ -7,6 +7,7 @@
  */
 #include "postgres.h"
 
+#include "base/clock.h"
 #include "catalog/pg_class.h"
 #include "commands/defrem.h"
 #include "miscadmin.h"
@@ -105,8 +106,7 @@ static void
 wait_for_room(Relation table)
 {
 	Oid stream = RelationGetRelid(table);
-	TimestampTz give_up_at =
-		TimestampTzPlusMilliseconds(GetCurrentTimestamp(), settings.full_timeout_ms);
+	TimestampTz give_up_at = TimestampTzPlusMilliseconds(clock_now(), settings.full_timeout_ms);
 	MemoryContext scratch =
 		AllocSetContextCreate(CurrentMemoryContext, "dsqos full stream", ALLOCSET_SMALL_SIZES);
 	MemoryContext previous = MemoryContextSwitchTo(scratch);
@@ -119,7 +119,7 @@ wait_for_room(Relation table)
 		if (def == NULL || !slot_copy(stream, &slot) || slot.backlog < def->max_backlog)
 			break;
 		worker_ensure(slot.worker);
-		if (!def->wait_when_full || in_dsqos_worker || GetCurrentTimestamp() >= give_up_at)
+		if (!def->wait_when_full || in_dsqos_worker || clock_now() >= give_up_at)
 			report_full(table, &slot);
 
 		(void) WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH, FULL_POLL_MS,

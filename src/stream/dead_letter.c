@@ -10,6 +10,7 @@
 
 #include "access/htup_details.h"
 #include "access/xact.h"
+#include "base/clock.h"
 #include "catalog/indexing.h"
 #include "catalog/pg_type.h"
 #include "common/jsonapi.h"
@@ -23,6 +24,7 @@
 
 #include "base/settings.h"
 #include "base/subtransaction.h"
+#include "base/values.h"
 #include "catalog/access.h"
 #include "stream/dead_letter.h"
 
@@ -65,7 +67,7 @@ new_letter(Oid stream, int32 query_id, const char *payload, const char *sqlstate
 	letter.values[LETTER_STREAM] = ObjectIdGetDatum(stream);
 	letter.values[LETTER_QUERY] = Int32GetDatum(query_id);
 	letter.values[LETTER_ID] = Int64GetDatum(catalog_nextval("dead_letter_id"));
-	letter.values[LETTER_AT] = TimestampTzGetDatum(GetCurrentTimestamp());
+	letter.values[LETTER_AT] = TimestampTzGetDatum(clock_now());
 	letter.values[LETTER_SQLSTATE] = CStringGetTextDatum(sqlstate);
 	letter.values[LETTER_MESSAGE] = CStringGetTextDatum(message);
 	letter.values[LETTER_PAYLOAD] = CStringGetTextDatum(payload);

@@ -14,6 +14,7 @@
 #include "postgres.h"
 
 #include "access/heapam.h"
+#include "base/clock.h"
 #include "miscadmin.h"
 #include "storage/bufmgr.h"
 #include "storage/procarray.h"
@@ -226,7 +227,7 @@ static void
 enqueue_found(const RunList *found, StreamSlot *slot, bool found_first)
 {
 	RunQueue before = slot->queue;
-	TimestampTz at = GetCurrentTimestamp();
+	TimestampTz at = clock_now();
 
 	if (found_first)
 		at = Min(at, slot_oldest_arrival(slot));

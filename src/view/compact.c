@@ -9,6 +9,7 @@
 #include "postgres.h"
 
 #include "access/tableam.h"
+#include "base/clock.h"
 #include "optimizer/plancat.h"
 #include "storage/bufmgr.h"
 #include "storage/freespace.h"
@@ -76,7 +77,7 @@ current_pass(const Results *results)
 	Pass fresh = {.id = results->def->id,
 				  .counted_pages = counted->relpages,
 				  .counted_rows = counted->reltuples,
-				  .began = GetCurrentTimestamp(),
+				  .began = clock_now(),
 				  .goal = (BlockNumber) goal_pages(results->table),
 				  .back = RelationGetNumberOfBlocks(results->table)};
 	bool found;

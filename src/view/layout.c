@@ -14,6 +14,7 @@
 #include "utils/memutils.h"
 #include "utils/syscache.h"
 
+#include "catalog/query_function.h"
 #include "query/definition.h"
 #include "view/layout.h"
 #include "view/shape.h"
@@ -116,7 +117,7 @@ view_layout_get(const QueryDef *def)
 		return copy_layout(cached->layout);
 
 	/* A reader of the view must not wait for, or hold up, DDL on its stream. */
-	ViewLayout *layout = &view_shape(def, definition_read(def))->layout;
+	ViewLayout *layout = &view_shape(def, query_function_read(def))->layout;
 
 	remember_layout(def->id, &version, layout);
 	return layout;

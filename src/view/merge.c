@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "base/clock.h"
 #include "executor/tuptable.h"
 #include "miscadmin.h"
 #include "utils/hsearch.h"
@@ -361,7 +362,7 @@ view_merge_begin(Results *results)
 	merge->receiver = (DestReceiver){receive, start_up, do_nothing, do_nothing, DestTuplestore};
 	merge->results = results;
 	merge->layout = layout;
-	merge->now = GetCurrentTimestamp();
+	merge->now = clock_now();
 	merge->touched = touch_time(results, merge->now);
 	merge->row = results_make_row(results, &TTSOpsVirtual);
 	merge->row_context =

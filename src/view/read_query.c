@@ -18,6 +18,7 @@
 #include "utils/lsyscache.h"
 #include "utils/timestamp.h"
 
+#include "base/extension.h"
 #include "compat.h"
 #include "view/aggregate.h"
 #include "view/shape.h"
@@ -90,11 +91,12 @@ finished_state(const Reader *reader, int index)
 								 makeNullConst(original->aggtype, -1, original->aggcollid));
 
 	if (!reader->regroups)
-		return (Node *) makeFuncExpr(view_function("finish_state"), original->aggtype, arguments,
-									 original->aggcollid, original->aggcollid,
+		return (Node *) makeFuncExpr(extension_function("finish_state"), original->aggtype,
+									 arguments, original->aggcollid, original->aggcollid,
 									 COERCE_EXPLICIT_CALL);
 
-	Aggref *combined = aggregate_call(view_function("finish_states"), original->aggtype, arguments);
+	Aggref *combined =
+		aggregate_call(extension_function("finish_states"), original->aggtype, arguments);
 
 	combined->aggcollid = combined->inputcollid = original->aggcollid;
 	if (reader->layout->has_marks)

@@ -32,6 +32,7 @@
 #include "utils/timestamp.h"
 #include "utils/typcache.h"
 
+#include "base/extension.h"
 #include "base/identity.h"
 #include "catalog/store.h"
 #include "compat.h"
@@ -319,7 +320,7 @@ pin(Node *node, Pinning *pinning)
 Query *
 view_settings_pin(const QueryDef *def, Query *read)
 {
-	Pinning pinning = {.def = def, .finish_state = view_function("finish_state")};
+	Pinning pinning = {.def = def, .finish_state = extension_function("finish_state")};
 	ListCell *cell;
 
 	foreach (cell, view_settings_functions(def->id))

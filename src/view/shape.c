@@ -27,6 +27,7 @@
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
+#include "base/extension.h"
 #include "compat.h"
 #include "view/aggregate.h"
 #include "view/find_split.h"
@@ -43,26 +44,6 @@ typedef struct Splitter
 	Oid weight_function;
 	Oid arrival_function;
 } Splitter;
-
-Oid
-view_function(const char *name)
-{
-	Oid schema = get_namespace_oid("dsqos", false);
-	CatCList *candidates = SearchSysCacheList1(PROCNAMEARGSNSP, CStringGetDatum(name));
-	Oid found = InvalidOid;
-
-	for (int i = 0; i < candidates->n_members; i++)
-	{
-		Form_pg_proc function = (Form_pg_proc) GETSTRUCT(&candidates->members[i]->tuple);
-
-		if (function->pronamespace == schema)
-			found = function->oid;
-	}
-	ReleaseSysCacheList(candidates);
-	if (!OidIsValid(found))
-		elog(ERROR, "function dsqos.%s is missing", name);
-	return found;
-}
 
 /* The result is valid until the next column is added. */
 static ViewColumn *
@@ -267,7 +248,7 @@ keep_portably(Splitter *splitter, Aggref *aggregate)
 	Aggref *sum = copyObject(aggregate);
 	Aggref *count = copyObject(aggregate);
 
-	sum->aggfnoid = view_function("sum_intervals");
+	sum->aggfnoid = extension_function("sum_intervals");
 	count->aggfnoid = F_COUNT_ANY;
 	count->aggtype = INT8OID;
 
@@ -551,7 +532,8 @@ view_shape(const QueryDef *def, Query *query)
 {
 	List *cores = view_find_cores(def, query);
 	ViewShape *shape = palloc0(sizeof(ViewShape));
-	Splitter splitter = {shape, 8, 0, view_function("weight"), view_function("arrival_time")};
+	Splitter splitter = {shape, 8, 0, extension_function("weight"),
+						 extension_function("arrival_time")};
 	ListCell *cell;
 
 	shape->core = copyObject(linitial_node(Query, cores));

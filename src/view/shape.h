@@ -37,7 +37,4 @@ extern Query *view_read_query(const QueryDef *def, const ViewShape *shape, Oid t
 /* No column can hold the (a, b) of count(DISTINCT (a, b)), so each field gets one.  Else NIL. */
 extern List *view_argument_fields(const Expr *argument);
 
-/* A function of schema dsqos whose name is not overloaded.  Checks no rights. */
-extern Oid view_function(const char *name);
-
 #endif

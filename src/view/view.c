@@ -11,6 +11,7 @@
 #include "utils/memutils.h"
 #include "utils/snapmgr.h"
 
+#include "catalog/query_function.h"
 #include "exec/statement.h"
 #include "join/window.h"
 #include "query/definition.h"
@@ -27,7 +28,7 @@
 static Query *
 build_statement(const QueryDef *def)
 {
-	return view_write_query(view_shape(def, definition_load(def)));
+	return view_write_query(view_shape(def, query_function_load(def)));
 }
 
 /* The statement has no ORDER BY or LIMIT, so its Agg is at the top or under a projection. */

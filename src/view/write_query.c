@@ -19,6 +19,7 @@
 #include "utils/fmgroids.h"
 #include "utils/timestamp.h"
 
+#include "base/extension.h"
 #include "view/aggregate.h"
 #include "view/shape.h"
 
@@ -68,7 +69,7 @@ call(Oid function, List *arguments)
 static Node *
 slot_expression(const ViewLayout *layout)
 {
-	Node *arrival = call(view_function("arrival_time"), NIL);
+	Node *arrival = call(extension_function("arrival_time"), NIL);
 
 	if (layout->grain_us == 0)
 		return arrival;
@@ -91,7 +92,7 @@ look_up_arrivals(Node *node, Oid *arrival_function)
 	if (node == NULL)
 		return NULL;
 	if (IsA(node, FuncExpr) && ((FuncExpr *) node)->funcid == *arrival_function)
-		return call(view_function("numbered_arrival"), list_make1(node));
+		return call(extension_function("numbered_arrival"), list_make1(node));
 	if (IsA(node, Query))
 		return (Node *) query_tree_mutator((Query *) node, look_up_arrivals, arrival_function, 0);
 	return expression_tree_mutator(node, look_up_arrivals, arrival_function);
@@ -102,6 +103,7 @@ bare_from(const Query *core)
 {
 	Query *write = copyObjectImpl(core);
 
+	write->canSetTag = true; /* the core may have been a WITH query */
 	write->targetList = NIL;
 	write->groupClause = write->distinctClause = write->sortClause = write->windowClause = NIL;
 	write->havingQual = write->limitCount = write->limitOffset = NULL;
@@ -169,7 +171,7 @@ view_write_query(const ViewShape *shape)
 
 	if (layout->sliding == SLIDING_ROWS)
 	{
-		Oid arrival_function = view_function("arrival_time");
+		Oid arrival_function = extension_function("arrival_time");
 
 		write = (Query *) look_up_arrivals((Node *) write, &arrival_function);
 	}

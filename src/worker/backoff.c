@@ -8,6 +8,7 @@
 #include "postgres.h"
 
 #include "access/table.h"
+#include "base/clock.h"
 #include "utils/timestamp.h"
 
 #include "base/settings.h"
@@ -82,7 +83,7 @@ back_off(LiveStream *live, int64 wait_us, const char *cause)
 	StreamSlot *slot = slot_acquire(live->stream);
 
 	live->backoff.in_a_row++;
-	live->backoff.retry_at = GetCurrentTimestamp() + wait_us;
+	live->backoff.retry_at = clock_now() + wait_us;
 	copy_clipped(slot->cause, sizeof(slot->cause), cause);
 	live_stream_publish(live, slot);
 	slot_release(slot);

@@ -10,6 +10,7 @@
 
 #include "access/table.h"
 #include "access/xlog.h"
+#include "base/clock.h"
 #include "miscadmin.h"
 #include "utils/timestamp.h"
 
@@ -94,7 +95,7 @@ attempt_query(BatchRun *run)
 static bool
 run_query(BatchRun *run, QueryCounters *counters)
 {
-	TimestampTz started = GetCurrentTimestamp();
+	TimestampTz started = clock_now();
 	QueryAttempt *attempt = &run->attempt;
 	int64 rows = run->sieve->batch->nrows;
 
@@ -109,7 +110,7 @@ run_query(BatchRun *run, QueryCounters *counters)
 								.rows_in = rows,
 								.rows_out = attempt->rows_out,
 								.errors = bms_num_members(attempt->failed),
-								.recent_us = (double) (GetCurrentTimestamp() - started),
+								.recent_us = (double) (clock_now() - started),
 								.recent_rows = (double) rows};
 	if (attempt->error && attempt->failed)
 		copy_clipped(counters->last_error, sizeof(counters->last_error),
@@ -176,7 +177,7 @@ transaction(void *argument)
 	if (run->sieve->batch->nrows > 0 && !run_queries(run))
 		return false;
 	if (run->sieve->batch->nrows > 0 && settings.monitor)
-		sample_batch(run->sieve->batch, live_stream_count(), GetCurrentTimestamp());
+		sample_batch(run->sieve->batch, live_stream_count(), clock_now());
 	foreach (cell, live->queries)
 		query_note_taken(((LiveQuery *) lfirst(cell))->def, live->stream, run->sieve->place);
 	run->feeds = streams_fed();
@@ -264,7 +265,7 @@ after_commit(BatchRun *run, TimestampTz started, int64 pages)
 	LiveStream *live = run->live;
 	const StreamCounters *counts = &run->sieve->counts;
 	BatchReport report = {.started_us = started,
-						  .ended_us = GetCurrentTimestamp(),
+						  .ended_us = clock_now(),
 						  .taken = run->take.taken + run->take.missing,
 						  .expired = counts->expired,
 						  .filtered = counts->filtered,
@@ -323,7 +324,7 @@ batch_run(const Decision *decision)
 	LiveStream *live = flow_owner(decision->flow);
 	Guard guard = backoff_guard(live);
 	int64 dead_pages = space_dead_pages(&live->space);
-	TimestampTz started = GetCurrentTimestamp();
+	TimestampTz started = clock_now();
 	BatchRun run = {
 		.live = live, .decision = decision, .give_up_at = started + time_for_search_us(decision)};
 	int32 culprit = crash_watch_culprit(&live->crash_watch, live->stream);
@@ -344,6 +345,6 @@ batch_run(const Decision *decision)
 	else
 	{
 		after_rollback(&run, &guard);
-		engine_overhead(this_worker.engine, GetCurrentTimestamp() - started);
+		engine_overhead(this_worker.engine, clock_now() - started);
 	}
 }

@@ -9,6 +9,7 @@
 #include "postgres.h"
 
 #include "access/table.h"
+#include "base/clock.h"
 #include "commands/async.h"
 #include "lib/ilist.h"
 #include "storage/lmgr.h"
@@ -330,7 +331,7 @@ deliver(Inbox *inbox)
 		}
 		delivery.rejected = 0;
 		inbox->blocked = true;
-		inbox->retry_at = GetCurrentTimestamp() + (fault ? 4 * inbox->timeout_us : 4 * RETRY_US);
+		inbox->retry_at = clock_now() + (fault ? 4 * inbox->timeout_us : 4 * RETRY_US);
 	}
 	if (!delivery.gone)
 		publish(inbox, delivery.rejected);
@@ -387,7 +388,7 @@ channels_turn(TimestampTz now)
 	if (inbox && inbox->retry_at <= now)
 	{
 		deliver(inbox);
-		engine_overhead(this_worker.engine, GetCurrentTimestamp() - now);
+		engine_overhead(this_worker.engine, clock_now() - now);
 	}
 	if (caught_up())
 	{

@@ -17,6 +17,7 @@
 #include "utils/timeout.h"
 #include "utils/timestamp.h"
 
+#include "base/extension.h"
 #include "base/subtransaction.h"
 #include "catalog/access.h"
 #include "worker/guard.h"
@@ -71,7 +72,7 @@ stop_timer(void)
 static void
 check_extension(void)
 {
-	Oid catalog = catalog_relation("stream");
+	Oid catalog = extension_relation("stream");
 
 	if (!OidIsValid(catalog) || (OidIsValid(known_catalog) && catalog != known_catalog))
 	{

@@ -11,6 +11,7 @@
 #include <signal.h>
 
 #include "access/xact.h"
+#include "base/clock.h"
 #include "catalog/objectaccess.h"
 #include "catalog/pg_database.h"
 #include "miscadmin.h"
@@ -23,6 +24,7 @@
 #include "utils/guc.h"
 #include "utils/timestamp.h"
 
+#include "base/extension.h"
 #include "catalog/access.h"
 #include "catalog/stream_catalog.h"
 #include "shmem/commit_note.h"
@@ -112,7 +114,7 @@ on_exit_unplanned(int code, Datum argument)
 	stubborn = note_stubborn_stream();
 	note_unknown_queues();
 	saved_counters_save();
-	release_slot(TimestampTzPlusMilliseconds(GetCurrentTimestamp(), RESTART_WAIT_MS));
+	release_slot(TimestampTzPlusMilliseconds(clock_now(), RESTART_WAIT_MS));
 
 	/* The other streams have waited long enough, and a restart takes a second. */
 	if (stubborn && worker_register(MyDatabaseId, (WorkerArguments){.number = this_worker.number}))
@@ -133,7 +135,7 @@ worker_leave(Leave why)
 
 		/* Whoever created the extension just now took this worker to be staying. */
 		StartTransactionCommand();
-		if (OidIsValid(catalog_relation("stream")))
+		if (OidIsValid(extension_relation("stream")))
 			why = LEAVE_FOR_SUCCESSOR;
 		CommitTransactionCommand();
 	}
@@ -211,7 +213,7 @@ has_streams(void)
 	bool any;
 
 	StartTransactionCommand();
-	any = OidIsValid(catalog_relation("stream")) && stream_catalog_oids() != NIL;
+	any = OidIsValid(extension_relation("stream")) && stream_catalog_oids() != NIL;
 	CommitTransactionCommand();
 	return any;
 }

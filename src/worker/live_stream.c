@@ -8,6 +8,7 @@
 #include "postgres.h"
 
 #include "access/heapam.h"
+#include "base/clock.h"
 #include "catalog/pg_proc.h"
 #include "storage/lmgr.h"
 #include "utils/hsearch.h"
@@ -231,7 +232,7 @@ live_stream_review_hold(LiveStream *live)
 	if (hold == live->hold)
 		return;
 	if (hold == STREAM_IS_RUNNING)
-		live->due_from = GetCurrentTimestamp();
+		live->due_from = clock_now();
 	if (hold == STREAM_IS_CLOGGED)
 		event_record("held", live->stream, "its %lld dead letters have reached their bound",
 					 (long long) live->dead_letters);

@@ -7,6 +7,7 @@
  */
 #include "postgres.h"
 
+#include "base/clock.h"
 #include "miscadmin.h"
 #include "pgstat.h"
 #include "postmaster/interrupt.h"
@@ -66,7 +67,7 @@ start(void)
 	EngineConfig config = settings_engine_config();
 	Guard guard = guard_for(InvalidOid);
 
-	this_worker.engine = engine_create(&config, GetCurrentTimestamp());
+	this_worker.engine = engine_create(&config, clock_now());
 	if (this_worker.engine == NULL)
 		ereport(ERROR, errcode(ERRCODE_OUT_OF_MEMORY), errmsg("out of memory"));
 	cpu_apply_settings();
@@ -180,11 +181,11 @@ take_turn(TimestampTz now)
 	live_streams_read_news(false);
 	if (upkeep_next_at() <= now)
 	{
-		upkeep_run(GetCurrentTimestamp());
+		upkeep_run(clock_now());
 		next = now;
 	}
 
-	now = GetCurrentTimestamp();
+	now = clock_now();
 	reservations_turn(now);
 	if (status_tick(now))
 	{
@@ -211,7 +212,7 @@ dsqos_worker_main(Datum database)
 	memcpy(&arguments, MyBgworkerEntry->bgw_extra, sizeof(arguments));
 	worker_begin(DatumGetObjectId(database), arguments);
 	turn = AllocSetContextCreate(TopMemoryContext, "dsqos turn", TURN_KEPT_BYTES,
-								 ALLOCSET_DEFAULT_INITSIZE, ALLOCSET_DEFAULT_MAXSIZE);
+								 ALLOCSET_DEFAULT_INITSIZE, TURN_KEPT_BYTES);
 	MemoryContextSwitchTo(turn);
 	start();
 
@@ -224,10 +225,9 @@ dsqos_worker_main(Datum database)
 		MemoryContextSwitchTo(turn);
 		MemoryContextReset(turn);
 		handle_signals();
-		next = take_turn(GetCurrentTimestamp());
+		next = take_turn(clock_now());
 
-		wait_ms =
-			next == DT_NOBEGIN ? 0 : TimestampDifferenceMilliseconds(GetCurrentTimestamp(), next);
+		wait_ms = next == DT_NOBEGIN ? 0 : TimestampDifferenceMilliseconds(clock_now(), next);
 		if (wait_ms > 0)
 			(void) WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH, wait_ms,
 							 PG_WAIT_EXTENSION);

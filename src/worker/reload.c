@@ -7,6 +7,7 @@
  */
 #include "postgres.h"
 
+#include "base/clock.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
@@ -69,7 +70,7 @@ replace_definition(LiveStream *live)
 	MemoryContextSwitchTo(previous);
 	live->dead_letters = dead_letter_count(live->stream, ANY_QUERY);
 	if (live->flow == NULL)
-		live->flow = engine_add(this_worker.engine, &def->qos, live, GetCurrentTimestamp());
+		live->flow = engine_add(this_worker.engine, &def->qos, live, clock_now());
 	if (live->flow == NULL)
 		ereport(ERROR, errcode(ERRCODE_OUT_OF_MEMORY), errmsg("out of memory"));
 	engine_alter(this_worker.engine, live->flow, &def->qos);

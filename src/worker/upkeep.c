@@ -8,6 +8,7 @@
 #include "postgres.h"
 
 #include "access/table.h"
+#include "base/clock.h"
 #include "common/pg_prng.h"
 #include "miscadmin.h"
 #include "storage/bufmgr.h"
@@ -144,7 +145,7 @@ do_recount(Job *job, Relation stream)
 {
 	LiveStream *live = job->live;
 	bool done = recount_step(&live->recount, stream, &live->space, live->queue_unknown);
-	TimestampTz now = GetCurrentTimestamp();
+	TimestampTz now = clock_now();
 	int64 took_us = (now - job->started) * (1 + live->recount.next / RECOUNT_STEP_PAGES);
 
 	if (live->recount.changed_queue)
@@ -233,7 +234,7 @@ do_reclaim(Job *job, Relation stream)
 	if (outcome != RECLAIM_PROGRESS)
 		job->again_at = job->started + Min(Max(held_us, 2 * MS), SNAPSHOT_POLL_US);
 	else if (space_has_work(&live->space, quiet))
-		job->again_at = GetCurrentTimestamp();
+		job->again_at = clock_now();
 	else
 		upkeep_by(live, TASK_SHRINK, job->started + QUIET_US);
 }
@@ -265,7 +266,7 @@ do_shrink(Job *job, Relation stream)
 	else if (others_hold(stream))
 		job->again_at = job->started + QUIET_US;
 	else if (space_shrink(&live->space, stream))
-		job->again_at = GetCurrentTimestamp() + 20 * MS;
+		job->again_at = clock_now() + 20 * MS;
 }
 
 static bool
@@ -321,7 +322,7 @@ put_off(const Job *job, const Guard *guard)
 	}
 	if (guard->error && (job->task == TASK_RECOUNT || job->task == TASK_SWEEP))
 		recount_reset(&live->recount);
-	set_time(live, job->task, GetCurrentTimestamp() + wait_us);
+	set_time(live, job->task, clock_now() + wait_us);
 }
 
 static void
@@ -370,7 +371,7 @@ upkeep_run(TimestampTz now)
 	do
 	{
 		run_task(pairingheap_container(LiveStream, by_task, pairingheap_first(&agenda)), now);
-		now = GetCurrentTimestamp();
+		now = clock_now();
 	} while (upkeep_next_at() <= started && now < until);
 	engine_overhead(this_worker.engine, now - started);
 }

@@ -1,0 +1,57 @@
+/*
+ * query_function.c
+ *		Reads the function dsqos_store.query_<id>(), which holds a query's statement.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_proc.h"
+#include "rewrite/rewriteHandler.h"
+#include "utils/builtins.h"
+#include "utils/syscache.h"
+
+#include "catalog/query_function.h"
+
+HeapTuple
+query_function_tuple(const QueryDef *def)
+{
+	HeapTuple tuple = SearchSysCacheCopy1(PROCOID, ObjectIdGetDatum(def->function));
+
+	if (tuple == NULL)
+		ereport(ERROR, errcode(ERRCODE_UNDEFINED_FUNCTION),
+				errmsg("query %s has lost its statement", query_display_name(def)),
+				errhint("Drop it with dsqos.drop_query(), and create it again."));
+	return tuple;
+}
+
+Query *
+query_function_read(const QueryDef *def)
+{
+	bool isnull;
+	Datum stored =
+		SysCacheGetAttr(PROCOID, query_function_tuple(def), Anum_pg_proc_prosqlbody, &isnull);
+	Node *body = isnull ? NULL : stringToNode(TextDatumGetCString(stored));
+
+	if (body == NULL || !IsA(body, List) || linitial((List *) body) == NULL)
+		ereport(
+			ERROR, errcode(ERRCODE_INVALID_FUNCTION_DEFINITION),
+			errmsg("the stored statement of query %s has been replaced", query_display_name(def)),
+			errhint("Drop it with dsqos.drop_query(), and create it again."));
+	return linitial_node(Query, (List *) linitial((List *) body));
+}
+
+Query *
+query_function_load(const QueryDef *def)
+{
+	Query *query = query_function_read(def);
+
+	AcquireRewriteLocks(query, true, false);
+	return query;
+}
+
+Identity
+query_become_owner(const QueryDef *def)
+{
+	if (!OidIsValid(def->function))
+		query_function_tuple(def);
+	return identity_enter(def->owner, def->settings);
+}
