@@ -19,7 +19,7 @@ lint-format:
 	@clang-format --dry-run --Werror $(LINT_FILES)
 
 lint-layers:
-	@scripts/check-layers
+	@scripts/check-layers src $(includedir_server)
 
 lint-shell:
 	@shellcheck --external-sources $(call scripts_in,sh)
