@@ -3,20 +3,13 @@ use strict;
 use warnings;
 
 use Test::More;
-use Dsqos qw(start_node session wait_for);
+use Dsqos qw(start_node sql session wait_for);
 use Operator qw(error_of worker_pid worker_memory_mb finding wait_for_finding never_crashed);
 
 my $node = start_node('main', conf => "dsqos.admission = off\nautovacuum = off");
 
 # A memory checker keeps what is freed.
 my $measurable = !$ENV{CHECK};
-
-sub sql
-{
-	my ($text) = @_;
-
-	return $node->safe_psql('postgres', $text) =~ s/\A[\s|]+//r;
-}
 
 # Memory
 

@@ -4,7 +4,7 @@ use warnings;
 
 use Test::More;
 use Dsqos qw(start_node session wait_for);
-use Streams qw(stop_worker error_of stats_of);
+use Streams qw(stop_worker messages_of stats_of);
 
 my $node = start_node('main');
 
@@ -51,7 +51,7 @@ sub block_a_payload
 block_a_payload();
 is($node->safe_psql('postgres', 'TABLE others'), 1, 'a locked stream holds up no other channel');
 like(
-	error_of($node, "SELECT dsqos.flush('s', '100 ms')"),
+	messages_of($node, "SELECT dsqos.flush('s', '100 ms')"),
 	qr/flush timed out/,
 	'flush waits for its payloads');
 $locker->query_safe("COMMIT; SELECT dsqos.flush('s')");
@@ -60,7 +60,7 @@ is(stats_of($node, 's', 'processed'), 10_001, 'which are stored once the lock is
 block_a_payload();
 stop_worker($node);
 $locker->query_safe('COMMIT');
-is(error_of($node, "SELECT dsqos.flush('s', '10 s')"),
+is(messages_of($node, "SELECT dsqos.flush('s', '10 s')"),
 	'', 'flush does not wait for payloads that went with a worker');
 $node->safe_psql('postgres', 'SELECT send(2); SELECT dsqos.flush()');
 is(stats_of($node, 's', 'processed'), 10_002, 'the next worker listens');
@@ -72,7 +72,7 @@ $node->safe_psql('postgres', <<~'SQL');
 	SELECT dsqos.create_view('slow_rows', 'SELECT count(*) FROM slow');
 	SELECT pg_notify('slow', p) FROM unnest('{"{\"n\": 0}", "{\"n\": 600}", "{\"N\": 0}"}'::text[]) p;
 	SQL
-is(error_of($node, "SELECT dsqos.flush('slow', '15 s')"),
+is(messages_of($node, "SELECT dsqos.flush('slow', '15 s')"),
 	'', 'a payload that always times out does not block its channel');
 is( $node->safe_psql(
 		'postgres', 'SELECT sqlstate, payload, count FROM dsqos_dead_letters, slow_rows'),

@@ -3,6 +3,7 @@ use strict;
 use warnings;
 
 use Dsqos qw(start_node);
+use Operator qw(error_of);
 use Test::More;
 
 my $coordinator = start_node('coordinator', extension => 0);
@@ -41,13 +42,6 @@ sub totals_agree
 		$single->safe_psql('postgres', $totals), $name);
 }
 
-sub error_of
-{
-	my ($sql) = @_;
-
-	return ($coordinator->psql('postgres', $sql))[2];
-}
-
 insert_into_both($rows);
 totals_agree("the merged totals are one server's");
 is( $coordinator->safe_psql('postgres', $totals),
@@ -67,7 +61,7 @@ totals_agree('a rollback reaches every node');
 $nodes[1]->safe_psql('postgres', q{SELECT dsqos.pause('requests')});
 insert_into_both($rows);
 $nodes[1]->stop;
-like(error_of($_), qr/could not connect to server "node1"/, "with a node down, this fails: $_")
+like(error_of($coordinator, $_), qr/could not connect to server "node1"/, "with a node down, this fails: $_")
   for "INSERT INTO requests $rows", $totals, 'SELECT * FROM cluster_stats';
 my $client = $coordinator->safe_psql('postgres', q{
 	SELECT min(i) FROM generate_series(1, 100) i
@@ -82,7 +76,7 @@ $nodes[1]->safe_psql('postgres', q{
 	CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN RAISE 'refused'; END$$;
 	CREATE CONSTRAINT TRIGGER refuse AFTER INSERT ON requests INITIALLY DEFERRED
 	  FOR EACH ROW EXECUTE FUNCTION refuse()});
-like(error_of('INSERT INTO requests SELECT i, 999, 0 FROM generate_series(1, 100) i'),
+like(error_of($coordinator, 'INSERT INTO requests SELECT i, 999, 0 FROM generate_series(1, 100) i'),
 	qr/refused/, "a node's failed commit is reported");
 $_->safe_psql('postgres', 'SELECT dsqos.flush()') for @nodes;
 is( $coordinator->safe_psql('postgres',

@@ -5,7 +5,7 @@ use warnings;
 
 use Test::More;
 use Chaos;
-use Dsqos qw(wait_for);
+use Dsqos qw(sql wait_for);
 use Operator qw(configure);
 
 my $chaos = Chaos->new(seed => $ENV{SEED} // 1, rate => 300);
@@ -19,25 +19,25 @@ my $crashes = q{SELECT count(*) FROM dsqos_stats_events WHERE kind = 'crash'};
 $chaos->kill_something(0.4) for 1 .. 10;
 $chaos->check;
 
-my $before = $chaos->sql($counters);
+my $before = sql($counters);
 $node->restart;
-is($chaos->sql($counters), $before, 'the counters survive a clean restart');
-is($chaos->sql($crashes), 0, 'which is not taken for a crash');
+is(sql($counters), $before, 'the counters survive a clean restart');
+is(sql($crashes), 0, 'which is not taken for a crash');
 
 # A worker saves the counters whenever it leaves, not only when the server stops.
 for my $workers (2, 1)
 {
 	configure($node, 'dsqos.workers', $workers);
 	wait_for($node, 'SELECT count(*) FROM dsqos_stats_controller', $workers);
-	$chaos->sql(q{SELECT pg_terminate_backend(pid) FROM dsqos_stats_controller WHERE worker = 1});
+	sql(q{SELECT pg_terminate_backend(pid) FROM dsqos_stats_controller WHERE worker = 1});
 }
-$chaos->sql(q{SELECT dsqos.pause('orders'), dsqos.pause('clicks');
+sql(q{SELECT dsqos.pause('orders'), dsqos.pause('clicks');
 	INSERT INTO orders VALUES (1, 1), (1, 2); INSERT INTO clicks VALUES (1, 1)});
 $node->stop('immediate');
 $node->start;
-is( $chaos->sql(q{SELECT stream, arrived, backlog FROM dsqos_stats WHERE state = 'paused' ORDER BY 1}),
+is( sql(q{SELECT stream, arrived, backlog FROM dsqos_stats WHERE state = 'paused' ORDER BY 1}),
 	"orders|2|2\nclicks|0|0",
 	'a crash keeps only logged rows, and sets arrived to the backlog');
-is($chaos->sql($crashes), 1, 'and is an event, though a worker had left cleanly');
+is(sql($crashes), 1, 'and is an event, though a worker had left cleanly');
 
 done_testing();

@@ -6,17 +6,10 @@ use warnings;
 use List::Util qw(max);
 use PostgreSQL::Test::Utils qw(slurp_file);
 use Test::More;
-use Dsqos qw(start_node session wait_for);
+use Dsqos qw(start_node sql session wait_for);
 use Operator qw(error_of configure finding never_crashed);
 
 my $node = start_node('main', conf => 'dsqos.admission = off');
-
-sub sql
-{
-	my ($text) = @_;
-
-	return $node->safe_psql('postgres', $text) =~ s/\A\s+//r;
-}
 
 # A stream, a table NAME_out that its action fills, and a sibling view NAME_all.
 sub pipeline

@@ -5,17 +5,10 @@ use warnings;
 
 use PostgreSQL::Test::Utils qw(slurp_file);
 use Test::More;
-use Dsqos qw(start_node wait_for);
+use Dsqos qw(start_node sql wait_for);
 use Operator qw(worker_pid finding);
 
 my $node = start_node('main', preload => 1, conf => "restart_after_crash = on\ndsqos.admission = off");
-
-sub sql
-{
-	my ($text) = @_;
-
-	return $node->safe_psql('postgres', $text) =~ s/\A\s+//r;
-}
 
 sub query_state
 {

@@ -2,17 +2,10 @@
 use strict;
 use warnings;
 
-use Dsqos qw(start_node);
+use Dsqos qw(start_node sql);
 use Test::More;
 
 my $node = start_node('main', conf => 'dsqos.admission = off');
-
-sub sql
-{
-	my ($text) = @_;
-
-	return $node->safe_psql('postgres', $text);
-}
 
 sub errors
 {

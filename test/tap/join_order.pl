@@ -2,18 +2,12 @@
 use strict;
 use warnings;
 
-use Dsqos qw(start_node wait_for);
+use Dsqos qw(start_node sql wait_for);
 use Test::More;
 
 srand(11);
 my $node = start_node('main', preload => 1, conf => "dsqos.admission = off\njit = off");
 my $WINDOW = 6;
-
-sub sql
-{
-	my ($sql) = @_;
-	return $node->safe_psql('postgres', $sql);
-}
 
 # For each shape, the ids of the rows that it combines, and how.
 my %shapes = (

@@ -4,28 +4,16 @@ use strict;
 use warnings;
 
 use Test::More;
-use Dsqos qw(start_node);
+use Dsqos qw(start_node sql);
+use Streams qw(create_costly);
 
 my $ROWS = 6000;
 my $node = start_node('main', conf => 'dsqos.admission = off');
-
-sub sql
-{
-	my ($text) = @_;
-
-	return $node->safe_psql('postgres', $text);
-}
+create_costly($node);
 
 # "kept" has each row's own weight, from queries with no join.  In the join of a stream with
 # itself, a row meets itself and one neighbour.
 sql(<<'SQL');
-CREATE FUNCTION costly(k int) RETURNS int LANGUAGE plpgsql AS $$
-DECLARE
-    done timestamptz := clock_timestamp() + interval '200 us';
-BEGIN
-    WHILE clock_timestamp() < done LOOP END LOOP;
-    RETURN k;
-END $$;
 SELECT dsqos.create_stream('a', 'k int', deadline => '100 ms', max_loss => 0.5);
 SELECT dsqos.create_stream('b', 'k int', deadline => '100 ms', max_loss => 0.6);
 CREATE TABLE kept (stream text, k int, weight float8);

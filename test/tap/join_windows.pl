@@ -2,16 +2,10 @@
 use strict;
 use warnings;
 
-use Dsqos qw(start_node wait_for);
+use Dsqos qw(start_node sql wait_for);
 use Test::More;
 
 my $node = start_node('main', conf => "autovacuum = off\ndsqos.admission = off");
-
-sub sql
-{
-	my ($sql) = @_;
-	return $node->safe_psql('postgres', $sql);
-}
 
 # The window of the first read of the newest query.
 sub first_window

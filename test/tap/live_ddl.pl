@@ -5,17 +5,10 @@ use warnings;
 use IPC::Run;
 use PostgreSQL::Test::Utils qw(append_to_file);
 use Test::More;
-use Dsqos qw(start_node wait_for);
+use Dsqos qw(start_node sql wait_for);
 use Operator qw(error_of finding never_crashed);
 
 my $node = start_node('main', conf => "dsqos.admission = off\ndeadlock_timeout = 100ms");
-
-sub sql
-{
-	my ($text) = @_;
-
-	return $node->safe_psql('postgres', $text) =~ s/\A[\s|]+//r;
-}
 
 # Producers reach the stream through a view, which follows it wherever it goes.
 my $pipeline = <<'SQL';

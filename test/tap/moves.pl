@@ -8,7 +8,7 @@ use IPC::Run;
 use List::Util qw(shuffle);
 use PostgreSQL::Test::Utils qw(append_to_file slurp_file);
 use Test::More;
-use Dsqos qw(start_node wait_for);
+use Dsqos qw(start_node sql differences wait_for);
 use Operator qw(configure never_crashed);
 
 my $STREAMS = 6;
@@ -18,24 +18,6 @@ my $node = start_node('main', conf => <<~'CONF');
 	dsqos.control_period = 20ms
 	dsqos.admission = off
 	CONF
-
-sub sql
-{
-	my ($text) = @_;
-
-	return $node->safe_psql('postgres', $text);
-}
-
-sub differences
-{
-	my ($got, $expected) = @_;
-
-	return sql(<<~"SQL");
-		WITH got AS ($got), expected AS ($expected)
-		SELECT count(*) FROM ((TABLE got EXCEPT ALL TABLE expected) UNION ALL
-		                      (TABLE expected EXCEPT ALL TABLE got)) d
-		SQL
-}
 
 # Each stream feeds "merged".  s0 and s1 get the same rows and are joined, and s2 has a channel.
 sql(<<~'SQL');
@@ -176,22 +158,22 @@ $producers->kill_kill;
 wait_for($node, $producing, 0);
 sql('SELECT dsqos.flush()');
 
-is(differences('SELECT stream, producer, id FROM seen', 'TABLE sent'), 0, 'each row and payload was processed once');
+is(sql(differences('SELECT stream, producer, id FROM seen', 'TABLE sent')), 0, 'each row and payload was processed once');
 is($early_flushes, 0, 'flush never returned early');
 is(sql(<<~'SQL'), 0, "each producer's rows kept their order");
 	SELECT count(*) FILTER (WHERE id < before)
 	FROM (SELECT id, lag(id) OVER (PARTITION BY stream, producer ORDER BY place) AS before FROM seen) s
 	SQL
-is(differences("TABLE totals_$_", "SELECT id % 10, count(*), sum(id) FROM sent WHERE stream = $_ GROUP BY 1"),
+is(sql(differences("TABLE totals_$_", "SELECT id % 10, count(*), sum(id) FROM sent WHERE stream = $_ GROUP BY 1")),
 	0, "the view of s$_ is exact")
   for 0 .. $STREAMS - 1;
-is(differences('TABLE merged_totals', 'SELECT id % 10, count(*), sum(id) FROM sent GROUP BY 1'),
+is(sql(differences('TABLE merged_totals', 'SELECT id % 10, count(*), sum(id) FROM sent GROUP BY 1')),
 	0, 'so is the view at the end of the chains');
-is(differences("TABLE $_", 'SELECT count(*), sum(id) FROM sent WHERE stream = 0'), 0, "so is the join $_")
+is(sql(differences("TABLE $_", 'SELECT count(*), sum(id) FROM sent WHERE stream = 0')), 0, "so is the join $_")
   for qw(pairs_by_time pairs_by_rows);
-is( differences(
+is( sql(differences(
 		q{SELECT stream::text, arrived, processed, backlog + removed + failed FROM dsqos_stats},
-		q{SELECT coalesce('s' || stream, 'merged'), count(*), count(*), 0 FROM sent GROUP BY ROLLUP (stream)}),
+		q{SELECT coalesce('s' || stream, 'merged'), count(*), count(*), 0 FROM sent GROUP BY ROLLUP (stream)})),
 	0,
 	'the counters agree');
 unlike(slurp_file($node->logfile), qr/WARNING|dsqos could not/, 'the log is clean');

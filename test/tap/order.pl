@@ -4,7 +4,7 @@ use warnings;
 
 use Test::More;
 use Dsqos qw(start_node session wait_for);
-use Streams qw(configure hold_worker stats_of);
+use Streams qw(configure_worker hold_worker stats_of);
 
 my $node = start_node('main', conf => "autovacuum = off\ndsqos.controller = off");
 
@@ -22,7 +22,7 @@ my %expected =
   (edf => 'urgent early middle', rdm => 'urgent middle early', fifo => 'early middle urgent');
 for my $scheduler (sort keys %expected)
 {
-	configure($node, scheduler => $scheduler);
+	configure_worker($node, scheduler => $scheduler);
 	my $holder = hold_worker($node);
 
 	$node->safe_psql('postgres', "INSERT INTO $_ VALUES (1)") for qw(early middle urgent);
@@ -33,7 +33,7 @@ for my $scheduler (sort keys %expected)
 		SELECT string_agg(name, ' ' ORDER BY place) FROM taken
 		SQL
 }
-configure($node, scheduler => 'edf');
+configure_worker($node, scheduler => 'edf');
 
 sub disorder
 {

@@ -4,7 +4,7 @@ use warnings;
 
 use Test::More;
 use Dsqos qw(start_node session wait_for);
-use Streams qw(configure error_of stats_of);
+use Streams qw(configure_worker messages_of stats_of);
 
 my $node = start_node('main');
 
@@ -43,7 +43,7 @@ $node->safe_psql('postgres', <<~'SQL');
 my $listener = session($node);
 $listener->query_safe('LISTEN dsqos_events');
 my $create = "SELECT dsqos.create_stream('newcomer', 'n int')";
-is(error_of($node, "BEGIN; $create; ROLLBACK"), '',
+is(messages_of($node, "BEGIN; $create; ROLLBACK"), '',
 	'with no load, a stream is admitted in silence');
 
 my $producer = session($node);
@@ -60,18 +60,18 @@ wait_for($node,
 wait_for($node, 'SELECT NOT admitting AND requested_utilization > 1 FROM dsqos_stats_controller');
 
 my $refusal = qr/53000: dsqos is overloaded.*\nDETAIL:  The load is \d.*\nHINT:  .*dsqos.workers/;
-like(error_of($node, "BEGIN; $create; ROLLBACK"), qr/WARNING:  $refusal/, 'warn admits, and warns');
-configure($node, admission => 'enforce');
-like(error_of($node, $_), qr/ERROR:  $refusal/, "enforce refuses: $_")
+like(messages_of($node, "BEGIN; $create; ROLLBACK"), qr/WARNING:  $refusal/, 'warn admits, and warns');
+configure_worker($node, admission => 'enforce');
+like(messages_of($node, $_), qr/ERROR:  $refusal/, "enforce refuses: $_")
   for $create, "CREATE TABLE blank (n int); SELECT dsqos.attach_stream('blank')",
   "SELECT dsqos.create_view('newcomer', 'SELECT count(*) FROM whole')",
   "SELECT dsqos.create_action('newcomer', 'SELECT count(*) FROM whole')";
-is( error_of($node, "SELECT dsqos.create_stream('whole', 'n int', if_not_exists => true)") =~
+is( messages_of($node, "SELECT dsqos.create_stream('whole', 'n int', if_not_exists => true)") =~
 	  s/\n.*//sr,
 	'psql:<stdin>:2: NOTICE:  42P07: stream "whole" already exists, skipping',
 	'but not a migration that changes nothing');
-configure($node, admission => 'off');
-is(error_of($node, "BEGIN; $create; ROLLBACK"), '', 'off says nothing');
+configure_worker($node, admission => 'off');
+is(messages_of($node, "BEGIN; $create; ROLLBACK"), '', 'off says nothing');
 
 $node->safe_psql('postgres', 'UPDATE running SET still = false');
 $producer->quit;
@@ -116,12 +116,12 @@ wait_for($node, <<~'SQL');
 	       AND bool_or(detail = 'frequency 1, update_delta 2, update_interval 3600 s')
 	FROM dsqos_stats_events
 	SQL
-configure($node, admission => 'enforce');
+configure_worker($node, admission => 'enforce');
 wait_for($node, 'SELECT admitting FROM dsqos_stats_controller');
-is(error_of($node, $create), '', 'quality and admission come back when the load falls');
+is(messages_of($node, $create), '', 'quality and admission come back when the load falls');
 
 # Sixty streams have something to say, again and again.
-configure($node, admission => 'off');
+configure_worker($node, admission => 'off');
 $node->safe_psql('postgres', <<~'SQL');
 	SELECT dsqos.create_stream('noisy_' || n, 'n int', channel => 'noise') FROM generate_series(1, 60) n;
 	SELECT 'NOTIFY noise', 'SELECT dsqos.flush()' FROM generate_series(1, 5) \gexec

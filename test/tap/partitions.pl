@@ -2,20 +2,13 @@
 use strict;
 use warnings;
 
-use Dsqos qw(start_node wait_for);
+use Dsqos qw(start_node sql wait_for);
 use DsqosClient qw(use_node start_client finish_client);
 use Test::More;
 
 my $node = start_node('main', conf => 'dsqos.workers = 2');
 
 use_node($node);
-
-sub sql
-{
-	my ($text) = @_;
-
-	return $node->safe_psql('postgres', $text);
-}
 
 sql(q{CREATE TABLE readings (sensor int, n bigint) PARTITION BY HASH (sensor);
       CREATE TABLE seen (id bigserial, sensor int, n bigint, pid int, digest text)});
@@ -61,7 +54,7 @@ sql(q{CREATE ROLE producer; GRANT USAGE ON SCHEMA dsqos TO producer;
       GRANT INSERT ON readings TO producer; GRANT SELECT ON totals TO producer});
 is( sql(q{SET ROLE producer; INSERT INTO readings SELECT i, 0 FROM generate_series(1, 1000) i;
           SELECT dsqos.flush(); SELECT sum(readings) FROM totals}),
-	"\n" . ($count + 1100),
+	$count + 1100,
 	'flush waits for the partitions of a table that the caller may insert into');
 sql('REVOKE INSERT ON readings FROM producer');
 is(sql('SET ROLE producer; SELECT count(*) FROM dsqos_stats'), 0, '... and others see none of them');

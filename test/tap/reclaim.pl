@@ -3,20 +3,13 @@ use strict;
 use warnings;
 
 use Test::More;
-use Dsqos qw(start_node session wait_for);
+use Dsqos qw(start_node sql session wait_for);
 use Operator qw(never_crashed);
 
 my $node = start_node('main', conf => "dsqos.admission = off\nautovacuum = off");
 my $send = 'INSERT INTO s SELECT generate_series(1, 40000); SELECT dsqos.flush();';
 my $pointers = q{FROM generate_series(0, pg_relation_size('s') / 8192 - 1) block,
 	heap_page_items(get_raw_page('s', block))};
-
-sub sql
-{
-	my ($text) = @_;
-
-	return $node->safe_psql('postgres', $text) =~ s/\A[\s|]+//r;
-}
 
 sql(<<'SQL');
 CREATE EXTENSION pageinspect;

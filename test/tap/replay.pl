@@ -2,7 +2,7 @@
 use strict;
 use warnings;
 
-use Dsqos qw(start_node wait_for);
+use Dsqos qw(start_node sql wait_for);
 use DsqosClient qw(use_node start_client finish_client run_client save_file);
 use IPC::Run;
 use Test::More;
@@ -11,13 +11,6 @@ my $node = start_node();
 my @filled = qw(--sequence-column n --key-column k --due-column due --sent-column sent);
 
 use_node($node);
-
-sub sql
-{
-	my ($text) = @_;
-
-	return $node->safe_psql('postgres', $text);
-}
 
 sub replay
 {

@@ -2,18 +2,11 @@
 use strict;
 use warnings;
 
-use Dsqos qw(start_node session wait_for);
-use Streams qw(error_of);
+use Dsqos qw(start_node sql session wait_for);
+use Streams qw(messages_of);
 use Test::More;
 
 my $node = start_node('main', conf => 'dsqos.admission = off');
-
-sub sql
-{
-	my ($text) = @_;
-
-	return $node->safe_psql('postgres', $text);
-}
 
 sub feed
 {
@@ -78,7 +71,7 @@ reservation_comes_to(q{steady AND delay_bound <= '2 s'}, 'and after a restart, w
 
 feed('a', 20000);
 sql(q{SELECT dsqos.reserve('a', 0.001, '0', paced => true); INSERT INTO a SELECT generate_series(1, 1e5)});
-like(error_of($node, q{SELECT dsqos.flush('a', '100 ms')}), qr/timed out.*paces them/, 'flush names pacing');
+like(messages_of($node, q{SELECT dsqos.flush('a', '100 ms')}), qr/timed out.*paces them/, 'flush names pacing');
 sql(q{SELECT dsqos.release('a'); SELECT dsqos.flush()});
 
 my $share = sql(q{SELECT cpu_share FROM dsqos.reserve('a', 50000, '0') WHERE granted});

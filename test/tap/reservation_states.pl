@@ -3,17 +3,10 @@
 use strict;
 use warnings;
 
-use Dsqos qw(start_node);
+use Dsqos qw(start_node sql);
 use Test::More;
 
 my $node = start_node('main', conf => "dsqos.admission = off\ndsqos.workers = 2");
-
-sub sql
-{
-	my ($text) = @_;
-
-	return $node->safe_psql('postgres', $text);
-}
 
 sql(<<'SQL');
 CREATE TABLE done (rows bigint);
@@ -89,7 +82,7 @@ leads_to(q{5000, 10, $$state = 'refused'$$}, qr/unsteady lost/, 'too high a rate
 sql('SELECT dsqos.flush()');
 is(sql('SELECT sum(rows) FROM done'), sql('SELECT last_value + 1 FROM sent'), 'no row was lost');
 is(sql('SELECT max(worker) FROM dsqos_stats'), 0, 'the chain stayed on worker 0');
-is(sql('SELECT dsqos.reset_stats(); SELECT overflows FROM dsqos_stats_reservations'), "\n0",
+is(sql('SELECT dsqos.reset_stats(); SELECT overflows FROM dsqos_stats_reservations'), 0,
 	'the counts can be reset');
 
 done_testing();

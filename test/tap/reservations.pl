@@ -2,18 +2,11 @@
 use strict;
 use warnings;
 
-use Dsqos qw(start_node session wait_for);
+use Dsqos qw(start_node sql session wait_for);
 use Streams qw(stop_worker);
 use Test::More;
 
 my $node = start_node('main', conf => 'dsqos.admission = off');
-
-sub sql
-{
-	my ($text, $database) = @_;
-
-	return $node->safe_psql($database // 'postgres', $text);
-}
 
 sub fails
 {
@@ -89,7 +82,7 @@ sub is_paced
 {
 	my ($database, $name) = @_;
 
-	return is(sql(<<~'SQL', $database), "\n300|t", $name);
+	return is(sql(<<~'SQL', $database), '300|t', $name);
 		TRUNCATE done;
 		INSERT INTO b SELECT generate_series(1, 300);
 		SELECT dsqos.flush();

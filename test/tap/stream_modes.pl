@@ -4,7 +4,7 @@ use warnings;
 
 use Test::More;
 use Dsqos qw(start_node session wait_for);
-use Streams qw(hold_worker error_of stats_of);
+use Streams qw(hold_worker messages_of stats_of);
 
 my $node = start_node('main');
 
@@ -34,7 +34,7 @@ $node->safe_psql('postgres',
 	join '', map { "INSERT INTO $_ SELECT generate_series(1, 10);" } qw(paused unread soft hard));
 wait_until_older('hard', '1.1 s');
 like(
-	error_of($node, "SELECT dsqos.flush('soft', '50 ms')"),
+	messages_of($node, "SELECT dsqos.flush('soft', '50 ms')"),
 	qr/55000: flush timed out with 10 rows waiting in stream "soft": the worker is still busy/,
 	'flush says that the worker is busy');
 $holder->quit;
@@ -64,13 +64,13 @@ is(stats_of($node, $_, "$fates, latency_max_ms < 1000"),
 $node->safe_psql('postgres',
 	'BEGIN; INSERT INTO small VALUES (1), (2), (3); INSERT INTO small VALUES (4); COMMIT');
 my $full = qr/53400: stream "small" is full\nDETAIL:  4 rows are waiting, and the stream is paused/;
-like(error_of($node, 'INSERT INTO small VALUES (0)'), $full, 'on_full = error refuses INSERT');
-like(error_of($node, "COPY small FROM STDIN;\n0\n\\.\n"), $full, 'and COPY');
+like(messages_of($node, 'INSERT INTO small VALUES (0)'), $full, 'on_full = error refuses INSERT');
+like(messages_of($node, "COPY small FROM STDIN;\n0\n\\.\n"), $full, 'and COPY');
 
 $node->safe_psql('postgres', "SELECT dsqos.alter_stream('small', on_full => 'wait')");
-like(error_of($node, "SET dsqos.full_timeout = '50ms'; INSERT INTO small VALUES (0)"),
+like(messages_of($node, "SET dsqos.full_timeout = '50ms'; INSERT INTO small VALUES (0)"),
 	$full, 'on_full = wait gives an error in the end');
-like(error_of($node, "SET statement_timeout = '50ms'; INSERT INTO small VALUES (0)"),
+like(messages_of($node, "SET statement_timeout = '50ms'; INSERT INTO small VALUES (0)"),
 	qr/57014/, 'the wait can be cancelled');
 
 my $producer = session($node);
@@ -101,7 +101,7 @@ is(stats_of($node, 'soft', 'state, processed'), 'running|13', 'an open change ha
 $producer->query_safe("ROLLBACK; $insert SELECT dsqos.flush('soft')");
 is(stats_of($node, 'soft', 'state, processed'), 'running|16', 'nor has one rolled back');
 $producer->query_safe("$change; PREPARE TRANSACTION 'change'; COMMIT PREPARED 'change'");
-like(error_of($node, $insert), qr/stream "soft" is full/, 'a prepared one has, once committed');
+like(messages_of($node, $insert), qr/stream "soft" is full/, 'a prepared one has, once committed');
 $node->safe_psql('postgres', "SELECT dsqos.resume('soft'); SELECT dsqos.flush()");
 is(stats_of($node, 'soft', 'processed, filtered'), '17|1', 'for the worker too');
 
@@ -111,7 +111,7 @@ $producer->query_safe('BEGIN; DELETE FROM small WHERE n = 8');
 $node->safe_psql('postgres', "SELECT dsqos.resume('small')");
 wait_for($node, "SELECT state = 'blocked' FROM dsqos_stats WHERE stream = 'small'::regclass");
 like(
-	error_of($node, "SELECT dsqos.flush('small', '50 ms')"),
+	messages_of($node, "SELECT dsqos.flush('small', '50 ms')"),
 	qr/2 rows waiting in stream "small": another transaction has locked/,
 	'flush names a locked row');
 $producer->query_safe('COMMIT; SELECT dsqos.flush()');

@@ -3,17 +3,10 @@ use strict;
 use warnings;
 
 use Test::More;
-use Dsqos qw(start_node session wait_for);
+use Dsqos qw(start_node sql session wait_for);
 use Operator qw(error_of worker_pid finding wait_for_finding never_crashed);
 
 my $node = start_node('main', conf => 'dsqos.admission = off');
-
-sub sql
-{
-	my ($text) = @_;
-
-	return $node->safe_psql('postgres', $text) =~ s/\A\s+//r;
-}
 
 sub stat_of
 {

@@ -3,8 +3,7 @@ use strict;
 use warnings;
 use Test::More;
 use Manual qw(sql_blocks);
-use Dsqos qw(start_node);
-use RandomViews qw(differences);
+use Dsqos qw(start_node differences);
 
 my $node = start_node('main');
 my $script = join "", sql_blocks("docs/nexmark.md");
@@ -53,7 +52,7 @@ for my $name (sort keys %selects)
 	is( $node->safe_psql(
 			'postgres', "SET search_path = plain, public;
 			CREATE TEMP TABLE expected AS $selects{$name};
-			SELECT EXISTS (TABLE expected), (" . differences($name, 'expected') . ')'),
+			SELECT EXISTS (TABLE expected), (" . differences("TABLE $name", 'TABLE expected') . ')'),
 		't|0',
 		"$name has the rows of its SELECT");
 }
@@ -64,7 +63,7 @@ is( $node->safe_psql(
 		CREATE TEMP VIEW kept AS SELECT bidder, sum(bids) FROM q12
 		WHERE start BETWEEN now() - interval '10 min' AND now() GROUP BY bidder;
 		CREATE TEMP VIEW expected AS SELECT bidder, count(*) FROM plain.bid GROUP BY bidder;}
-		  . differences('kept', 'expected')),
+		  . differences('TABLE kept', 'TABLE expected')),
 	0,
 	'q12 puts every bid in a recent window');
 

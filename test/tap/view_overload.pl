@@ -4,18 +4,13 @@ use strict;
 use warnings;
 use Test::More;
 use Dsqos qw(start_node);
+use Streams qw(create_costly);
 
 my $ROWS = 6000;
 my $node = start_node('main');
+create_costly($node);
 
 $node->safe_psql('postgres', <<'SQL');
-CREATE FUNCTION costly(k int) RETURNS boolean LANGUAGE plpgsql AS $$
-DECLARE
-    done timestamptz := clock_timestamp() + interval '200 us';
-BEGIN
-    WHILE clock_timestamp() < done LOOP END LOOP;
-    RETURN true;
-END $$;
 CREATE TABLE twice AS SELECT k FROM generate_series(0, 9) k, generate_series(1, 2);
 SELECT dsqos.create_stream(name, 'k int', deadline => '100 ms', max_loss => 0.75)
 FROM unnest('{alone, enriched, lefts, rights}'::text[]) AS name;
@@ -24,13 +19,13 @@ SQL
 # At the least, a row is kept one time in four and a pair one in sixteen.  The tolerances are
 # six standard errors at those rates.
 my @kinds = (
-	[ 'one stream', 'alone WHERE costly(k)', ['alone'], $ROWS, 0.14 ],
+	[ 'one stream', 'alone WHERE costly(k) >= 0', ['alone'], $ROWS, 0.14 ],
 	[
-		'a join to a table', 'enriched e JOIN twice ON twice.k = e.k % 10 WHERE costly(e.k)',
+		'a join to a table', 'enriched e JOIN twice ON twice.k = e.k % 10 WHERE costly(e.k) >= 0',
 		['enriched'], 2 * $ROWS, 0.14
 	],
 	[
-		'a window join', 'lefts l JOIN rights r USING (k) WHERE costly(l.k + r.k)',
+		'a window join', 'lefts l JOIN rights r USING (k) WHERE costly(l.k + r.k) >= 0',
 		[qw(lefts rights)], $ROWS, 0.3
 	]);
 

@@ -6,8 +6,8 @@ use warnings;
 use Test::More;
 use PostgreSQL::Test::Cluster;
 use PostgreSQL::Test::Utils qw(command_ok);
-use Dsqos qw(start_node);
-use RandomViews qw($COLUMNS $SETUP random_row differences);
+use Dsqos qw(start_node differences);
+use RandomViews qw($COLUMNS $SETUP random_row);
 
 srand 3;
 
@@ -68,7 +68,7 @@ sub check
 
 	is( $node->safe_psql(
 			'postgres', sprintf '%s SELECT (%s), (%s)',
-			$expected, differences('simple', 'r1'), differences('sliding', 'r2')),
+			$expected, differences('TABLE simple', 'TABLE r1'), differences('TABLE sliding', 'TABLE r2')),
 		'0|0',
 		"the views equal their SELECTs $where");
 	return;

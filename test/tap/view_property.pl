@@ -4,8 +4,8 @@
 use strict;
 use warnings;
 use Test::More;
-use Dsqos qw(start_node);
-use RandomViews qw($COLUMNS $SETUP random_select random_row differences);
+use Dsqos qw(start_node differences);
+use RandomViews qw($COLUMNS $SETUP random_select random_row);
 
 my $VIEWS = 150;
 my $seed = $ENV{DSQOS_SEED} // 1;
@@ -45,7 +45,7 @@ sub check_views
 {
 	my ($database, $when) = @_;
 	my @counts = split /\n/,
-	  $node->safe_psql($database, join ";\n", map { differences("v$_", "r$_") } 0 .. $#views);
+	  $node->safe_psql($database, join ";\n", map { differences("TABLE v$_", "TABLE r$_") } 0 .. $#views);
 
 	is_deeply([ map { $views[$_]{label} } grep { $counts[$_] ne '0' } 0 .. $#views ],
 		[], "every view equals its SELECT $when");

@@ -2,7 +2,7 @@
 use strict;
 use warnings;
 use Test::More;
-use Dsqos qw(start_node);
+use Dsqos qw(start_node sql);
 
 my $node = start_node('main');
 my $creator = q{SET TimeZone = 'America/New_York'; SET DateStyle = 'SQL, DMY';
@@ -28,12 +28,6 @@ my %selects = (
 		FULL JOIN (SELECT at::date AS day, count(*) AS n FROM src GROUP BY 1) g ON day = d},
 	ranked => 'SELECT k, rank() OVER (PARTITION BY at::date ORDER BY at) FROM src',
 	own_function => q{SELECT label(suffix => max(typed) COLLATE "C", at => max(at)) FROM src});
-
-sub sql
-{
-	my ($statement, $database) = @_;
-	return $node->safe_psql($database // 'postgres', $statement);
-}
 
 sql(<<"SQL");
 CREATE ROLE maker; CREATE ROLE heir; CREATE ROLE reader;

@@ -3,15 +3,9 @@
 use strict;
 use warnings;
 use Test::More;
-use Dsqos qw(start_node session wait_for);
+use Dsqos qw(start_node sql session wait_for);
 
 my $node = start_node('main', conf => 'autovacuum = off');
-
-sub sql
-{
-	my ($statement) = @_;
-	return $node->safe_psql('postgres', $statement);
-}
 
 sql(<<'SQL');
 SELECT dsqos.create_stream('s', 'k int, d int');

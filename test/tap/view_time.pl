@@ -2,15 +2,9 @@
 use strict;
 use warnings;
 use Test::More;
-use Dsqos qw(start_node wait_for);
+use Dsqos qw(start_node sql wait_for);
 
 my $node = start_node('main', conf => 'autovacuum = off');
-
-sub sql
-{
-	my ($statement) = @_;
-	return $node->safe_psql('postgres', $statement);
-}
 
 sub stored_rows
 {
@@ -32,7 +26,7 @@ SELECT dsqos.create_view('last_three', 'SELECT k, dsqos.arrival_time() FROM s WH
                          window_rows => 3);
 SQL
 
-is( sql(<<~'SQL'), "\n4|2.5|4|4|4\n2,3|t", 'new rows are inside every window');
+is( sql(<<~'SQL'), "4|2.5|4|4|4\n2,3|t", 'new rows are inside every window');
 	INSERT INTO s SELECT generate_series(1, 4), now();
 	SELECT dsqos.flush();
 	SELECT count, avg::float8, kinds, (SELECT count(*) FROM sliding_rows),

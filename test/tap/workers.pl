@@ -3,19 +3,12 @@ use strict;
 use warnings;
 
 use Test::More;
-use Dsqos qw(start_node session wait_for);
+use Dsqos qw(start_node sql session wait_for);
 use Operator qw(configure never_crashed);
 use Streams qw(stats_of stop_worker);
 
 my $node = start_node('main', conf => "dsqos.admission = off\ndsqos.control_period = 50ms");
 my $keeper = session($node);
-
-sub sql
-{
-	my ($text) = @_;
-
-	return $node->safe_psql('postgres', $text);
-}
 
 sub becomes
 {
@@ -241,7 +234,7 @@ $keeper->quit;
 
 configure($node, 'dsqos.control_period', '1min');
 configure($node, 'dsqos.workers', 3);
-is(sql('SELECT dsqos.start(); SELECT count(*) FROM dsqos_stats_controller'), "\n3", 'start() starts every worker');
+is(sql('SELECT dsqos.start(); SELECT count(*) FROM dsqos_stats_controller'), 3, 'start() starts every worker');
 
 # A worker that must be replaced still holds the only slot when it asks for its successor.
 $node->append_conf('postgresql.conf', "max_worker_processes = 1\nmax_logical_replication_workers = 0");

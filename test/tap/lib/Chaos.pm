@@ -13,7 +13,7 @@ use List::Util qw(shuffle);
 use PostgreSQL::Test::Utils qw(append_to_file slurp_file);
 use Test::More;
 use Time::HiRes qw(sleep);
-use Dsqos qw(start_node wait_for);
+use Dsqos qw(start_node sql differences wait_for);
 use Operator qw(worker_pid);
 
 my $SCHEMA = <<'SQL';
@@ -114,13 +114,6 @@ sub node
 	return $self->{node};
 }
 
-sub sql
-{
-	my ($self, $sql) = @_;
-
-	return $self->{node}->safe_psql('postgres', $sql);
-}
-
 sub start_load
 {
 	my ($self) = @_;
@@ -156,7 +149,7 @@ sub producer_pid
 	my $sql = q{SELECT max(pid) FROM pg_stat_activity WHERE application_name = 'producer'};
 
 	wait_for($self->{node}, "SELECT ($sql) IS NOT NULL");
-	return $self->sql($sql);
+	return sql($sql);
 }
 
 # No child gets to run another instruction, and the postmaster has no state to save.
@@ -165,7 +158,7 @@ sub kill_server
 	my ($self) = @_;
 	my $node = $self->{node};
 
-	kill 'KILL', split /\n/, $self->sql('SELECT pid FROM pg_stat_activity WHERE pid <> pg_backend_pid()');
+	kill 'KILL', split /\n/, sql('SELECT pid FROM pg_stat_activity WHERE pid <> pg_backend_pid()');
 	$node->stop('immediate');
 	$node->start;
 	return;
@@ -184,7 +177,7 @@ sub kill_something
 	$self->start_load;
 	$self->{worker} = worker_pid($self->{node});
 	sleep rand $most_s;
-	$self->sql(<<~'SQL') if rand() < 0.5;
+	sql(<<~'SQL') if rand() < 0.5;
 		WITH marker AS (INSERT INTO flushed VALUES (-nextval('tx')) RETURNING tx)
 		INSERT INTO clicks SELECT tx, 1 FROM marker;
 		SELECT dsqos.flush('clicks');
@@ -198,7 +191,7 @@ sub kill_something
 	return if !$crashes;
 	$self->stop_load;
 	$self->{epoch}++;
-	$self->{unreported}++ if !$self->sql(q{SELECT count(*) FROM dsqos_stats_events WHERE kind = 'crash'});
+	$self->{unreported}++ if !sql(q{SELECT count(*) FROM dsqos_stats_events WHERE kind = 'crash'});
 	return;
 }
 
@@ -207,17 +200,6 @@ sub kills
 	my ($self) = @_;
 
 	return join ', ', map { "$_: $self->{kills}{$_}" } sort keys %{ $self->{kills} };
-}
-
-sub differences
-{
-	my ($self, $got, $expected) = @_;
-
-	return $self->sql(<<~"SQL");
-		WITH got AS ($got), expected AS ($expected)
-		SELECT count(*) FROM ((TABLE got EXCEPT ALL TABLE expected) UNION ALL
-		                      (TABLE expected EXCEPT ALL TABLE got)) d
-		SQL
 }
 
 # Stops the load, and tests every result.
@@ -229,24 +211,24 @@ sub check
 	$self->start_load;
 	wait_for($self->{node}, "SELECT count(*) > 60 FROM ($this_epoch) t");
 	$self->stop_load;
-	$self->sql('SELECT dsqos.flush()');
+	sql('SELECT dsqos.flush()');
 
-	is($self->differences($_->[1], $_->[2]), 0, "exact: $_->[0]") for @EXACT;
-	is( $self->differences(
+	is(sql(differences($_->[1], $_->[2])), 0, "exact: $_->[0]") for @EXACT;
+	is( sql(differences(
 			"SELECT tx, sum(n), sum(total) FROM clicks_seen WHERE tx IN ($this_epoch) GROUP BY tx",
-			"$SENT WHERE epoch = $self->{epoch}"),
+			"$SENT WHERE epoch = $self->{epoch}")),
 		0,
 		'exact: an unlogged stream since the last crash');
-	is($self->sql(<<~'SQL'), 0, 'before it, the stream gave the first rows of what was committed, once');
+	is(sql(<<~'SQL'), 0, 'before it, the stream gave the first rows of what was committed, once');
 		SELECT count(*)
 		FROM (SELECT tx, sum(n) AS n, sum(total) AS total FROM clicks_seen WHERE tx > 0 GROUP BY tx) s
 		LEFT JOIN ledger l USING (tx)
 		WHERE l.n IS NULL OR s.n > l.n OR s.total <> s.n * (s.n + 1) / 2
 		SQL
 	is($self->{unreported}, 0, "each of $self->{epoch} crashes was an event");
-	is($self->sql('SELECT sum(backlog), sum(removed + shed + expired) FROM dsqos_stats'),
+	is(sql('SELECT sum(backlog), sum(removed + shed + expired) FROM dsqos_stats'),
 		'0|0', 'no row is waiting or written off');
-	is($self->sql(q{SELECT string_agg(name, ',') FROM dsqos.health() WHERE NOT ok}),
+	is(sql(q{SELECT string_agg(name, ',') FROM dsqos.health() WHERE NOT ok}),
 		'dead_letters', 'health has only the dead letters to report');
 	unlike(
 		slurp_file($self->{node}->logfile),

@@ -9,7 +9,9 @@ use Carp qw(croak);
 use Exporter qw(import);
 use PostgreSQL::Test::Cluster;
 
-our @EXPORT_OK = qw(start_node create_database session wait_for has_extension client);
+our @EXPORT_OK = qw(start_node sql differences create_database session wait_for has_extension client);
+
+my $first_node;
 
 # Starts a server whose database "postgres" has the extension.  Options:
 #   preload => 1         put dsqos in shared_preload_libraries
@@ -34,8 +36,30 @@ sub start_node
 	$node->append_conf('postgresql.conf', 'shared_preload_libraries = dsqos') if $options{preload};
 	$node->append_conf('postgresql.conf', $options{conf}) if $options{conf};
 	$node->start;
+	$first_node //= $node;
 	$node->safe_psql('postgres', 'CREATE EXTENSION dsqos') if $options{extension} // 1;
 	return $node;
+}
+
+# Runs a script on the first node that was started, and dies if it fails.  Returns the
+# output from its first line with a value, since a call of a void function prints none.
+sub sql
+{
+	my ($script, $database) = @_;
+
+	return $first_node->safe_psql($database // 'postgres', $script) =~ s/\A(?:\|*\n)+//r;
+}
+
+# A query for the number of rows by which the results of two queries differ.
+sub differences
+{
+	my ($got, $expected) = @_;
+
+	return <<~"SQL";
+		WITH got AS ($got), expected AS ($expected)
+		SELECT count(*) FROM ((TABLE got EXCEPT ALL TABLE expected) UNION ALL
+		                      (TABLE expected EXCEPT ALL TABLE got)) d
+		SQL
 }
 
 # Creates another database that has the extension.

@@ -8,7 +8,7 @@ use warnings;
 
 use Exporter qw(import);
 
-our @EXPORT_OK = qw($COLUMNS $SETUP random_select random_row differences);
+our @EXPORT_OK = qw($COLUMNS $SETUP random_select random_row);
 
 our $COLUMNS = 'id int, k int, big bigint, x float8, n numeric, t text, flag boolean, '
   . 'at timestamptz, span interval, tags int[], doc jsonb, mood mood, side side';
@@ -184,15 +184,6 @@ sub random_select
 		"SELECT * FROM ($select) q WHERE c0 IS NOT NULL",
 		"WITH q AS ($select) SELECT c0, count(*) AS n FROM q GROUP BY c0",
 		"SELECT q.*, dense_rank() OVER (ORDER BY c0) AS place FROM ($select) q");
-}
-
-# A query for how many rows two relations differ by.
-sub differences
-{
-	my ($one, $other) = @_;
-
-	return "SELECT count(*) FROM ((TABLE $one EXCEPT ALL TABLE $other) "
-	  . "UNION ALL (TABLE $other EXCEPT ALL TABLE $one)) d";
 }
 
 1;

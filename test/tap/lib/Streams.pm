@@ -6,21 +6,16 @@ use warnings;
 
 use Exporter qw(import);
 use Dsqos qw(session wait_for);
+use Operator qw(configure);
 
-our @EXPORT_OK = qw(configure stop_worker hold_worker error_of stats_of);
+our @EXPORT_OK = qw(configure_worker stop_worker hold_worker messages_of stats_of create_costly);
 
 # Changes settings, and returns once a new session sees them and the worker has had a turn since.
-sub configure
+sub configure_worker
 {
 	my ($node, %settings) = @_;
 
-	for my $name (sort keys %settings)
-	{
-		$node->safe_psql('postgres',
-			"LOAD 'dsqos'; ALTER SYSTEM SET dsqos.$name = '$settings{$name}'; SELECT pg_reload_conf()"
-		);
-		wait_for($node, "SELECT current_setting('dsqos.$name', true) = '$settings{$name}'");
-	}
+	configure($node, "dsqos.$_", $settings{$_}) for sort keys %settings;
 	$node->safe_psql('postgres', 'SELECT dsqos.start(); SELECT dsqos.start()');
 	return;
 }
@@ -69,7 +64,7 @@ sub hold_worker
 }
 
 # The errors and warnings of a script, with their SQLSTATEs.
-sub error_of
+sub messages_of
 {
 	my ($node, $sql) = @_;
 	my (undef, undef, $stderr) = $node->psql('postgres', "\\set VERBOSITY verbose\n$sql");
@@ -83,6 +78,23 @@ sub stats_of
 
 	return $node->safe_psql('postgres',
 		"SELECT $columns FROM dsqos_stats WHERE stream = '$stream'::regclass");
+}
+
+# Creates costly(k), which returns k after 200 microseconds of work on any machine.
+sub create_costly
+{
+	my ($node) = @_;
+
+	$node->safe_psql('postgres', <<~'SQL');
+		CREATE FUNCTION costly(k int) RETURNS int LANGUAGE plpgsql AS $$
+		DECLARE
+		    done timestamptz := clock_timestamp() + interval '200 us';
+		BEGIN
+		    WHILE clock_timestamp() < done LOOP END LOOP;
+		    RETURN k;
+		END $$
+		SQL
+	return;
 }
 
 1;
