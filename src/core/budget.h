@@ -5,7 +5,7 @@
 #ifndef DSQOS_CORE_BUDGET_H
 #define DSQOS_CORE_BUDGET_H
 
-#include "core/engine.h"
+#include "core/engine_types.h"
 
 /* All zeroes is no guarantee. */
 typedef struct Budget

@@ -19,6 +19,10 @@
 #define SECOND_US 1000000.0
 #define LASTING_US 5000000.0
 
+/* For how long the last batch's quality, and a missed deadline, describe a flow. */
+#define QUALITY_SHOWN_US 250000
+#define MISS_SHOWN_US 1000000
+
 /* Longer than any server runs, yet safe to add to a time. */
 #define LONGEST_DEADLINE_US (INT64_C(1) << 55)
 
@@ -355,4 +359,35 @@ engine_slack_us(Engine *engine, int64_t now_us)
 			fmin(slack_us, (engine->plan.slack_us - (double) (now_us - engine->plan.at_us)) / 2);
 	}
 	return engine->reserved.count > 0 ? 0 : (int64_t) fmax(0, slack_us);
+}
+
+bool
+engine_tick(Engine *engine, int64_t now_us, ControlSample *sample)
+{
+	return monitor_tick(engine, now_us, sample);
+}
+
+FlowStatus
+flow_status(const Flow *flow, int64_t now_us)
+{
+	bool running = flow->backlog.rows > 0 && flow->grant.at_us >= flow_oldest_us(flow);
+	Quality quality = FULL_QUALITY;
+	FlowStatus status = {.rows_per_s = rate_per_us(&flow->rate, now_us) * 1e6};
+
+	if (running || now_us - flow->grant.at_us < QUALITY_SHOWN_US)
+		quality = flow->grant.quality;
+	status.shed_factor = 1 - quality.keep;
+	status.frequency = quality.frequency;
+	status.utility = quality_utility(&flow->spec, quality);
+	if (flow->cost.batches > 0)
+	{
+		status.fixed_us = flow->cost.fixed_us;
+		status.per_row_us = TAKE_ROW_US + flow->cost.per_row_us;
+	}
+
+	/* A backlog keeps the worker busy whatever its deadline, so it counts as a second's rows. */
+	status.load = (status.rows_per_s + (double) flow->backlog.rows) / 1e6 *
+				  (flow_is_measured(flow) ? flow_row_us(flow, 1, 0) : flow->guessed_row_us);
+	status.beyond_allowance = flow->missed_at_us > now_us - MISS_SHOWN_US;
+	return status;
 }

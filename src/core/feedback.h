@@ -5,7 +5,7 @@
 #ifndef DSQOS_CORE_FEEDBACK_H
 #define DSQOS_CORE_FEEDBACK_H
 
-#include "core/engine.h"
+#include "core/engine_types.h"
 
 /* A longer pi_window is cut to this. */
 #define FEEDBACK_WINDOW 128

@@ -10,7 +10,7 @@
 #include "core/admission.h"
 #include "core/budget.h"
 #include "core/cost_model.h"
-#include "core/engine.h"
+#include "core/engine_types.h"
 #include "core/feedback.h"
 #include "core/pass_model.h"
 #include "core/queue.h"

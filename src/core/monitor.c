@@ -1,7 +1,7 @@
 /*
  * monitor.c
- *		Ends each control period: measures it, runs the paper's controllers on
- *		the result, and reports on the engine and its flows.
+ *		Ends each control period: measures it, and runs the paper's controllers
+ *		on the result.
  */
 #include "core/monitor.h"
 
@@ -10,10 +10,6 @@
 
 /* A flow with no rows for this long is no longer looked at. */
 #define QUIET_US 20000000
-
-/* For how long the last batch's quality, and a missed deadline, describe a flow. */
-#define QUALITY_SHOWN_US 250000
-#define MISS_SHOWN_US 1000000
 
 /* A tick that comes late stands for the periods that it missed, up to this many. */
 #define MOST_MISSED_PERIODS 32
@@ -117,7 +113,7 @@ run_controller(Engine *engine, PeriodSignals *signals, int periods, ControlSampl
 }
 
 bool
-engine_tick(Engine *engine, int64_t now_us, ControlSample *sample)
+monitor_tick(Engine *engine, int64_t now_us, ControlSample *sample)
 {
 	Period *period = &engine->period;
 	double elapsed_us = (double) (now_us - period->started_us);
@@ -148,29 +144,4 @@ engine_tick(Engine *engine, int64_t now_us, ControlSample *sample)
 
 	*period = (Period){.started_us = now_us};
 	return true;
-}
-
-FlowStatus
-flow_status(const Flow *flow, int64_t now_us)
-{
-	bool running = flow->backlog.rows > 0 && flow->grant.at_us >= flow_oldest_us(flow);
-	Quality quality = FULL_QUALITY;
-	FlowStatus status = {.rows_per_s = rate_per_us(&flow->rate, now_us) * 1e6};
-
-	if (running || now_us - flow->grant.at_us < QUALITY_SHOWN_US)
-		quality = flow->grant.quality;
-	status.shed_factor = 1 - quality.keep;
-	status.frequency = quality.frequency;
-	status.utility = quality_utility(&flow->spec, quality);
-	if (flow->cost.batches > 0)
-	{
-		status.fixed_us = flow->cost.fixed_us;
-		status.per_row_us = TAKE_ROW_US + flow->cost.per_row_us;
-	}
-
-	/* A backlog keeps the worker busy whatever its deadline, so it counts as a second's rows. */
-	status.load = (status.rows_per_s + (double) flow->backlog.rows) / 1e6 *
-				  (flow_is_measured(flow) ? flow_row_us(flow, 1, 0) : flow->guessed_row_us);
-	status.beyond_allowance = flow->missed_at_us > now_us - MISS_SHOWN_US;
-	return status;
 }

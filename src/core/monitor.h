@@ -11,4 +11,7 @@
 extern void monitor_watch(Engine *engine, Flow *flow);
 extern void monitor_forget(Engine *engine, Flow *flow);
 
+/* See engine_tick(). */
+extern bool monitor_tick(Engine *engine, int64_t now_us, ControlSample *sample);
+
 #endif

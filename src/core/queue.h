@@ -9,7 +9,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "core/engine.h"
+#include "core/engine_types.h"
 
 typedef struct FlowQueue FlowQueue;
 

@@ -7,7 +7,7 @@
 #ifndef DSQOS_CORE_RESERVATION_TERMS_H
 #define DSQOS_CORE_RESERVATION_TERMS_H
 
-#include "core/engine.h"
+#include "core/engine_types.h"
 
 #define MAX_STAGES 32
 

@@ -5,7 +5,7 @@
 #ifndef DSQOS_CORE_ROADMAP_H
 #define DSQOS_CORE_ROADMAP_H
 
-#include "core/engine.h"
+#include "core/engine_types.h"
 
 /* No row's chance is less than this, whatever max_loss says. */
 #define LEAST_KEEP 0.001

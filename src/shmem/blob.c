@@ -9,6 +9,36 @@
 #include "shmem/blob.h"
 #include "shmem/shared.h"
 
+static dshash_table *
+open_table(SharedDatabase *of)
+{
+	return shared_open_table(&of->blobs, sizeof(BlobKey), sizeof(BlobEntry));
+}
+
+static inline dshash_table *
+blob_table(void)
+{
+	static dshash_table *table;
+
+	if (unlikely(table == NULL))
+		table = open_table(shared_database());
+	return table;
+}
+
+void
+blobs_destroy(SharedDatabase *dropped)
+{
+	dshash_table *table = open_table(dropped);
+	dshash_seq_status scan;
+	BlobEntry *entry;
+
+	dshash_seq_init(&scan, table, true);
+	while ((entry = dshash_seq_next(&scan)) != NULL)
+		shared_free(entry->data);
+	dshash_seq_term(&scan);
+	dshash_destroy(table);
+}
+
 static void
 free_value(BlobEntry *entry)
 {
@@ -23,7 +53,7 @@ blob_edit(BlobKind kind, uint32 id, Size size)
 {
 	BlobKey key = {kind, id};
 	bool found;
-	BlobEntry *entry = dshash_find_or_insert(shared_blobs(), &key, &found);
+	BlobEntry *entry = dshash_find_or_insert(blob_table(), &key, &found);
 
 	if (!found)
 		*entry = (BlobEntry){.key = key};
@@ -39,7 +69,7 @@ blob_edit(BlobKind kind, uint32 id, Size size)
 void
 blob_release(BlobEntry *entry)
 {
-	dshash_release_lock(shared_blobs(), entry);
+	dshash_release_lock(blob_table(), entry);
 }
 
 void
@@ -58,7 +88,7 @@ void *
 blob_get(BlobKind kind, uint32 id, Size *size)
 {
 	BlobKey key = {kind, id};
-	BlobEntry *entry = dshash_find(shared_blobs(), &key, false);
+	BlobEntry *entry = dshash_find(blob_table(), &key, false);
 	void *copy = NULL;
 
 	if (entry == NULL)
@@ -75,12 +105,12 @@ void
 blob_forget(BlobKind kind, uint32 id)
 {
 	BlobKey key = {kind, id};
-	BlobEntry *entry = dshash_find(shared_blobs(), &key, true);
+	BlobEntry *entry = dshash_find(blob_table(), &key, true);
 
 	if (entry == NULL)
 		return;
 	free_value(entry);
-	dshash_delete_entry(shared_blobs(), entry);
+	dshash_delete_entry(blob_table(), entry);
 }
 
 void
@@ -105,7 +135,7 @@ blob_ids(BlobKind kind)
 	dshash_seq_status scan;
 	BlobEntry *entry;
 
-	dshash_seq_init(&scan, shared_blobs(), false);
+	dshash_seq_init(&scan, blob_table(), false);
 	while ((entry = dshash_seq_next(&scan)) != NULL)
 		if (entry->key.kind == (uint32) kind)
 			ids = lappend_oid(ids, entry->key.id);

@@ -6,7 +6,8 @@
 #define DSQOS_SHMEM_BLOB_H
 
 #include "nodes/pg_list.h"
-#include "utils/dsa.h"
+
+#include "shmem/shared.h"
 
 typedef enum BlobKind
 {
@@ -45,5 +46,7 @@ extern void blob_forget_stream(Oid stream);
 
 /* An OID list. */
 extern List *blob_ids(BlobKind kind);
+
+extern void blobs_destroy(SharedDatabase *dropped);
 
 #endif

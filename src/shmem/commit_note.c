@@ -164,7 +164,11 @@ on_transaction_event(XactEvent event, void *argument)
 		case XACT_EVENT_PRE_PREPARE:
 			lock_changed_streams();
 			foreach (cell, pending)
-				prepared_watch(GetTopTransactionId(), lfirst(cell));
+			{
+				CommitNote *note = lfirst(cell);
+
+				prepared_watch(GetTopTransactionId(), note->stream, note->flags, &note->added);
+			}
 			worker_ensure(0);
 			break;
 		case XACT_EVENT_COMMIT:

@@ -7,14 +7,7 @@
 
 #include "nodes/pg_list.h"
 
-#include "shmem/run_queue.h"
-
-#define NOTE_CHANGED 0x01   /* its options, queries or dead letters */
-#define NOTE_CREATED 0x02   /* it has just become a stream */
-#define NOTE_CHANNEL 0x04   /* its channel may be another now */
-#define NOTE_RECOUNT 0x08   /* waiting rows were deleted or updated */
-#define NOTE_REWRITTEN 0x10 /* its table has a new file */
-#define NOTE_START 0x20     /* start the worker, which a restore must not do */
+#include "shmem/slot.h"
 
 /* What one subtransaction did to one stream. */
 typedef struct CommitNote

@@ -26,22 +26,22 @@ typedef struct PreparedNote
 } PreparedNote;
 
 void
-prepared_watch(TransactionId xid, const CommitNote *note)
+prepared_watch(TransactionId xid, Oid stream, int flags, const RunList *added)
 {
 	SharedDatabase *database = shared_database();
-	bool fits = run_queue_has_room(note->added.length);
-	int64 nruns = fits ? note->added.length : 0;
+	bool fits = run_queue_has_room(added->length);
+	int64 nruns = fits ? added->length : 0;
 	dsa_pointer pointer =
 		dsa_allocate0(shared_area(), offsetof(PreparedNote, runs) + sizeof(Run) * nruns);
 	PreparedNote *kept = shared_address(pointer);
 	dsa_pointer *link = &database->prepared;
 
 	kept->xid = xid;
-	kept->stream = note->stream;
-	kept->flags = note->flags | (fits ? 0 : NOTE_RECOUNT);
+	kept->stream = stream;
+	kept->flags = flags | (fits ? 0 : NOTE_RECOUNT);
 	kept->nruns = nruns;
 	if (nruns > 0)
-		memcpy(kept->runs, note->added.runs, sizeof(Run) * nruns);
+		memcpy(kept->runs, added->runs, sizeof(Run) * nruns);
 
 	LWLockAcquire(&database->prepared_lock, LW_EXCLUSIVE);
 	while (DsaPointerIsValid(*link))

@@ -7,9 +7,9 @@
 #ifndef DSQOS_SHMEM_PREPARED_H
 #define DSQOS_SHMEM_PREPARED_H
 
-#include "shmem/commit_note.h"
+#include "shmem/run_queue.h"
 
-extern void prepared_watch(TransactionId xid, const CommitNote *note);
+extern void prepared_watch(TransactionId xid, Oid stream, int flags, const RunList *added);
 extern bool prepared_any(void);
 
 /* Announces the notes of those that have committed, and drops those that rolled back. */

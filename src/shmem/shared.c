@@ -12,14 +12,9 @@
 #include "storage/proc.h"
 #include "storage/shmem.h"
 #include "utils/memutils.h"
-#include "utils/syscache.h"
 
 #include "compat.h"
-#include "shmem/blob.h"
 #include "shmem/shared.h"
-#include "shmem/slot.h"
-#include "shmem/worker_slot.h"
-#include "worker/saved_counters.h"
 
 typedef struct SharedHeader
 {
@@ -36,8 +31,6 @@ static SharedHeader *header;
 static dsa_area *area;
 static pg_atomic_uint32 *announcing;
 static SharedDatabase *database; /* set last, when all else is attached */
-static dshash_table *streams;
-static dshash_table *blobs;
 
 static void
 attach_header(void)
@@ -73,61 +66,42 @@ attach_area(void)
 	area = attached;
 }
 
-/* Attaches to the table, or creates it if *handle is invalid. */
-static dshash_table *
-open_table(dshash_table_handle *handle, Size key_size, Size entry_size)
+/* The link that points to the database's part, or else the invalid one that ends the list. */
+static dsa_pointer *
+link_to(Oid oid)
 {
-	dshash_parameters parameters = {.key_size = key_size,
-									.entry_size = entry_size,
-									.compare_function = dshash_memcmp,
-									.hash_function = dshash_memhash,
-									.tranche_id = header->tranche};
-	dshash_table *table;
+	dsa_pointer *link = &header->databases;
 
-	compat_dshash_copy_keys(&parameters);
-	if (DsaPointerIsValid(*handle))
-		return dshash_attach(area, &parameters, *handle, NULL);
-	table = dshash_create(area, &parameters, NULL);
-	*handle = dshash_get_hash_table_handle(table);
-	return table;
-}
+	Assert(LWLockHeldByMe(&header->lock));
+	while (DsaPointerIsValid(*link))
+	{
+		SharedDatabase *each = dsa_get_address(area, *link);
 
-static dshash_table *
-open_streams(SharedDatabase *of)
-{
-	return open_table(&of->streams, sizeof(Oid), sizeof(StreamSlot));
-}
-
-static dshash_table *
-open_blobs(SharedDatabase *of)
-{
-	return open_table(&of->blobs, sizeof(BlobKey), sizeof(BlobEntry));
+		if (each->database == oid)
+			break;
+		link = &each->next;
+	}
+	return link;
 }
 
 static SharedDatabase *
 find_or_add_database(void)
 {
-	SharedDatabase *found;
-	dsa_pointer pointer;
+	dsa_pointer *link = link_to(MyDatabaseId);
+	SharedDatabase *added;
 
-	for (pointer = header->databases; DsaPointerIsValid(pointer); pointer = found->next)
-	{
-		found = dsa_get_address(area, pointer);
-		if (found->database == MyDatabaseId)
-			return found;
-	}
+	if (DsaPointerIsValid(*link))
+		return dsa_get_address(area, *link);
 
-	pointer = dsa_allocate0(area, sizeof(SharedDatabase));
-	found = dsa_get_address(area, pointer);
-	found->database = MyDatabaseId;
-	LWLockInitialize(&found->lock, header->tranche);
-	LWLockInitialize(&found->prepared_lock, header->tranche);
-	pg_atomic_init_u64(&found->run_chunks, 0);
-	pg_atomic_init_u32(&found->lost_notes, 0);
-	pg_atomic_init_u32(&found->channel_change, 0);
-	found->next = header->databases;
-	header->databases = pointer;
-	return found;
+	*link = dsa_allocate0(area, sizeof(SharedDatabase));
+	added = dsa_get_address(area, *link);
+	added->database = MyDatabaseId;
+	LWLockInitialize(&added->lock, header->tranche);
+	LWLockInitialize(&added->prepared_lock, header->tranche);
+	pg_atomic_init_u64(&added->run_chunks, 0);
+	pg_atomic_init_u32(&added->lost_notes, 0);
+	pg_atomic_init_u32(&added->channel_change, 0);
+	return added;
 }
 
 static void
@@ -142,8 +116,6 @@ attach(void)
 	if (area == NULL)
 		attach_area();
 	mine = find_or_add_database();
-	streams = open_streams(mine);
-	blobs = open_blobs(mine);
 	LWLockRelease(&header->lock);
 	database = mine;
 	MemoryContextSwitchTo(previous);
@@ -165,17 +137,32 @@ shared_area(void)
 }
 
 dshash_table *
-shared_streams(void)
+shared_open_table(dshash_table_handle *handle, Size key_size, Size entry_size)
 {
+	dshash_parameters parameters = {.key_size = key_size,
+									.entry_size = entry_size,
+									.compare_function = dshash_memcmp,
+									.hash_function = dshash_memhash};
+	MemoryContext previous = MemoryContextSwitchTo(TopMemoryContext);
+	dshash_table *table;
+
 	shared_database();
-	return streams;
+	parameters.tranche_id = header->tranche;
+	compat_dshash_copy_keys(&parameters);
+	LWLockAcquire(&header->lock, LW_EXCLUSIVE);
+	table = DsaPointerIsValid(*handle) ? dshash_attach(area, &parameters, *handle, NULL)
+									   : dshash_create(area, &parameters, NULL);
+	*handle = dshash_get_hash_table_handle(table);
+	LWLockRelease(&header->lock);
+	MemoryContextSwitchTo(previous);
+	return table;
 }
 
-dshash_table *
-shared_blobs(void)
+void
+shared_free(dsa_pointer pointer)
 {
-	shared_database();
-	return blobs;
+	if (DsaPointerIsValid(pointer))
+		dsa_free(shared_area(), pointer);
 }
 
 bool
@@ -214,51 +201,13 @@ shared_oldest_announcing(void)
 	return oldest;
 }
 
-static void
-free_if_valid(dsa_pointer pointer)
-{
-	if (DsaPointerIsValid(pointer))
-		dsa_free(area, pointer);
-}
-
-static void
-free_database(dsa_pointer pointer)
-{
-	SharedDatabase *gone = dsa_get_address(area, pointer);
-	dshash_table *table = open_streams(gone);
-	dshash_seq_status scan;
-	StreamSlot *slot;
-	BlobEntry *blob;
-
-	dshash_seq_init(&scan, table, true);
-	while ((slot = dshash_seq_next(&scan)) != NULL)
-	{
-		run_queue_free(&slot->queue);
-		free_if_valid(slot->feeds);
-	}
-	dshash_seq_term(&scan);
-	dshash_destroy(table);
-
-	table = open_blobs(gone);
-	dshash_seq_init(&scan, table, true);
-	while ((blob = dshash_seq_next(&scan)) != NULL)
-		free_if_valid(blob->data);
-	dshash_seq_term(&scan);
-	dshash_destroy(table);
-
-	for (int i = 0; i < MAX_WORKERS; i++)
-		free_if_valid(gone->workers[i]);
-	free_if_valid(gone->events);
-	saved_counters_remove(gone->database);
-	dsa_free(area, pointer);
-}
-
-static List *
-known_databases(void)
+List *
+shared_known_databases(void)
 {
 	List *oids = NIL;
 	SharedDatabase *each;
 
+	shared_database();
 	LWLockAcquire(&header->lock, LW_SHARED);
 	for (dsa_pointer pointer = header->databases; DsaPointerIsValid(pointer); pointer = each->next)
 	{
@@ -269,62 +218,31 @@ known_databases(void)
 	return oids;
 }
 
-List *
-shared_worker_pids(Oid of)
+SharedDatabase *
+shared_find_database(Oid oid)
 {
-	List *pids = NIL;
-	SharedDatabase *each;
+	dsa_pointer found;
 
 	shared_database();
 	LWLockAcquire(&header->lock, LW_SHARED);
-	for (dsa_pointer pointer = header->databases; DsaPointerIsValid(pointer); pointer = each->next)
-	{
-		each = dsa_get_address(area, pointer);
-		for (int i = 0; each->database == of && i < MAX_WORKERS; i++)
-			if (DsaPointerIsValid(each->workers[i]))
-				pids =
-					lappend_int(pids, worker_status(dsa_get_address(area, each->workers[i])).pid);
-	}
+	found = *link_to(oid);
 	LWLockRelease(&header->lock);
-	return pids;
+	return shared_address(found);
 }
 
-static dsa_pointer
-unlink_database(Oid oid)
+dsa_pointer
+shared_unlink_database(Oid oid)
 {
-	dsa_pointer *link = &header->databases;
-	dsa_pointer found = InvalidDsaPointer;
+	dsa_pointer *link;
+	dsa_pointer found;
 
+	Assert(oid != MyDatabaseId);
+	shared_database();
 	LWLockAcquire(&header->lock, LW_EXCLUSIVE);
-	while (DsaPointerIsValid(*link))
-	{
-		SharedDatabase *each = dsa_get_address(area, *link);
-
-		if (each->database == oid)
-		{
-			found = *link;
-			*link = each->next;
-			break;
-		}
-		link = &each->next;
-	}
+	link = link_to(oid);
+	found = *link;
+	if (DsaPointerIsValid(found))
+		*link = ((SharedDatabase *) shared_address(found))->next;
 	LWLockRelease(&header->lock);
 	return found;
-}
-
-void
-shared_forget_dropped_databases(void)
-{
-	ListCell *cell;
-
-	shared_database();
-	foreach (cell, known_databases())
-	{
-		dsa_pointer gone = InvalidDsaPointer;
-
-		if (!SearchSysCacheExists1(DATABASEOID, ObjectIdGetDatum(lfirst_oid(cell))))
-			gone = unlink_database(lfirst_oid(cell));
-		if (DsaPointerIsValid(gone))
-			free_database(gone);
-	}
 }

@@ -41,8 +41,12 @@ typedef struct SharedDatabase
 /* Any of these attaches first, if this process has not yet. */
 extern SharedDatabase *shared_database(void);
 extern dsa_area *shared_area(void);
-extern dshash_table *shared_streams(void);
-extern dshash_table *shared_blobs(void);
+
+/* Attaches to the table for the life of the process, or creates it if *handle is invalid. */
+extern dshash_table *shared_open_table(dshash_table_handle *handle, Size key_size, Size entry_size);
+
+/* pointer may be invalid. */
+extern void shared_free(dsa_pointer pointer);
 
 static inline void *
 shared_address(dsa_pointer pointer)
@@ -60,10 +64,14 @@ extern bool shared_predates(TransactionId xid);
 extern void shared_set_announcing(TransactionId xid);
 extern TransactionId shared_oldest_announcing(void);
 
-/* Frees the memory of databases that have been dropped.  Needs a transaction. */
-extern void shared_forget_dropped_databases(void);
+/* The OIDs of the databases that have a SharedDatabase, dropped ones included. */
+extern List *shared_known_databases(void);
 
-/* Of any database's workers, with 0 for one that is not running. */
-extern List *shared_worker_pids(Oid of);
+/* NULL if it has none.  The caller must hold a lock that keeps others from dropping the database.
+ */
+extern SharedDatabase *shared_find_database(Oid oid);
+
+/* Hands a dropped database's SharedDatabase to the caller to free.  Invalid if another got it. */
+extern dsa_pointer shared_unlink_database(Oid oid);
 
 #endif

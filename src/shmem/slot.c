@@ -8,22 +8,54 @@
 #include "utils/timestamp.h"
 
 #include "shmem/blob.h"
-#include "shmem/commit_note.h"
 #include "shmem/shared.h"
 #include "shmem/slot.h"
 #include "shmem/worker_slot.h"
 
+static dshash_table *
+open_table(SharedDatabase *of)
+{
+	return shared_open_table(&of->streams, sizeof(Oid), sizeof(StreamSlot));
+}
+
+static inline dshash_table *
+slot_table(void)
+{
+	static dshash_table *table;
+
+	if (unlikely(table == NULL))
+		table = open_table(shared_database());
+	return table;
+}
+
+void
+slots_destroy(SharedDatabase *dropped)
+{
+	dshash_table *table = open_table(dropped);
+	dshash_seq_status scan;
+	StreamSlot *entry;
+
+	dshash_seq_init(&scan, table, true);
+	while ((entry = dshash_seq_next(&scan)) != NULL)
+	{
+		run_queue_free(&entry->queue);
+		shared_free(entry->feeds);
+	}
+	dshash_seq_term(&scan);
+	dshash_destroy(table);
+}
+
 StreamSlot *
 slot_find(Oid stream, bool exclusive)
 {
-	return dshash_find(shared_streams(), &stream, exclusive);
+	return dshash_find(slot_table(), &stream, exclusive);
 }
 
 StreamSlot *
 slot_acquire(Oid stream)
 {
 	bool found;
-	StreamSlot *slot = dshash_find_or_insert(shared_streams(), &stream, &found);
+	StreamSlot *slot = dshash_find_or_insert(slot_table(), &stream, &found);
 
 	if (!found)
 	{
@@ -40,7 +72,7 @@ slot_acquire(Oid stream)
 void
 slot_release(StreamSlot *slot)
 {
-	dshash_release_lock(shared_streams(), slot);
+	dshash_release_lock(slot_table(), slot);
 }
 
 void
@@ -56,7 +88,7 @@ slot_remove(Oid stream)
 	run_queue_free(&slot->queue);
 	if (DsaPointerIsValid(slot->feeds))
 		dsa_free(shared_area(), slot->feeds);
-	dshash_delete_entry(shared_streams(), slot);
+	dshash_delete_entry(slot_table(), slot);
 	blob_forget_stream(stream);
 }
 
@@ -89,7 +121,7 @@ slot_streams(int worker)
 	dshash_seq_status scan;
 	StreamSlot *slot;
 
-	dshash_seq_init(&scan, shared_streams(), false);
+	dshash_seq_init(&scan, slot_table(), false);
 	while ((slot = dshash_seq_next(&scan)) != NULL)
 		if (worker == ANY_WORKER || slot->worker == worker)
 			streams = lappend_oid(streams, slot->stream);

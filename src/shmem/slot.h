@@ -14,8 +14,17 @@
 #include "core/engine.h"
 #include "core/latency.h"
 #include "shmem/run_queue.h"
+#include "shmem/shared.h"
 
 #define CAUSE_BYTES 240
+
+/* What a transaction did to a stream, besides adding rows. */
+#define NOTE_CHANGED 0x01   /* its options, queries or dead letters */
+#define NOTE_CREATED 0x02   /* it has just become a stream */
+#define NOTE_CHANNEL 0x04   /* its channel may be another now */
+#define NOTE_RECOUNT 0x08   /* waiting rows were deleted or updated */
+#define NOTE_REWRITTEN 0x10 /* its table has a new file */
+#define NOTE_START 0x20     /* start the worker, which a restore must not do */
 
 typedef enum StreamState
 {
@@ -102,5 +111,7 @@ extern TimestampTz slot_complete_through(Oid stream);
 extern void counters_add(StreamCounters *sum, const StreamCounters *more);
 extern void slot_reset_counters(StreamSlot *slot);
 extern int64 slot_arrived(const StreamSlot *slot);
+
+extern void slots_destroy(SharedDatabase *dropped);
 
 #endif

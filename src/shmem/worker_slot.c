@@ -61,6 +61,18 @@ worker_status(WorkerSlot *worker)
 	return status;
 }
 
+List *
+worker_pids(Oid database)
+{
+	SharedDatabase *shared = shared_find_database(database);
+	List *pids = NIL;
+
+	for (int i = 0; shared && i < MAX_WORKERS; i++)
+		if (DsaPointerIsValid(shared->workers[i]))
+			pids = lappend_int(pids, worker_status(shared_address(shared->workers[i])).pid);
+	return pids;
+}
+
 void
 worker_add_news(WorkerSlot *worker, Oid stream)
 {

@@ -59,6 +59,9 @@ extern WorkerSlot *worker_slot(int number); /* creates it if need be */
 extern WorkerSlot *worker_slot_if_any(int number);
 extern WorkerStatus worker_status(WorkerSlot *worker);
 
+/* Of the workers of a database that the caller has locked, with 0 for one that is not running. */
+extern List *worker_pids(Oid database);
+
 extern void worker_add_news(WorkerSlot *worker, Oid stream);
 
 /* Moves the news to room for WORKER_NEWS, or nowhere if that is NULL, and returns nnews. */

@@ -18,7 +18,4 @@ extern void arrival_note_build(Relation table);
 /* How many of the table's indexes are of that method, and how many are not. */
 extern void arrival_count_indexes(Relation table, int *ours, int *others);
 
-/* Refuses, at commit, rows past MAX_ROW_BYTES. */
-extern void row_limit_install(void);
-
 #endif

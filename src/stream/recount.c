@@ -289,7 +289,6 @@ settle(Recount *recount, StreamSlot *slot, bool found_first)
 static void
 read_pages(Step *step, Space *space)
 {
-	CommitNote recount_later = {.stream = RelationGetRelid(step->table), .flags = NOTE_RECOUNT};
 	BlockNumber blocks = RelationGetNumberOfBlocks(step->table);
 	TransactionId newest_deleter = step->snapshot->xmax;
 	ListCell *cell;
@@ -305,7 +304,8 @@ read_pages(Step *step, Space *space)
 			space_note_page(space, block, newest_deleter);
 	}
 	foreach (cell, step->unannounced)
-		prepared_watch(lfirst_oid(cell), &recount_later);
+		prepared_watch(lfirst_oid(cell), RelationGetRelid(step->table), NOTE_RECOUNT,
+					   &(RunList){0});
 }
 
 bool

@@ -22,6 +22,7 @@
 #include "shmem/commit_note.h"
 #include "shmem/worker_slot.h"
 #include "stream/arrivals.h"
+#include "stream/row_limit.h"
 
 static void
 check_row(Relation table, HeapTuple tuple)

@@ -17,6 +17,7 @@
 #include "shmem/query_counters.h"
 #include "stream/arrivals.h"
 #include "worker/backoff.h"
+#include "worker/open_stream.h"
 
 #define FIRST_WAIT_US INT64CONST(1000)
 #define LONGEST_LOCK_WAIT_US INT64CONST(250000)
@@ -173,7 +174,7 @@ mark_failed(void *argument)
 {
 	Failure *failure = argument;
 	bool stale;
-	Relation stream = live_stream_open(failure->live, &stale);
+	Relation stream = open_stream(failure->live, &stale);
 	QueryDef *def = stream ? query_catalog_get(failure->query_id) : NULL;
 
 	if (def == NULL)

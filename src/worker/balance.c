@@ -20,6 +20,8 @@
 #include "shmem/commit_note.h"
 #include "shmem/events.h"
 #include "worker/balance.h"
+#include "worker/news.h"
+#include "worker/ownership.h"
 #include "worker/status.h"
 #include "worker/worker.h"
 
@@ -39,7 +41,7 @@ hand_over(List *streams, int number)
 		slot->notes |= NOTE_CHANGED | (live->queue_unknown ? NOTE_REWRITTEN : 0);
 		slot_tell_worker(slot, false);
 		slot_release(slot);
-		live_stream_forget(live);
+		ownership_forget(live);
 	}
 	worker_wake(worker_slot(number));
 	worker_ensure(number);
@@ -186,7 +188,7 @@ balance_workers(TimestampTz now)
 
 	if (this_worker.number >= settings.workers)
 	{
-		live_streams_read_news(true);
+		news_read(true);
 		hand_over(live_streams(), 0);
 		worker_leave(LEAVE_RETIRED);
 	}

@@ -23,10 +23,13 @@
 #include "shmem/query_counters.h"
 #include "stream/sample.h"
 #include "stream/take.h"
+#include "worker/agenda.h"
 #include "worker/backoff.h"
 #include "worker/batch_run.h"
+#include "worker/news.h"
+#include "worker/open_stream.h"
 #include "worker/status.h"
-#include "worker/upkeep.h"
+#include "worker/tasks.h"
 #include "worker/worker.h"
 
 /* A batch that was to be short may search for failing rows this long, if other streams can wait. */
@@ -160,7 +163,7 @@ transaction(void *argument)
 	BatchRun *run = argument;
 	LiveStream *live = run->live;
 	bool stale;
-	Relation stream = live_stream_open(live, &stale);
+	Relation stream = open_stream(live, &stale);
 	RunQueue queue = slot_queue(live->stream);
 	ListCell *cell;
 
@@ -283,20 +286,20 @@ after_commit(BatchRun *run, TimestampTz started, int64 pages)
 	if (report.taken > 0)
 		report_to_engine(run, &report);
 	else
-		live_stream_redescribe(live);
+		news_redescribe(live);
 	if (stalled)
 		backoff_locked(live, "another transaction has locked or is changing its next row");
 	if (run->take.missing > 0)
-		live_stream_look(live->stream);
+		news_look_at(live->stream);
 	if (run->dead_letters > 0)
 		event_record("dead_letters", live->stream, "%lld rows failed", (long long) counts->failed);
 	if (live->dead_letters >= settings.max_dead_letters)
 	{
 		/* Loading counts them afresh, and starts the hold. */
-		upkeep_by(live, TASK_RELOAD, DT_NOBEGIN);
+		agenda_due_by(live, TASK_RELOAD, DT_NOBEGIN);
 		live_stream_update_readiness(live);
 	}
-	upkeep_after_batch(live, pages, backlog, report.ended_us);
+	tasks_after_batch(live, pages, backlog, report.ended_us);
 }
 
 static void
@@ -315,7 +318,7 @@ after_rollback(const BatchRun *run, const Guard *guard)
 	else if (run->outcome == OUTCOME_TOO_MANY_FAULTS)
 		live->backoff.most_rows =
 			Max(1, Max(rows / 8, rows * run->attempt.settled / run->sieve->batch->nrows / 2));
-	live_stream_look(live->stream);
+	news_look_at(live->stream);
 }
 
 void
@@ -332,7 +335,7 @@ batch_run(const Decision *decision)
 	if (culprit != 0)
 	{
 		backoff_fatal(live, culprit);
-		live_stream_look(live->stream);
+		news_look_at(live->stream);
 		return;
 	}
 

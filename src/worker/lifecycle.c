@@ -1,6 +1,6 @@
 /*
  * lifecycle.c
- *		How a worker starts and ends.
+ *		How a worker starts, and how it ends when it is told to.
  *
  * The postmaster restarts a worker that exits with 1, as after pg_terminate_backend()
  * or a crash of the server, and forgets one that exits with 0.  Several may be started
@@ -31,13 +31,12 @@
 #include "shmem/shared.h"
 #include "shmem/slot.h"
 #include "worker/guard.h"
+#include "worker/lifecycle.h"
 #include "worker/live_stream.h"
 #include "worker/saved_counters.h"
 #include "worker/worker.h"
 
 #define RESTART_WAIT_MS 3000
-
-Worker this_worker;
 
 static volatile sig_atomic_t terminated;
 static bool connected;
@@ -48,24 +47,6 @@ on_sigterm(SIGNAL_ARGS)
 {
 	terminated = true;
 	die(postgres_signal_arg);
-}
-
-/* Returns whether there is news that no worker has read. */
-static bool
-release_slot(TimestampTz successor_by)
-{
-	WorkerSlot *slot = this_worker.slot;
-	bool news;
-
-	SpinLockAcquire(&slot->mutex);
-	slot->status.pid = 0;
-	slot->status.expected_by = successor_by;
-	slot->status.load = 0;
-	slot->latch = NULL;
-	news = slot->nnews > 0;
-	SpinLockRelease(&slot->mutex);
-	this_worker.slot = NULL;
-	return news;
 }
 
 static bool
@@ -114,40 +95,11 @@ on_exit_unplanned(int code, Datum argument)
 	stubborn = note_stubborn_stream();
 	note_unknown_queues();
 	saved_counters_save();
-	release_slot(TimestampTzPlusMilliseconds(clock_now(), RESTART_WAIT_MS));
+	worker_release_slot(TimestampTzPlusMilliseconds(clock_now(), RESTART_WAIT_MS));
 
 	/* The other streams have waited long enough, and a restart takes a second. */
 	if (stubborn && worker_register(MyDatabaseId, (WorkerArguments){.number = this_worker.number}))
 		proc_exit(0);
-}
-
-void
-worker_leave(Leave why)
-{
-	ListCell *cell;
-
-	if (why == LEAVE_UNINSTALLED)
-	{
-		worker_take_news(this_worker.slot, NULL);
-		foreach (cell, slot_streams(this_worker.number))
-			slot_remove(lfirst_oid(cell));
-		saved_counters_remove(MyDatabaseId);
-
-		/* Whoever created the extension just now took this worker to be staying. */
-		StartTransactionCommand();
-		if (OidIsValid(extension_relation("stream")))
-			why = LEAVE_FOR_SUCCESSOR;
-		CommitTransactionCommand();
-	}
-	if (release_slot(0) || why == LEAVE_FOR_SUCCESSOR)
-	{
-		worker_ensure(this_worker.number);
-
-		/* With no slot for a successor, the postmaster starts one in this one's. */
-		if (worker_status(worker_slot(this_worker.number)).no_slot)
-			proc_exit(1);
-	}
-	proc_exit(0);
 }
 
 /* Those commands lock the database, and then wait five seconds for others to leave it. */
@@ -172,7 +124,7 @@ on_object_access(ObjectAccessType access, Oid catalog, Oid object, int part, voi
 		next_object_access_hook(access, catalog, object, part, argument);
 	if (access != OAT_DROP || catalog != DatabaseRelationId || object == MyDatabaseId)
 		return;
-	foreach (cell, shared_worker_pids(object))
+	foreach (cell, worker_pids(object))
 		if (BackendPidGetProc(lfirst_int(cell)) != NULL)
 			(void) kill(lfirst_int(cell), SIGTERM);
 }

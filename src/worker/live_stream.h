@@ -87,33 +87,17 @@ typedef struct LiveStream
 	FlowStatus reported; /* in events */
 } LiveStream;
 
+/* Only the entry itself: see ownership.h. */
+extern LiveStream *live_stream_add(Oid stream);
+extern void live_stream_remove(Oid stream);
+
 extern LiveStream *live_stream_find(Oid stream);
 extern List *live_streams(void);
 extern long live_stream_count(void);
 
-/* Looks at the streams that the news names, or with all, at every one of this worker's. */
-extern void live_streams_read_news(bool all);
-
-/* Acts on what the stream's slot says now. */
-extern void live_stream_look(Oid stream);
-
-/* Describes the whole backlog to the engine afresh. */
-extern void live_stream_redescribe(LiveStream *live);
-
 /* Lets the engine run it, or not, after a change to anything that decides that. */
 extern void live_stream_update_readiness(LiveStream *live);
 
-/* Starts or ends a hold.  The caller publishes the state, under the slot's lock. */
-extern void live_stream_review_hold(LiveStream *live);
 extern void live_stream_publish(const LiveStream *live, StreamSlot *slot);
-
-/*
- * Takes, without waiting, the locks for running the stream's queries, and opens its
- * table.  NULL if one is held, if a joined stream is still on another worker, or, with
- * *stale set, if the definition is out of date.
- */
-extern Relation live_stream_open(LiveStream *live, bool *stale);
-
-extern void live_stream_forget(LiveStream *live);
 
 #endif

@@ -22,12 +22,16 @@
 #include "shmem/prepared.h"
 #include "shmem/shared.h"
 #include "stream/batch.h"
+#include "worker/agenda.h"
 #include "worker/balance.h"
 #include "worker/batch_run.h"
 #include "worker/channels.h"
 #include "worker/cpu.h"
 #include "worker/crash_watch.h"
+#include "worker/dropped_databases.h"
 #include "worker/guard.h"
+#include "worker/lifecycle.h"
+#include "worker/news.h"
 #include "worker/reservations.h"
 #include "worker/saved_counters.h"
 #include "worker/status.h"
@@ -48,7 +52,7 @@ find_streams(void *argument)
 {
 	ListCell *cell;
 
-	shared_forget_dropped_databases();
+	dropped_databases_free();
 	foreach (cell, stream_catalog_oids())
 		slot_release(slot_acquire(lfirst_oid(cell)));
 	return true;
@@ -77,7 +81,7 @@ start(void)
 		guard_log(&guard, "list the streams");
 		proc_exit(1);
 	}
-	live_streams_read_news(true);
+	news_read(true);
 }
 
 static void
@@ -96,7 +100,7 @@ reload_settings(void)
 		LiveStream *live = lfirst(cell);
 
 		if (live->def && live->dead_letters > 0)
-			upkeep_by(live, TASK_RELOAD, DT_NOBEGIN);
+			agenda_due_by(live, TASK_RELOAD, DT_NOBEGIN);
 	}
 }
 
@@ -178,8 +182,8 @@ take_turn(TimestampTz now)
 			next = now;
 	}
 
-	live_streams_read_news(false);
-	if (upkeep_next_at() <= now)
+	news_read(false);
+	if (agenda_next_at() <= now)
 	{
 		upkeep_run(clock_now());
 		next = now;
@@ -199,7 +203,7 @@ take_turn(TimestampTz now)
 		batch_run(&decision);
 		return now;
 	}
-	next = Min(Min(next, decision.wake_us), Min(round_at, upkeep_next_at()));
+	next = Min(Min(next, decision.wake_us), Min(round_at, agenda_next_at()));
 	return tick_at > now ? Min(next, tick_at) : next;
 }
 

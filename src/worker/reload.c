@@ -13,12 +13,15 @@
 #include "utils/timestamp.h"
 
 #include "base/locks.h"
+#include "base/settings.h"
 #include "query/query.h"
 #include "shmem/blob.h"
 #include "shmem/commit_note.h"
+#include "shmem/events.h"
 #include "shmem/prepared.h"
 #include "stream/dead_letter.h"
 #include "worker/backoff.h"
+#include "worker/news.h"
 #include "worker/reload.h"
 #include "worker/reservations.h"
 #include "worker/status.h"
@@ -84,6 +87,33 @@ replace_definition(LiveStream *live)
 	live->version = queries_version(defs);
 }
 
+static StreamState
+due_hold(const LiveStream *live)
+{
+	if (live->def->paused)
+		return STREAM_IS_PAUSED;
+	if (live->queries == NIL)
+		return STREAM_IS_UNREAD;
+	return live->dead_letters >= settings.max_dead_letters ? STREAM_IS_CLOGGED : STREAM_IS_RUNNING;
+}
+
+/* Starts or ends a hold.  The caller publishes the state, under the slot's lock. */
+static void
+review_hold(LiveStream *live)
+{
+	StreamState hold = due_hold(live);
+
+	if (hold == live->hold)
+		return;
+	if (hold == STREAM_IS_RUNNING)
+		live->due_from = clock_now();
+	if (hold == STREAM_IS_CLOGGED)
+		event_record("held", live->stream, "its %lld dead letters have reached their bound",
+					 (long long) live->dead_letters);
+	live->hold = hold;
+	news_redescribe(live);
+}
+
 /* What an earlier worker left in the slot carries over. */
 static void
 take_over(LiveStream *live)
@@ -101,7 +131,7 @@ take_over(LiveStream *live)
 		status_watch(live);
 	if (slot.ignored_cancel)
 		backoff_stubborn(live);
-	live_stream_redescribe(live);
+	news_redescribe(live);
 }
 
 ReloadOutcome
@@ -127,7 +157,7 @@ reload_stream(LiveStream *live)
 	live->backoff = (Backoff){0};
 	if (first)
 		take_over(live);
-	live_stream_review_hold(live);
+	review_hold(live);
 	reservations_load(live);
 
 	slot = slot_acquire(live->stream);

@@ -24,18 +24,10 @@ typedef enum Leave
 	LEAVE_RETIRED        /* dsqos.workers has been lowered */
 } Leave;
 
-/* Connects and claims the worker's slot, or exits if the worker is not needed. */
-extern void worker_begin(Oid database, WorkerArguments arguments);
-
 /* Exits, and is followed only if there is work left.  Call it outside a transaction. */
 extern void worker_leave(Leave why);
 
-/* Exits, to be restarted, if somebody is waiting to drop, rename or copy the database. */
-extern void worker_yield_database(void);
-
-/* Makes DROP DATABASE in this process end that database's workers, even in mid-batch. */
-extern void worker_install_drop_hook(void);
-
-extern void launcher_register(void);
+/* Returns whether there is news that no worker has read. */
+extern bool worker_release_slot(TimestampTz successor_by);
 
 #endif

@@ -1,0 +1,62 @@
+/*
+ * worker.c
+ *		This worker process, and how it gives up its slot.
+ */
+#include "postgres.h"
+
+#include "access/xact.h"
+#include "miscadmin.h"
+#include "storage/ipc.h"
+
+#include "base/extension.h"
+#include "shmem/slot.h"
+#include "worker/saved_counters.h"
+#include "worker/worker.h"
+
+Worker this_worker;
+
+bool
+worker_release_slot(TimestampTz successor_by)
+{
+	WorkerSlot *slot = this_worker.slot;
+	bool news;
+
+	SpinLockAcquire(&slot->mutex);
+	slot->status.pid = 0;
+	slot->status.expected_by = successor_by;
+	slot->status.load = 0;
+	slot->latch = NULL;
+	news = slot->nnews > 0;
+	SpinLockRelease(&slot->mutex);
+	this_worker.slot = NULL;
+	return news;
+}
+
+void
+worker_leave(Leave why)
+{
+	ListCell *cell;
+
+	if (why == LEAVE_UNINSTALLED)
+	{
+		worker_take_news(this_worker.slot, NULL);
+		foreach (cell, slot_streams(this_worker.number))
+			slot_remove(lfirst_oid(cell));
+		saved_counters_remove(MyDatabaseId);
+
+		/* Whoever created the extension just now took this worker to be staying. */
+		StartTransactionCommand();
+		if (OidIsValid(extension_relation("stream")))
+			why = LEAVE_FOR_SUCCESSOR;
+		CommitTransactionCommand();
+	}
+	if (worker_release_slot(0) || why == LEAVE_FOR_SUCCESSOR)
+	{
+		worker_ensure(this_worker.number);
+
+		/* With no slot for a successor, the postmaster starts one in this one's. */
+		if (worker_status(worker_slot(this_worker.number)).no_slot)
+			proc_exit(1);
+	}
+	proc_exit(0);
+}
