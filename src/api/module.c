@@ -9,8 +9,9 @@
 
 #include "base/settings.h"
 #include "shmem/commit_note.h"
-#include "stream/arrivals.h"
-#include "worker/worker.h"
+#include "stream/row_limit.h"
+#include "worker/launcher.h"
+#include "worker/lifecycle.h"
 
 PG_MODULE_MAGIC;
 
