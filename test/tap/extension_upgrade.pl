@@ -1,13 +1,14 @@
 # An upgraded extension equals a fresh one.  test/released/ keeps the install
 # script of each earlier version; made-up versions show that the comparison works.
+# The upgrade_* tests run streams through the update.
 use strict;
 use warnings;
 
 use File::Basename qw(basename);
-use File::Copy qw(copy);
 use PostgreSQL::Test::Utils;
 use Test::More;
 use Dsqos qw(start_node);
+use Upgrade qw(offer_version);
 
 my $node = start_node('main', extension => 0);
 my ($current) = slurp_file('dsqos.control') =~ /^default_version = '(.*)'/m;
@@ -48,7 +49,7 @@ is_deeply([ sort keys %upgradable ], [ sort @released ],
 
 for my $version (@released)
 {
-	copy("test/released/dsqos--$version.sql", $extensions) or die "cannot copy $version: $!\n";
+	offer_version($node, $version);
 	is_deeply(contents_after($version, $current), contents_after($current),
 		"$version upgrades to what $current installs");
 }
