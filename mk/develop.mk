@@ -5,6 +5,9 @@ export PG_CONFIG CHECK TRACE BENCH
 # The script calls make, and "+" lends it this make's job slots.
 STAGED = +@scripts/with-install
 
+# Only upgrade_in_place needs the real 0.1.0 built.
+test test-tap: export RELEASED = $(if $(TESTS),$(findstring upgrade_in_place,$(TESTS)),yes)
+
 test:
 	@scripts/install-packages test
 	@$(MAKE) test-unit
