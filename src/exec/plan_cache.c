@@ -12,11 +12,11 @@
 
 #include "access/xact.h"
 #include "storage/lmgr.h"
-#include "utils/hsearch.h"
 #include "utils/inval.h"
 #include "utils/memutils.h"
 #include "utils/syscache.h"
 
+#include "catalog/query_cache.h"
 #include "exec/plan.h"
 #include "exec/plan_cache.h"
 #include "join/window.h"
@@ -30,14 +30,7 @@
 #define REPLAN_AFTER_RUNS 200
 #define REPLAN_AFTER_US (10 * USECS_PER_SEC)
 
-typedef struct QueryPlans
-{
-	int32 id;
-	List *plans;
-} QueryPlans;
-
 static MemoryContext cache_context;
-static HTAB *plans_by_query;
 static dlist_head plans_by_use = DLIST_STATIC_INIT(plans_by_use);
 static Size cache_bytes;
 
@@ -98,10 +91,8 @@ start_cache(void)
 	static const int rarely_changed[] = {NAMESPACEOID,         OPEROID, AMOPOPID,
 										 FOREIGNSERVEROID,     AUTHOID, AUTHMEMROLEMEM,
 										 FOREIGNDATAWRAPPEROID};
-	HASHCTL control = {.keysize = sizeof(int32), .entrysize = sizeof(QueryPlans)};
 
 	cache_context = AllocSetContextCreate(TopMemoryContext, "dsqos plans", ALLOCSET_DEFAULT_SIZES);
-	plans_by_query = hash_create("dsqos plans by query", 64, &control, HASH_ELEM | HASH_BLOBS);
 	CacheRegisterRelcacheCallback(relation_changed, 0);
 	CacheRegisterSyscacheCallback(PROCOID, object_changed, 0);
 	CacheRegisterSyscacheCallback(TYPEOID, object_changed, 0);
@@ -109,31 +100,30 @@ start_cache(void)
 		CacheRegisterSyscacheCallback(rarely_changed[i], anything_changed, 0);
 }
 
-static List *
-plans_of(int32 query_id)
-{
-	QueryPlans *entry = hash_search(plans_by_query, &query_id, HASH_FIND, NULL);
-
-	return entry != NULL ? entry->plans : NIL;
-}
-
+/* Takes the plan out of its query's list at once, and frees it once it is no longer pinned. */
 static void
 discard(BatchPlan *plan)
 {
 	plan->stale = true;
+	if (plan->listed)
+		dlist_delete(&plan->by_query);
+	plan->listed = false;
 	if (plan->pins > 0)
 		return;
-
-	QueryPlans *entry = hash_search(plans_by_query, &plan->query_id, HASH_FIND, NULL);
-
-	entry->plans = list_delete_ptr(entry->plans, plan);
-	if (entry->plans == NIL)
-		hash_search(plans_by_query, &plan->query_id, HASH_REMOVE, NULL);
 	profile_leave_budget(&plan->budget);
 	dlist_delete(&plan->by_use);
 	cache_bytes -= plan->bytes;
 	MemoryContextDelete(plan->context);
 }
+
+static void
+discard_all(void *plans)
+{
+	while (!dlist_is_empty(plans))
+		discard(dlist_head_element(BatchPlan, by_query, plans));
+}
+
+static const QueryCache plans_by_query = {sizeof(dlist_head), discard_all};
 
 static void
 make_room(Size bytes)
@@ -151,18 +141,10 @@ make_room(Size bytes)
 static void
 enter(BatchPlan *plan)
 {
-	bool found;
-
 	plan->bytes = MemoryContextMemAllocated(plan->context, false);
 	make_room(plan->bytes);
-
-	MemoryContext caller = MemoryContextSwitchTo(cache_context);
-	QueryPlans *entry = hash_search(plans_by_query, &plan->query_id, HASH_ENTER, &found);
-
-	if (!found)
-		entry->plans = NIL;
-	entry->plans = lappend(entry->plans, plan);
-	MemoryContextSwitchTo(caller);
+	dlist_push_tail(query_cache_enter(&plans_by_query, plan->query_id), &plan->by_query);
+	plan->listed = true;
 	MemoryContextSetParent(plan->context, cache_context);
 	dlist_push_head(&plans_by_use, &plan->by_use);
 	cache_bytes += plan->bytes;
@@ -250,11 +232,12 @@ is_current(const BatchPlan *plan, const QueryDef *def)
 static BatchPlan *
 find_plan(const QueryDef *def, const StatementRecipe *recipe, Oid stream, int size_class)
 {
-	ListCell *cell;
+	dlist_head *plans = query_cache_enter(&plans_by_query, def->id);
+	dlist_iter each;
 
-	foreach (cell, plans_of(def->id))
+	dlist_foreach (each, plans)
 	{
-		BatchPlan *plan = lfirst(cell);
+		BatchPlan *plan = dlist_container(BatchPlan, by_query, each.cur);
 
 		if (plan->recipe != recipe || plan->stream != stream || plan->size_class != size_class)
 			continue;
@@ -278,7 +261,7 @@ plan_cache_acquire(const QueryDef *def, const StatementRecipe *recipe, const Bat
 {
 	int size_class = 0;
 
-	if (plans_by_query == NULL)
+	if (cache_context == NULL)
 		start_cache();
 	for (int64 largest = 1; largest < batch->nrows; largest *= SIZE_CLASS_RATIO)
 		size_class++;
@@ -296,22 +279,8 @@ plan_cache_acquire(const QueryDef *def, const StatementRecipe *recipe, const Bat
 void
 plan_cache_release(BatchPlan *plan)
 {
+	Assert(plan->pins > 0);
 	plan->pins--;
 	if (plan->stale)
 		discard(plan);
-}
-
-void
-plan_cache_forget(int32 query_id)
-{
-	ListCell *cell;
-
-	if (plans_by_query == NULL)
-		return;
-
-	List *plans = list_copy(plans_of(query_id));
-
-	foreach (cell, plans)
-		discard(lfirst(cell));
-	list_free(plans);
 }

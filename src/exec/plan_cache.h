@@ -31,6 +31,8 @@ typedef struct BatchPlan
 	MemoryContext context;
 	Size bytes;
 	dlist_node by_use;
+	dlist_node by_query; /* while it is listed */
+	bool listed;
 	TimestampTz made_at;
 	int64 runs;
 	int pins;
@@ -41,7 +43,5 @@ typedef struct BatchPlan
 extern BatchPlan *plan_cache_acquire(const QueryDef *def, const StatementRecipe *recipe,
 									 const Batch *batch);
 extern void plan_cache_release(BatchPlan *plan);
-
-extern void plan_cache_forget(int32 query_id);
 
 #endif

@@ -14,11 +14,11 @@
 #include "executor/executor.h"
 #include "storage/bufmgr.h"
 #include "storage/lmgr.h"
-#include "utils/hsearch.h"
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
 #include "utils/timestamp.h"
 
+#include "catalog/query_cache.h"
 #include "compat.h"
 #include "join/join.h"
 #include "join/timeline.h"
@@ -44,40 +44,18 @@ typedef struct WindowHints
 	int64 entered_rows; /* since the last trim, at most */
 } WindowHints;
 
-typedef struct QueryHints
-{
-	int32 id;
-	WindowHints windows[2 * MAX_JOIN_READS];
-} QueryHints;
-
-static HTAB *hints_by_query;
+/* An entry has one for each Window, by its number. */
+static const QueryCache window_hints = {sizeof(WindowHints) * 2 * MAX_JOIN_READS};
 
 static WindowHints *
 hints_of(const QueryDef *def, const Window *window)
 {
-	bool found;
+	WindowHints *hints = (WindowHints *) query_cache_enter(&window_hints, def->id) + window->number;
 
-	if (hints_by_query == NULL)
-	{
-		HASHCTL control = {.keysize = sizeof(int32), .entrysize = sizeof(QueryHints)};
-
-		hints_by_query = hash_create("dsqos window hints", 16, &control, HASH_ELEM | HASH_BLOBS);
-	}
-
-	QueryHints *hints = hash_search(hints_by_query, &def->id, HASH_ENTER, &found);
-
-	if (!found)
-		memset(hints->windows, 0, sizeof(hints->windows));
-	if (hints->windows[window->number].table != window->table)
-		hints->windows[window->number] = (WindowHints){.table = window->table};
-	return &hints->windows[window->number];
-}
-
-void
-trim_forget(int32 id)
-{
-	if (hints_by_query != NULL)
-		hash_search(hints_by_query, &id, HASH_REMOVE, NULL);
+	Assert(window->number < 2 * MAX_JOIN_READS);
+	if (hints->table != window->table)
+		*hints = (WindowHints){.table = window->table};
+	return hints;
 }
 
 void

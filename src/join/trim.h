@@ -19,8 +19,7 @@ extern Batch *window_rows_number(Batch *batch, int64 last_position);
 /* Lets the next trim of these Windows delete so many more rows. */
 extern void trim_note_entered(const QueryDef *def, List *windows, int64 rows);
 
-/* The join's part of query_upkeep() and query_forget(). */
+/* The join's part of query_upkeep(). */
 extern TimestampTz trim_upkeep(const QueryDef *def, TimestampTz now);
-extern void trim_forget(int32 id);
 
 #endif

@@ -38,6 +38,7 @@
 
 #include "base/limits.h"
 #include "base/locks.h"
+#include "catalog/query_cache.h"
 #include "catalog/query_function.h"
 #include "catalog/store.h"
 #include "compat.h"
@@ -45,7 +46,6 @@
 #include "join/window.h"
 #include "query/chain.h"
 #include "query/definition.h"
-#include "query/query.h"
 #include "rewrite/carry.h"
 #include "rewrite/expression.h"
 #include "view/settings.h"

@@ -158,14 +158,6 @@ query_upkeep(const QueryDef *def, TimestampTz now)
 	return Min(join_next, view_next);
 }
 
-void
-query_forget(int32 id)
-{
-	plan_cache_forget(id);
-	trim_forget(id);
-	view_forget(id);
-}
-
 static void
 add_if_present(ObjectAddresses *objects, Oid catalog, int cache_id, Oid object)
 {

@@ -10,6 +10,7 @@
 #ifndef DSQOS_QUERY_QUERY_H
 #define DSQOS_QUERY_QUERY_H
 
+#include "catalog/query_cache.h"
 #include "catalog/query_catalog.h"
 #include "stream/batch.h"
 
@@ -31,9 +32,6 @@ extern bool query_needs_upkeep(const QueryDef *def);
  * "after the next batch".
  */
 extern TimestampTz query_upkeep(const QueryDef *def, TimestampTz now);
-
-/* Frees what this process has cached for the query; call it when the definition changes. */
-extern void query_forget(int32 id);
 
 /* Drops whatever is left of the query's objects, and its catalog row. */
 extern void query_drop(const QueryDef *def);

@@ -14,11 +14,11 @@
 #include "storage/bufmgr.h"
 #include "storage/freespace.h"
 #include "storage/smgr.h"
-#include "utils/hsearch.h"
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
 #include "utils/timestamp.h"
 
+#include "catalog/query_cache.h"
 #include "view/compact.h"
 
 #define SMALL_TABLE_PAGES 128
@@ -37,7 +37,6 @@
 /* Rows go from the pages below back to those from front on, until either reaches goal. */
 typedef struct Pass
 {
-	int32 id;
 	int32 counted_pages; /* the statistics that it was begun on */
 	float4 counted_rows;
 	TimestampTz began;
@@ -46,7 +45,7 @@ typedef struct Pass
 	BlockNumber back;
 } Pass;
 
-static HTAB *passes;
+static const QueryCache passes = {sizeof(Pass)};
 
 /* Twice the pages that the rows need. */
 static double
@@ -67,24 +66,15 @@ current_pass(const Results *results)
 	if (counted->relpages < SMALL_TABLE_PAGES || counted->reltuples < 0 ||
 		counted->relpages < 2 * goal_pages(results->table))
 		return NULL;
-	if (passes == NULL)
-	{
-		HASHCTL control = {.keysize = sizeof(int32), .entrysize = sizeof(Pass)};
 
-		passes = hash_create("dsqos view compaction", 16, &control, HASH_ELEM | HASH_BLOBS);
-	}
-
-	Pass fresh = {.id = results->def->id,
-				  .counted_pages = counted->relpages,
+	Pass fresh = {.counted_pages = counted->relpages,
 				  .counted_rows = counted->reltuples,
 				  .began = clock_now(),
 				  .goal = (BlockNumber) goal_pages(results->table),
 				  .back = RelationGetNumberOfBlocks(results->table)};
-	bool found;
-	Pass *pass = hash_search(passes, &fresh.id, HASH_ENTER, &found);
+	Pass *pass = query_cache_enter(&passes, results->def->id);
 
-	if (!found || pass->counted_pages != fresh.counted_pages ||
-		pass->counted_rows != fresh.counted_rows ||
+	if (pass->counted_pages != fresh.counted_pages || pass->counted_rows != fresh.counted_rows ||
 		(pass->back <= pass->goal && fresh.began - pass->began > PASS_GAP_US))
 		*pass = fresh;
 	pass->back = Min(pass->back, fresh.back);
@@ -154,12 +144,5 @@ view_compact(Results *results)
 		if (!empty_page(results, &pass, pass.back, copy))
 			pass.back = pass.goal;
 	}
-	*(Pass *) hash_search(passes, &pass.id, HASH_ENTER, NULL) = pass;
-}
-
-void
-view_compact_forget(int32 id)
-{
-	if (passes)
-		hash_search(passes, &id, HASH_REMOVE, NULL);
+	*(Pass *) query_cache_enter(&passes, results->def->id) = pass;
 }

@@ -10,6 +10,4 @@
 /* Does a bounded step, if the last VACUUM or ANALYZE found the table mostly empty. */
 extern void view_compact(Results *results);
 
-extern void view_compact_forget(int32 id);
-
 #endif

@@ -14,10 +14,10 @@
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "utils/fmgroids.h"
-#include "utils/hsearch.h"
 #include "utils/snapmgr.h"
 #include "utils/timestamp.h"
 
+#include "catalog/query_cache.h"
 #include "compat.h"
 #include "view/expiry.h"
 
@@ -33,7 +33,6 @@
 
 typedef struct Sweep
 {
-	int32 id;
 	Oid index;
 	int64 span_us;
 	TimestampTz began; /* the last sweep from the beginning */
@@ -41,28 +40,18 @@ typedef struct Sweep
 	Datum ended_at; /* a value of the due column, whose types all go by value */
 } Sweep;
 
-static HTAB *sweeps;
+static const QueryCache sweeps = {sizeof(Sweep)};
 
 static Sweep *
 last_sweep(const Results *results, TimestampTz now)
 {
-	bool found;
-
-	if (sweeps == NULL)
-	{
-		HASHCTL control = {.keysize = sizeof(int32), .entrysize = sizeof(Sweep)};
-
-		sweeps = hash_create("dsqos view sweeps", 64, &control, HASH_ELEM | HASH_BLOBS);
-	}
-
-	Sweep *sweep = hash_search(sweeps, &results->def->id, HASH_ENTER, &found);
+	Sweep *sweep = query_cache_enter(&sweeps, results->def->id);
 	Oid index = RelationGetRelid(results->due_index);
 
-	if (!found || !FLOAT8PASSBYVAL || sweep->index != index || sweep->span_us != results->span_us ||
+	if (!FLOAT8PASSBYVAL || sweep->index != index || sweep->span_us != results->span_us ||
 		now < sweep->began || now - sweep->began > FULL_SWEEP_GAP_US ||
 		!TransactionIdIsValid(sweep->xid) || !TransactionIdDidCommit(sweep->xid))
-		*sweep = (Sweep){
-			.id = results->def->id, .index = index, .span_us = results->span_us, .began = now};
+		*sweep = (Sweep){.index = index, .span_us = results->span_us, .began = now};
 	return sweep;
 }
 
@@ -132,11 +121,4 @@ view_expire(Results *results, TimestampTz now)
 	}
 	index_endscan(scan);
 	return next;
-}
-
-void
-view_expiry_forget(int32 id)
-{
-	if (sweeps)
-		hash_search(sweeps, &id, HASH_REMOVE, NULL);
 }

@@ -10,6 +10,4 @@
 /* Removes a bounded number.  Returns when to call again, or DT_NOEND if nothing can expire. */
 extern TimestampTz view_expire(Results *results, TimestampTz now);
 
-extern void view_expiry_forget(int32 id);
-
 #endif

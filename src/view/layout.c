@@ -10,12 +10,11 @@
 
 #include "access/htup_details.h"
 #include "utils/builtins.h"
-#include "utils/hsearch.h"
 #include "utils/memutils.h"
 #include "utils/syscache.h"
 
+#include "catalog/query_cache.h"
 #include "catalog/query_function.h"
-#include "query/definition.h"
 #include "view/layout.h"
 #include "view/shape.h"
 
@@ -25,6 +24,7 @@ typedef struct LayoutVersion
 	Oid function;
 	TransactionId function_xmin;
 	ItemPointerData function_tid;
+	int32 layout;
 	int64 window_us;
 	int64 window_rows;
 	NameData retain_column;
@@ -32,13 +32,21 @@ typedef struct LayoutVersion
 
 typedef struct CachedLayout
 {
-	int32 id;
 	LayoutVersion version;
 	MemoryContext context;
 	ViewLayout *layout;
 } CachedLayout;
 
-static HTAB *layouts;
+static void
+release_layout(void *entry)
+{
+	CachedLayout *cached = entry;
+
+	if (cached->context)
+		MemoryContextDelete(cached->context);
+}
+
+static const QueryCache layouts = {sizeof(CachedLayout), release_layout};
 
 static void
 read_version(const QueryDef *def, LayoutVersion *version)
@@ -53,6 +61,7 @@ read_version(const QueryDef *def, LayoutVersion *version)
 	version->function = def->function;
 	version->function_xmin = HeapTupleHeaderGetRawXmin(function->t_data);
 	version->function_tid = function->t_self;
+	version->layout = def->layout;
 	version->window_us = def->window_us;
 	version->window_rows = def->window_rows;
 	if (def->retain_column)
@@ -64,8 +73,8 @@ static bool
 same_version(LayoutVersion *a, LayoutVersion *b)
 {
 	return a->function == b->function && a->function_xmin == b->function_xmin &&
-		   ItemPointerEquals(&a->function_tid, &b->function_tid) && a->window_us == b->window_us &&
-		   a->window_rows == b->window_rows &&
+		   ItemPointerEquals(&a->function_tid, &b->function_tid) && a->layout == b->layout &&
+		   a->window_us == b->window_us && a->window_rows == b->window_rows &&
 		   strcmp(NameStr(a->retain_column), NameStr(b->retain_column)) == 0;
 }
 
@@ -91,26 +100,22 @@ remember_layout(int32 id, const LayoutVersion *version, const ViewLayout *layout
 	MemoryContext context =
 		AllocSetContextCreate(CurrentMemoryContext, "dsqos view layout", ALLOCSET_SMALL_SIZES);
 	MemoryContext previous = MemoryContextSwitchTo(context);
-	CachedLayout entry = {id, *version, context, copy_layout(layout)};
+	CachedLayout entry = {*version, context, copy_layout(layout)};
 
 	MemoryContextSwitchTo(previous);
-	view_layout_forget(id);
-	*(CachedLayout *) hash_search(layouts, &id, HASH_ENTER, NULL) = entry;
+
+	CachedLayout *cached = query_cache_enter(&layouts, id);
+
+	release_layout(cached);
+	*cached = entry;
 	MemoryContextSetParent(context, TopMemoryContext);
 }
 
 ViewLayout *
 view_layout_get(const QueryDef *def)
 {
-	if (layouts == NULL)
-	{
-		HASHCTL control = {.keysize = sizeof(int32), .entrysize = sizeof(CachedLayout)};
-
-		layouts = hash_create("dsqos view layouts", 64, &control, HASH_ELEM | HASH_BLOBS);
-	}
-
 	LayoutVersion version;
-	CachedLayout *cached = hash_search(layouts, &def->id, HASH_FIND, NULL);
+	CachedLayout *cached = query_cache_find(&layouts, def->id);
 
 	read_version(def, &version);
 	if (cached && same_version(&cached->version, &version))
@@ -121,13 +126,4 @@ view_layout_get(const QueryDef *def)
 
 	remember_layout(def->id, &version, layout);
 	return layout;
-}
-
-void
-view_layout_forget(int32 id)
-{
-	CachedLayout *cached = layouts ? hash_search(layouts, &id, HASH_REMOVE, NULL) : NULL;
-
-	if (cached)
-		MemoryContextDelete(cached->context);
 }

@@ -83,6 +83,4 @@ typedef struct ViewLayout
 /* The stored view's layout, in the current memory context. */
 extern ViewLayout *view_layout_get(const QueryDef *def);
 
-extern void view_layout_forget(int32 id);
-
 #endif

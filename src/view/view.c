@@ -14,7 +14,6 @@
 #include "catalog/query_function.h"
 #include "exec/statement.h"
 #include "join/window.h"
-#include "query/definition.h"
 #include "view/compact.h"
 #include "view/expiry.h"
 #include "view/merge.h"
@@ -125,12 +124,4 @@ view_upkeep(const QueryDef *def, TimestampTz now)
 	}
 	end_work(previous);
 	return next;
-}
-
-void
-view_forget(int32 id)
-{
-	view_layout_forget(id);
-	view_expiry_forget(id);
-	view_compact_forget(id);
 }

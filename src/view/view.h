@@ -13,7 +13,6 @@
 extern int64 view_run(const QueryDef *def, Batch *batch);
 extern bool view_needs_upkeep(const QueryDef *def);
 extern TimestampTz view_upkeep(const QueryDef *def, TimestampTz now);
-extern void view_forget(int32 id);
 
 /* Warns of each aggregate that ignores the weight.  Called as the user who made it matter. */
 extern void view_warn_unweighted(const QueryDef *def);

@@ -1,0 +1,24 @@
+/*
+ * query_cache.h
+ *		What this process remembers about each query, and forgets when the query changes.
+ */
+#ifndef DSQOS_CATALOG_QUERY_CACHE_H
+#define DSQOS_CATALOG_QUERY_CACHE_H
+
+/* One kind of thing that is remembered.  A module defines it as a constant. */
+typedef struct QueryCache
+{
+	Size entry_size;
+	void (*release)(void *entry); /* optional: frees what an entry points to */
+} QueryCache;
+
+/* NULL if there is none.  Running a user's code may free any entry. */
+extern void *query_cache_find(const QueryCache *cache, int32 id);
+
+/* The same, but adds an entry of zeroes if there is none. */
+extern void *query_cache_enter(const QueryCache *cache, int32 id);
+
+/* Frees the query's entry in every cache.  Call it when the definition changes. */
+extern void query_forget(int32 id);
+
+#endif
