@@ -421,8 +421,7 @@ add_time_bounds(const QueryDef *def, const Read *own, const Read *other)
 static Expr *
 source_constant(const QueryDef *def, const Read *read)
 {
-	return (Expr *) makeConst(INT4OID, -1, InvalidOid, sizeof(int32),
-							  Int32GetDatum(read_source_index(read, def->sources)), false, true);
+	return int4_constant(read_source_index(read, def->sources));
 }
 
 static void
@@ -432,12 +431,10 @@ add_edge_bound(const QueryDef *def, const Read *own, const Read *other, bool las
 	List *arguments =
 		list_make4(source_constant(def, other), column_at(level, other, EXTRA_POSITION),
 				   source_constant(def, own), makeBoolConst(last, false));
-	FuncExpr *edge = makeFuncExpr(extension_function("window_edge"), INT8OID, arguments, InvalidOid,
-								  InvalidOid, COERCE_EXPLICIT_CALL);
+	Expr *edge = function_call(extension_function("window_edge"), INT8OID, arguments);
 
-	query_add_condition(
-		level->query,
-		operator_call(last ? "<=" : ">=", column_at(level, own, EXTRA_POSITION), (Expr *) edge));
+	query_add_condition(level->query, operator_call(last ? "<=" : ">=",
+													column_at(level, own, EXTRA_POSITION), edge));
 }
 
 static void
@@ -464,8 +461,7 @@ add_key_conditions(const Read *read)
 		JoinKey *key = lfirst(cell);
 		Expr *stored = column_at(key->level, read, EXTRA_FIRST_KEY + foreach_current_index(cell));
 		Expr *sought =
-			(Expr *) makeFuncExpr(extension_function("key_hash"), INT4OID, copyObject(key->others),
-								  InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL);
+			function_call(extension_function("key_hash"), INT4OID, copyObject(key->others));
 
 		query_add_condition(key->level->query, operator_call("=", stored, sought));
 	}

@@ -16,6 +16,7 @@
 #include "join/window.h"
 #include "query/definition.h"
 #include "query/view_definition.h"
+#include "rewrite/reads.h"
 #include "view/canonical.h"
 #include "view/find_split.h"
 #include "view/relation.h"
@@ -83,7 +84,7 @@ analyse(QueryDef *def, const Query *query)
 
 	Query *write = view_write_query(shape);
 
-	refuse_hidden_streams(write, view_join_degree(def, write));
+	refuse_hidden_streams(write, reads_survey(write, NIL)->top->degree);
 	definition_check(def, write);
 	return shape;
 }
@@ -280,22 +281,21 @@ collect_aggregates(Node *node, List **aggregates)
 	return expression_tree_walker(node, collect_aggregates, aggregates);
 }
 
-/* Warns of the first aggregates that stored rows meet on reading.  Returns false if they meet none.
- */
+/* Warns of the first aggregates that stored rows meet on reading.  False if they meet none. */
 static bool
-warn_of_read_side(const QueryDef *def, Query *level)
+warn_of_read_side(const QueryDef *def, const Level *at)
 {
+	Query *level = at->query;
 	List *aggregates = NIL;
 	bool met = false;
 	ListCell *cell;
 
-	foreach (cell, level->rtable)
+	foreach (cell, at->items)
 	{
-		const RangeTblEntry *entry = lfirst(cell);
+		const FromItem *item = lfirst(cell);
 
-		if (entry->rtekind == RTE_SUBQUERY && !entry->lateral &&
-			view_join_degree(def, entry->subquery) > 0)
-			met |= warn_of_read_side(def, entry->subquery);
+		if (item->below != NULL && !item->rte->lateral)
+			met |= warn_of_read_side(def, item->below);
 	}
 	if (met)
 		return true;
@@ -329,7 +329,7 @@ view_warn_unweighted(const QueryDef *def)
 	if (shape->aggregates == NIL)
 	{
 		view_find_cores(def, query); /* for its writing out of WITH */
-		warn_of_read_side(def, query);
+		warn_of_read_side(def, reads_survey(query, def->sources)->top);
 	}
 }
 

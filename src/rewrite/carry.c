@@ -262,9 +262,8 @@ joined_value(const RowCall *call)
 							: column_in_scope(call, lfirst(cell), EXTRA_ARRIVAL);
 
 		if (value != NULL)
-			next = (Expr *) makeFuncExpr(weight ? F_FLOAT8MUL : F_TIMESTAMPTZ_LARGER,
-										 column_type(call->column), list_make2(value, next),
-										 InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL);
+			next = function_call(weight ? F_FLOAT8MUL : F_TIMESTAMPTZ_LARGER,
+								 column_type(call->column), list_make2(value, next));
 		value = next;
 	}
 	return value;

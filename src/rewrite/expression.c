@@ -12,12 +12,13 @@
 #include "nodes/nodeFuncs.h"
 #include "parser/parse_collate.h"
 #include "parser/parse_relation.h"
+#include "rewrite/rewriteManip.h"
 #include "utils/lsyscache.h"
 #include "utils/timestamp.h"
 
 #include "base/extension.h"
+#include "base/values.h"
 #include "rewrite/expression.h"
-#include "rewrite/reads.h"
 
 Var *
 plain_var(int rtindex, int attno, Oid type)
@@ -40,13 +41,31 @@ int8_constant(int64 value)
 }
 
 Expr *
+int4_constant(int32 value)
+{
+	return (Expr *) makeConst(INT4OID, -1, InvalidOid, sizeof(int32), Int32GetDatum(value), false,
+							  true);
+}
+
+Expr *
 interval_constant(int64 length_us)
 {
-	Interval *interval = palloc0(sizeof(Interval));
-
-	interval->time = length_us;
 	return (Expr *) makeConst(INTERVALOID, -1, InvalidOid, sizeof(Interval),
-							  IntervalPGetDatum(interval), false, false);
+							  IntervalPGetDatum(interval_from_us(length_us)), false, false);
+}
+
+Expr *
+timestamptz_constant(TimestampTz value)
+{
+	return (Expr *) makeConst(TIMESTAMPTZOID, -1, InvalidOid, sizeof(TimestampTz),
+							  TimestampTzGetDatum(value), false, FLOAT8PASSBYVAL);
+}
+
+Expr *
+function_call(Oid function, Oid result_type, List *arguments)
+{
+	return (Expr *) makeFuncExpr(function, result_type, arguments, InvalidOid, InvalidOid,
+								 COERCE_EXPLICIT_CALL);
 }
 
 Expr *
@@ -71,6 +90,7 @@ case_when(Expr *condition, Expr *then, Expr *otherwise)
 	when->result = then;
 	when->location = -1;
 	choice->casetype = exprType((Node *) then);
+	choice->casecollid = exprCollation((Node *) then);
 	choice->args = list_make1(when);
 	choice->defresult = otherwise;
 	choice->location = -1;
@@ -87,35 +107,45 @@ relabel_as(Expr *value, Oid type, int32 typmod, Oid collation)
 Expr *
 key_hash_call(List *values)
 {
-	FuncExpr *call = makeFuncExpr(extension_function("key_hash"), INT4OID, values, InvalidOid,
-								  InvalidOid, COERCE_EXPLICIT_CALL);
+	Expr *call = function_call(extension_function("key_hash"), INT4OID, values);
 
 	/* A restore parses an index's expression again, and the planner needs an exact match. */
 	assign_expr_collations(NULL, (Node *) call);
-	return (Expr *) call;
+	return call;
+}
+
+void
+query_set_from(Query *query, RangeTblEntry *rte, Expr *condition)
+{
+	RangeTblRef *reference = makeNode(RangeTblRef);
+
+	reference->rtindex = 1;
+	query->rtable = list_make1(rte);
+	query->jointree = makeFromExpr(list_make1(reference), (Node *) condition);
 }
 
 Query *
 select_from(RangeTblEntry *rte)
 {
 	Query *query = makeNode(Query);
-	RangeTblRef *reference = makeNode(RangeTblRef);
 
-	reference->rtindex = 1;
 	query->commandType = CMD_SELECT;
 	query->canSetTag = true;
-	query->rtable = list_make1(rte);
-	query->jointree = makeFromExpr(list_make1(reference), NULL);
+	if (rte)
+		query_set_from(query, rte, NULL);
+	else
+		query->jointree = makeFromExpr(NIL, NULL);
 	return query;
 }
 
-void
+TargetEntry *
 query_add_output(Query *query, Expr *value)
 {
 	AttrNumber resno = (AttrNumber) (list_length(query->targetList) + 1);
+	TargetEntry *target = makeTargetEntry(value, resno, psprintf("c%d", resno), false);
 
-	query->targetList =
-		lappend(query->targetList, makeTargetEntry(value, resno, psprintf("c%d", resno), false));
+	query->targetList = lappend(query->targetList, target);
+	return target;
 }
 
 void
@@ -133,6 +163,32 @@ relation_entry(Oid relation, LOCKMODE lock)
 
 	table_close(table, NoLock);
 	return rte;
+}
+
+RangeTblEntry *
+subquery_entry(const char *name, Query *subquery, List *column_names)
+{
+	RangeTblEntry *rte = makeNode(RangeTblEntry);
+
+	rte->rtekind = RTE_SUBQUERY;
+	rte->subquery = subquery;
+	rte->alias = makeAlias(name, NIL);
+	rte->eref = makeAlias(name, column_names);
+	rte->inFromCl = true;
+	return rte;
+}
+
+void
+inline_cte_reference(RangeTblEntry *rte, const CommonTableExpr *cte)
+{
+	Assert(rte->rtekind == RTE_CTE && !cte->cterecursive);
+	rte->rtekind = RTE_SUBQUERY;
+	rte->subquery = castNode(Query, copyObjectImpl(cte->ctequery));
+	IncrementVarSublevelsUp((Node *) rte->subquery, (int) rte->ctelevelsup, 1);
+	rte->alias = copyObject(rte->eref);
+	rte->ctename = NULL;
+	rte->ctelevelsup = 0;
+	rte->coltypes = rte->coltypmods = rte->colcollations = NIL;
 }
 
 bool

@@ -12,13 +12,13 @@
 #include "catalog/namespace.h"
 #include "catalog/pg_inherits.h"
 #include "catalog/pg_proc.h"
+#include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "parser/parse_relation.h"
 #include "parser/parsetree.h"
 #include "rewrite/rewriteHandler.h"
-#include "rewrite/rewriteManip.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
@@ -27,13 +27,18 @@
 #include "base/extension.h"
 #include "catalog/stream_catalog.h"
 #include "compat.h"
+#include "rewrite/expression.h"
 #include "rewrite/reads.h"
+
+/* No SQL function gives a row's position, so row_position_call() calls none. */
+#define POSITION_FUNCTION InvalidOid
 
 typedef struct Walk
 {
 	Reads *found;
 	List *streams;
 	bool inline_ctes;
+	bool survey; /* for reads_survey() */
 	Oid weight;
 	Oid arrival_time;
 	Level *level;
@@ -59,6 +64,12 @@ read_source_index(const Read *read, List *sources)
 	elog(ERROR, "stream %u is not among the query's sources", read->stream);
 }
 
+Expr *
+row_position_call(void)
+{
+	return function_call(POSITION_FUNCTION, INT8OID, NIL);
+}
+
 Query *
 reads_rewrite(Query *query)
 {
@@ -79,6 +90,22 @@ ancestor(Level *level, Index levels_up)
 	while (levels_up-- > 0)
 		level = level->parent;
 	return level;
+}
+
+/* The ExtraColumn that node stands for, or -1. */
+static int
+row_call_column(const Walk *walk, const Node *node)
+{
+	if (!IsA(node, FuncExpr))
+		return -1;
+
+	Oid function = ((const FuncExpr *) node)->funcid;
+
+	if (function == walk->weight)
+		return EXTRA_WEIGHT;
+	if (function == walk->arrival_time)
+		return EXTRA_ARRIVAL;
+	return function == POSITION_FUNCTION ? EXTRA_POSITION : -1;
 }
 
 static void
@@ -104,7 +131,7 @@ note_call(Walk *walk, FuncExpr *call)
 				errhint("Write, for instance, sum(dsqos.weight()) or max(dsqos.arrival_time())."));
 
 	noted->call = call;
-	noted->column = call->funcid == walk->weight ? EXTRA_WEIGHT : EXTRA_ARRIVAL;
+	noted->column = (ExtraColumn) row_call_column(walk, (Node *) call);
 	foreach (cell, level->visible)
 	{
 		FromItem *item = palloc(sizeof(FromItem));
@@ -156,8 +183,7 @@ walk_expression(Node *node, void *context)
 		walk_per_row(walk, ancestor(level, ((Aggref *) node)->agglevelsup), node);
 	else if (level->in_groups && is_group_key(level, node))
 		walk_per_row(walk, level, node);
-	else if (IsA(node, FuncExpr) && (((FuncExpr *) node)->funcid == walk->weight ||
-									 ((FuncExpr *) node)->funcid == walk->arrival_time))
+	else if (!walk->survey && row_call_column(walk, node) >= 0)
 		note_call(walk, (FuncExpr *) node);
 	else
 		expression_tree_walker(node, walk_expression, walk);
@@ -197,19 +223,15 @@ walk_cte(Walk *walk, Level *owner, CommonTableExpr *cte)
 static Level *
 inline_cte(Walk *walk, RangeTblEntry *rte, CommonTableExpr *cte)
 {
-	Query *copy = copyObject(castNode(Query, cte->ctequery));
+	RangeTblEntry inlined = *rte;
 
-	IncrementVarSublevelsUp((Node *) copy, (int) rte->ctelevelsup, 1);
+	inline_cte_reference(&inlined, cte);
 
-	Level *below = walk_query(walk, copy, walk->level);
+	Level *below = walk_query(walk, inlined.subquery, walk->level);
 
 	if (below->degree == 0)
 		return NULL;
-	rte->rtekind = RTE_SUBQUERY;
-	rte->subquery = copy;
-	rte->ctename = NULL;
-	rte->ctelevelsup = 0;
-	rte->coltypes = rte->coltypmods = rte->colcollations = NIL;
+	*rte = inlined;
 	return below;
 }
 
@@ -262,14 +284,18 @@ static Read *
 note_read(Walk *walk, FromItem *item)
 {
 	Read *read = palloc0(sizeof(Read));
-	Relation stream = relation_open(item->rte->relid, AccessShareLock);
 
-	check_read(item);
+	if (!walk->survey)
+	{
+		Relation stream = relation_open(item->rte->relid, AccessShareLock);
+
+		check_read(item);
+		read->natts = RelationGetNumberOfAttributes(stream);
+		relation_close(stream, NoLock);
+	}
 	read->index = list_length(walk->found->reads);
 	read->stream = item->rte->relid;
-	read->natts = RelationGetNumberOfAttributes(stream);
 	read->item = item;
-	relation_close(stream, NoLock);
 	walk->found->reads = lappend(walk->found->reads, read);
 	walk->found->streams = list_append_unique_oid(walk->found->streams, read->stream);
 	return read;
@@ -501,14 +527,11 @@ walk_query(Walk *walk, Query *query, Level *parent)
 }
 
 static Reads *
-walk_statement(Query *query, List *streams, bool inline_ctes)
+walk_statement(Query *query, Walk walk)
 {
-	Walk walk = {.found = palloc0(sizeof(Reads)),
-				 .streams = streams,
-				 .inline_ctes = inline_ctes,
-				 .weight = extension_function("weight"),
-				 .arrival_time = extension_function("arrival_time")};
-
+	walk.found = palloc0(sizeof(Reads));
+	walk.weight = extension_function("weight");
+	walk.arrival_time = extension_function("arrival_time");
 	walk.found->top = walk_query(&walk, query, NULL);
 	return walk.found;
 }
@@ -516,7 +539,15 @@ walk_statement(Query *query, List *streams, bool inline_ctes)
 Reads *
 reads_find(Query *rewritten, List *streams)
 {
-	Reads *reads = walk_statement(rewritten, streams, false);
+	Reads *reads = walk_statement(rewritten, (Walk){.streams = streams});
 
-	return reads_are_joined(reads) ? walk_statement(rewritten, streams, true) : reads;
+	if (!reads_are_joined(reads))
+		return reads;
+	return walk_statement(rewritten, (Walk){.streams = streams, .inline_ctes = true});
+}
+
+Reads *
+reads_survey(const Query *query, List *streams)
+{
+	return walk_statement(copyObjectImpl(query), (Walk){.streams = streams, .survey = true});
 }

@@ -12,7 +12,7 @@ typedef enum ExtraColumn
 {
 	EXTRA_WEIGHT,
 	EXTRA_ARRIVAL,
-	EXTRA_POSITION, /* in a join: rises along the rows of the stream */
+	EXTRA_POSITION, /* rises along the rows of the stream */
 	EXTRA_WHOLE_ROW,
 	EXTRA_FIRST_KEY /* in a join: the hash of each of the read's keys */
 } ExtraColumn;
@@ -61,7 +61,7 @@ typedef struct Read
 	List *keys;
 } Read;
 
-/* A call of dsqos.weight() or dsqos.arrival_time(). */
+/* A call of dsqos.weight() or dsqos.arrival_time(), or a row_position_call(). */
 typedef struct RowCall
 {
 	FuncExpr *call;
@@ -88,6 +88,15 @@ extern Query *reads_rewrite(Query *query);
  * reference to a CTE over a stream becomes a subquery, so that it can have its own window.
  */
 extern Reads *reads_find(Query *rewritten, List *streams);
+
+/*
+ * Only the levels, reads and degrees of a copy of query, which need not be rewritten.  It locks
+ * and checks nothing, so the reader of a view can call it.
+ */
+extern Reads *reads_survey(const Query *query, List *streams);
+
+/* Stands for the row's position, as dsqos.arrival_time() does for its time.  Not for joins. */
+extern Expr *row_position_call(void);
 
 static inline bool
 reads_are_joined(const Reads *reads)

@@ -152,7 +152,7 @@ RangeTblEntry *
 substitute_entry(const Read *read, Query *rows)
 {
 	RangeTblEntry *checked = copyObject(read->item->rte);
-	RangeTblEntry *rte = makeNode(RangeTblEntry);
+	List *names = NIL;
 	ListCell *cell;
 
 	checked->securityQuals = NIL;
@@ -160,14 +160,9 @@ substitute_entry(const Read *read, Query *rows)
 	rte_copy_rights(read->item->level->query, checked, rows);
 	rows->rtable = lappend(rows->rtable, checked);
 
-	rte->rtekind = RTE_SUBQUERY;
-	rte->subquery = rows;
-	rte->inFromCl = true;
-	rte->eref = makeAlias(checked->eref->aliasname, NIL);
 	foreach (cell, rows->targetList)
-		rte->eref->colnames =
-			lappend(rte->eref->colnames, makeString(lfirst_node(TargetEntry, cell)->resname));
-	return rte;
+		names = lappend(names, makeString(lfirst_node(TargetEntry, cell)->resname));
+	return subquery_entry(checked->eref->aliasname, rows, names);
 }
 
 void

@@ -71,38 +71,6 @@ streams_named(const QueryDef *def, Query *query)
 	return streams.count;
 }
 
-int
-view_join_degree(const QueryDef *def, const Query *core)
-{
-	int degree = 0;
-	ListCell *cell;
-
-	check_stack_depth();
-	foreach (cell, core->rtable)
-	{
-		const RangeTblEntry *entry = lfirst(cell);
-		int own = entry->rtekind == RTE_SUBQUERY ? view_join_degree(def, entry->subquery)
-												 : names_stream(def, entry);
-
-		degree = core->setOperations ? Max(degree, own) : degree + own;
-	}
-	return degree;
-}
-
-static void
-replace_reference(RangeTblEntry *entry, const Inlining *inlining)
-{
-	entry->rtekind = RTE_SUBQUERY;
-	entry->subquery = castNode(Query, copyObject(inlining->cte->ctequery));
-	IncrementVarSublevelsUp((Node *) entry->subquery, inlining->depth, 1);
-	entry->alias = copyObject(entry->eref);
-	entry->ctename = NULL;
-	entry->ctelevelsup = 0;
-	entry->coltypes = NIL;
-	entry->coltypmods = NIL;
-	entry->colcollations = NIL;
-}
-
 static bool
 inline_references(Node *node, Inlining *inlining)
 {
@@ -115,7 +83,7 @@ inline_references(Node *node, Inlining *inlining)
 
 		if (entry->rtekind == RTE_CTE && (int) entry->ctelevelsup == inlining->depth &&
 			strcmp(entry->ctename, inlining->cte->ctename) == 0)
-			replace_reference(entry, inlining);
+			inline_cte_reference(entry, inlining->cte);
 		return false;
 	}
 	if (!IsA(node, Query))
@@ -156,8 +124,6 @@ static Query *
 push_down_union(Query *query)
 {
 	Query *united = copyObject(query);
-	RangeTblEntry *entry = makeNode(RangeTblEntry);
-	RangeTblRef *from = makeNode(RangeTblRef);
 	List *names = NIL;
 	ListCell *cell;
 
@@ -172,14 +138,11 @@ push_down_union(Query *query)
 		target->expr = (Expr *) makeVarFromTargetEntry(1, target);
 		names = lappend(names, makeString(psprintf("column_%d", target->resno)));
 	}
-	entry->rtekind = RTE_SUBQUERY;
-	entry->subquery = united;
-	entry->alias = makeAlias("united", names);
-	entry->eref = copyObject(entry->alias);
-	entry->inFromCl = true;
-	from->rtindex = 1;
-	query->rtable = list_make1(entry);
-	query->jointree = makeFromExpr(list_make1(from), NULL);
+
+	RangeTblEntry *entry = subquery_entry("united", united, names);
+
+	entry->alias = copyObject(entry->eref);
+	query_set_from(query, entry, NULL);
 	query->setOperations = NULL;
 	return united;
 }

@@ -15,9 +15,6 @@
  */
 extern List *view_find_cores(const QueryDef *def, Query *query);
 
-/* The most stream rows that go into one row of a core's FROM.  More than one is a join. */
-extern int view_join_degree(const QueryDef *def, const Query *core);
-
 /* Raises "a continuous view cannot <what>", with the reason and a way round. */
 #define view_refuse(reason, way_round, ...)                                                        \
 	ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),                                         \

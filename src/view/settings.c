@@ -223,17 +223,14 @@ static Oid
 create_function(Pinning *pinning, Node *body, List *arguments)
 {
 	const char *name = free_name(pinning);
-	Query *select = makeNode(Query);
+	Query *select = select_from(NULL);
 	bool returns_set = expression_returns_set(body);
 	Oid types[FUNC_MAX_ARGS];
 	ListCell *cell;
 
 	foreach (cell, arguments)
 		types[foreach_current_index(cell)] = exprType(lfirst(cell));
-	select->commandType = CMD_SELECT;
-	select->canSetTag = true;
 	select->hasTargetSRFs = returns_set;
-	select->jointree = makeFromExpr(NIL, NULL);
 	query_add_output(select, (Expr *) body);
 
 	ObjectAddress function = ProcedureCreate(

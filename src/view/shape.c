@@ -29,6 +29,7 @@
 
 #include "base/extension.h"
 #include "compat.h"
+#include "rewrite/reads.h"
 #include "view/aggregate.h"
 #include "view/find_split.h"
 #include "view/shape.h"
@@ -455,7 +456,8 @@ choose_sliding(const QueryDef *def, ViewShape *shape)
 {
 	ViewLayout *layout = &shape->layout;
 
-	if (view_join_degree(def, shape->core) > 1 || (def->window_us == 0 && def->window_rows == 0))
+	if ((def->window_us == 0 && def->window_rows == 0) ||
+		reads_are_joined(reads_survey(shape->core, def->sources)))
 		return;
 	if (def->retain_us > 0)
 		view_refuse("The window already says when rows leave.", "Give only one of them.",
