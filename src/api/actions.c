@@ -15,6 +15,7 @@
 #include "api/admission.h"
 #include "api/args.h"
 #include "join/window.h"
+#include "join/window_tables.h"
 #include "query/definition.h"
 #include "query/query.h"
 

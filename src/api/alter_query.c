@@ -14,6 +14,7 @@
 #include "api/args.h"
 #include "catalog/query_function.h"
 #include "join/window.h"
+#include "join/window_tables.h"
 #include "query/definition.h"
 #include "query/query.h"
 #include "query/view_definition.h"

@@ -27,6 +27,7 @@
 #include "base/values.h"
 #include "catalog/access.h"
 #include "join/window.h"
+#include "join/window_tables.h"
 #include "query/query.h"
 #include "shmem/commit_note.h"
 

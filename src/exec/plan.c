@@ -14,6 +14,7 @@
 #include "exec/plan.h"
 #include "join/join.h"
 #include "join/window.h"
+#include "join/window_statements.h"
 #include "rewrite/carry.h"
 #include "rewrite/substitute.h"
 

@@ -11,6 +11,7 @@
 #include "nodes/parsenodes.h"
 
 #include "catalog/query_catalog.h"
+#include "join/join.h"
 #include "rewrite/reads.h"
 
 /* A window table has these columns, and then its read's.  A timeline's has the first two. */
@@ -28,17 +29,8 @@ typedef struct Window
 	Oid arrival_index; /* of a timeline */
 } Window;
 
-/*
- * Makes the window tables fit the statement: creates them for a join of streams, and drops
- * those that it no longer needs.  With keep_rows, a window that still fits keeps its rows.
- */
-extern void window_rebuild(const QueryDef *def, const Query *query, bool keep_rows);
-
 /* Whether the query has window tables, that is, whether it joins streams. */
 extern bool window_exists(const QueryDef *def);
-
-/* Drops the windows whose rows, stored for the statement before, are of no use to after. */
-extern void window_drop_unfit(const QueryDef *def, const Query *before, const Query *after);
 
 /* The query's Windows, in the order of its reads. */
 extern List *window_list(const QueryDef *def);
@@ -46,13 +38,19 @@ extern List *window_list(const QueryDef *def);
 /* For window_rows: the tables of timeline.h, in the order of the query's sources. */
 extern List *window_timelines(const QueryDef *def);
 
-/* Makes each of the query's window tables logged or not, as its stream now is. */
-extern void window_follow_persistence(const QueryDef *def);
+/* For store_find(): the names of a read's window, and of a source's timeline. */
+extern char *window_suffix(int read_index, int source_index);
+extern char *window_suffix_of(const Read *read, List *sources);
+extern char *window_timeline_suffix(int source_index);
 
-/* An INSERT of what batch_rows, from substitute_batch(), adds to read's window. */
-extern Query *window_insertion(const QueryDef *def, const Read *read, Query *batch_rows);
+/* Both raise a passing error if the table has no index yet. */
+extern Window *window_describe(const QueryDef *def, const char *suffix, int number, Oid stream);
+extern Window *window_find_timeline(const QueryDef *def, int source_index, Oid stream);
 
-/* A SELECT from read's window, to pass to substitute_read(). */
-extern Query *window_selection(const QueryDef *def, const Read *read);
+/* One of read->columns, and the hash of one of read->keys, with the window's table as entry 1. */
+extern Var *window_column(const Read *read, int column);
+extern Expr *window_key_hash(const Read *read, const JoinKey *key);
+
+extern bool window_table_fits(Oid table, const Read *read);
 
 #endif

@@ -44,6 +44,7 @@
 #include "compat.h"
 #include "join/join.h"
 #include "join/window.h"
+#include "join/window_tables.h"
 #include "query/chain.h"
 #include "query/definition.h"
 #include "rewrite/carry.h"

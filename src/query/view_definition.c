@@ -14,6 +14,7 @@
 #include "catalog/query_function.h"
 #include "catalog/stream_catalog.h"
 #include "join/window.h"
+#include "join/window_tables.h"
 #include "query/definition.h"
 #include "query/view_definition.h"
 #include "rewrite/reads.h"

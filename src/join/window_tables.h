@@ -1,0 +1,24 @@
+/*
+ * window_tables.h
+ *		Creates, fits and drops the tables of a join's windows.
+ */
+#ifndef DSQOS_JOIN_WINDOW_TABLES_H
+#define DSQOS_JOIN_WINDOW_TABLES_H
+
+#include "nodes/parsenodes.h"
+
+#include "catalog/query_catalog.h"
+
+/*
+ * Makes the window tables fit the statement: creates them for a join of streams, and drops
+ * those that it no longer needs.  With keep_rows, a window that still fits keeps its rows.
+ */
+extern void window_rebuild(const QueryDef *def, const Query *query, bool keep_rows);
+
+/* Drops the windows whose rows, stored for the statement before, are of no use to after. */
+extern void window_drop_unfit(const QueryDef *def, const Query *before, const Query *after);
+
+/* Makes each of the query's window tables logged or not, as its stream now is. */
+extern void window_follow_persistence(const QueryDef *def);
+
+#endif
