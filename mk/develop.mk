@@ -1,6 +1,6 @@
 # Tests, demos, benchmarks and packages.  Nothing here touches an installed server.
 
-export PG_CONFIG CHECK TRACE BENCH
+export PG_CONFIG CHECK ASSERT_PREFIX TRACE BENCH
 
 # The script calls make, and "+" lends it this make's job slots.
 STAGED = +@scripts/with-install

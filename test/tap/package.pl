@@ -8,7 +8,8 @@ BEGIN
 {
 	if (!@ARGV)
 	{
-		local @ENV{qw(PG_CONFIG CHECK)} = ($ENV{DSQOS_PG_CONFIG}, '');
+		local $ENV{PG_CONFIG} = $ENV{DSQOS_PG_CONFIG};
+		local $ENV{CHECK} = ($ENV{CHECK} // '') eq 'assert' ? 'assert' : '';
 		my @same_logs = map { "$_=$ENV{$_}" } qw(TESTDIR TESTLOGDIR);
 		exec 'scripts/with-install', '--bare', 'env', @same_logs, $^X, $0, 'staged';
 	}
