@@ -4,7 +4,9 @@ use warnings;
 
 use PostgreSQL::Test::Utils;
 use Test::More;
-use Dsqos qw(start_node session wait_for);
+use Time::HiRes qw(time usleep);
+use Dsqos qw(start_node sql session wait_for);
+use Streams qw(let_periods_pass);
 
 # At this level an attempt at an exclusive lock takes a transaction ID.
 my $node = start_node('main', conf => "autovacuum = off\nwal_level = replica");
@@ -41,38 +43,29 @@ $snapshot->quit;
 wait_for($node, "SELECT pg_relation_size('quick') = 0");
 
 my $pid = $node->safe_psql('postgres', 'SELECT pid FROM dsqos_stats_controller');
-my $observer = session($node);
+my $period_s = sql(q{LOAD 'dsqos'; SELECT extract(epoch FROM current_setting('dsqos.control_period')::interval)});
 
-sub let_periods_pass
-{
-	my ($periods) = @_;
-	my $now = $observer->query_safe('SELECT now()');
-
-	$observer->query_safe(<<~"SQL");
-		DO \$\$ BEGIN
-		    WHILE (SELECT count(*) FROM dsqos_stats_history WHERE at > '$now') < $periods LOOP
-		        PERFORM pg_sleep(0.1);
-		    END LOOP;
-		END \$\$
-		SQL
-	return;
-}
-
-# The next transaction ID, the end of WAL, and the worker's sleeps and CPU ticks.
+# The next transaction ID, the end of WAL, and the worker's sleeps so far.
 sub reading
 {
 	my ($sleeps) = slurp_file("/proc/$pid/status") =~ /^voluntary_ctxt_switches:\s*(\d+)/m;
-	my @stat = split ' ', slurp_file("/proc/$pid/stat") =~ s/.*\)//r;
 	my ($xid, $lsn) = split /\|/,
-	  $observer->query_safe(
-		'SELECT pg_snapshot_xmax(pg_current_snapshot()), pg_current_wal_insert_lsn()');
+	  sql('SELECT pg_snapshot_xmax(pg_current_snapshot()), pg_current_wal_insert_lsn()');
 
-	return { xid => $xid, lsn => $lsn, sleeps => $sleeps, ticks => $stat[11] + $stat[12] };
+	return { xid => $xid, lsn => $lsn, sleeps => $sleeps, at => time };
 }
 
-let_periods_pass(8);
+# A process that spins is never found asleep, however little of the CPU it gets.
+sub found_asleep
+{
+	usleep(20_000);
+	return scalar slurp_file("/proc/$pid/status") =~ /^State:\s*S/m;
+}
+
+let_periods_pass($node, 8);
 my $before = reading();
-let_periods_pass(24);
+my $asleep = grep { found_asleep() } 1 .. 100;
+let_periods_pass($node, 16);
 my $after = reading();
 
 is($after->{xid}, $before->{xid}, 'no transaction ID');
@@ -84,15 +77,14 @@ is($node->safe_psql('postgres', <<~"SQL"), '', 'no WAL');
 	FROM pg_get_wal_records_info('$before->{lsn}', pg_current_wal_flush_lsn())
 	WHERE start_lsn < '$after->{lsn}' AND record_type <> 'RUNNING_XACTS'
 	SQL
-note 'sleeps: ', $after->{sleeps} - $before->{sleeps}, ', ticks: ',
-  $after->{ticks} - $before->{ticks};
-cmp_ok($after->{sleeps} - $before->{sleeps}, '<', 24 * 5, 'it wakes a few times a period');
-cmp_ok($after->{ticks} - $before->{ticks}, '<', 30, 'and does not spin');
+
+my $periods = ($after->{at} - $before->{at}) / $period_s;
+cmp_ok(($after->{sleeps} - $before->{sleeps}) / $periods, '<', 5, 'it wakes a few times a period');
+cmp_ok($asleep, '>', 75, 'and is asleep in between');
 
 $reader->quit;
 wait_for($node, "SELECT pg_relation_size('large') = 0");
 is($node->safe_psql('postgres', 'SELECT pid FROM dsqos_stats_controller'),
 	$pid, 'one worker ran throughout');
-$observer->quit;
 
 done_testing();

@@ -9,7 +9,8 @@ use Carp qw(croak);
 use Exporter qw(import);
 use PostgreSQL::Test::Cluster;
 
-our @EXPORT_OK = qw(start_node sql differences create_database session wait_for has_extension client);
+our @EXPORT_OK = qw(start_node sql differences create_database session wait_for with_enough_time
+  has_extension client);
 
 my $first_node;
 
@@ -91,6 +92,22 @@ sub wait_for
 	$node->poll_query_until($database // 'postgres', $sql, $expected // 't')
 	  or croak "timed out waiting for: $sql";
 	return;
+}
+
+# For steps that must fit in a span of time, such as reading a window before it slides.  Calls
+# the function with 2 seconds, then 4 and so on, until it returns something, and returns that.
+# It should return nothing only if it was too slow to judge, never because of what it saw.
+sub with_enough_time
+{
+	my ($attempt) = @_;
+
+	for my $seconds (2, 4, 8, 16, 32)
+	{
+		my @results = $attempt->($seconds);
+
+		return @results if @results;
+	}
+	croak 'no span of time was enough';
 }
 
 sub has_extension

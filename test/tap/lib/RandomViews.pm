@@ -8,7 +8,7 @@ use warnings;
 
 use Exporter qw(import);
 
-our @EXPORT_OK = qw($COLUMNS $SETUP random_select random_row);
+our @EXPORT_OK = qw($COLUMNS $SETUP random_select random_keyed_select random_row);
 
 our $COLUMNS = 'id int, k int, big bigint, x float8, n numeric, t text, flag boolean, '
   . 'at timestamptz, span interval, tags int[], doc jsonb, mood mood, side side';
@@ -137,7 +137,8 @@ sub order_and_limit
 
 sub random_rows
 {
-	my @values = ('s.id', some(1, 4, @KEYS));
+	my (@first) = @_;
+	my @values = (@first, 's.id', some(1, 4, @KEYS));
 
 	push @values, pick('generate_series(1, s.k)', 'rank() OVER (PARTITION BY s.k ORDER BY s.x)')
 	  if chance(0.3);
@@ -146,7 +147,8 @@ sub random_rows
 
 sub random_distinct
 {
-	my @keys = some(1, 2, @KEYS);
+	my (@first) = @_;
+	my @keys = (@first, some(1, 2, @KEYS));
 	my $keys = join ', ', @keys;
 
 	return 'SELECT DISTINCT ' . select_list(@keys) . ' ' . random_from() if chance(0.4);
@@ -161,9 +163,11 @@ sub random_distinct
 
 sub random_groups
 {
+	my (@first) = @_;
 	my @keys = some(0, 3, @KEYS);
-	my @values = ((grep { chance(0.9) } @keys), map { random_aggregate() } 0 .. rand 4);
+	my @values = (@first, (grep { chance(0.9) } @keys), map { random_aggregate() } 0 .. rand 4);
 
+	unshift @keys, @first;
 	push @values, 'rank() OVER (ORDER BY count(*) DESC)' if chance(0.15);
 	return
 		'SELECT '
@@ -184,6 +188,14 @@ sub random_select
 		"SELECT * FROM ($select) q WHERE c0 IS NOT NULL",
 		"WITH q AS ($select) SELECT c0, count(*) AS n FROM q GROUP BY c0",
 		"SELECT q.*, dense_rank() OVER (ORDER BY c0) AS place FROM ($select) q");
+}
+
+# A SELECT whose column c0 is the given one, and is among its keys.  It may keep plain rows if allowed.
+sub random_keyed_select
+{
+	my ($key, $allow_rows) = @_;
+
+	return pick(($allow_rows ? \&random_rows : ()), \&random_distinct, (\&random_groups) x 2)->($key);
 }
 
 1;

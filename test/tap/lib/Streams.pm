@@ -8,7 +8,8 @@ use Exporter qw(import);
 use Dsqos qw(session wait_for);
 use Operator qw(configure);
 
-our @EXPORT_OK = qw(configure_worker stop_worker hold_worker messages_of stats_of create_costly);
+our @EXPORT_OK = qw(configure_worker stop_worker hold_worker messages_of stats_of create_costly
+  let_periods_pass);
 
 # Changes settings, and returns once a new session sees them and the worker has had a turn since.
 sub configure_worker
@@ -78,6 +79,15 @@ sub stats_of
 
 	return $node->safe_psql('postgres',
 		"SELECT $columns FROM dsqos_stats WHERE stream = '$stream'::regclass");
+}
+
+# Waits for the worker to end so many control periods, which takes longer on a slow machine.
+sub let_periods_pass
+{
+	my ($node, $periods) = @_;
+	my $now = $node->safe_psql('postgres', 'SELECT now()');
+
+	return wait_for($node, "SELECT count(*) >= $periods FROM dsqos_stats_history WHERE at > '$now'");
 }
 
 # Creates costly(k), which returns k after 200 microseconds of work on any machine.
