@@ -29,6 +29,7 @@ static bool restoring;
 void
 lock_batches(Oid stream)
 {
+	Assert(IsTransactionState());
 	LockDatabaseObject(RelationRelationId, stream, SUBID_BATCHES, ExclusiveLock);
 }
 
@@ -72,6 +73,7 @@ try_lock_batches(Oid stream)
 {
 	LOCKTAG tag = batches_tag(stream);
 
+	Assert(IsTransactionState());
 	if (LockAcquire(&tag, ExclusiveLock, false, true) == LOCKACQUIRE_NOT_AVAIL)
 		return false;
 	AcceptInvalidationMessages();
@@ -81,6 +83,7 @@ try_lock_batches(Oid stream)
 void
 lock_query(int32 id)
 {
+	Assert(IsTransactionState());
 	LockDatabaseObject(RelationRelationId, (Oid) id, SUBID_QUERY, ExclusiveLock);
 }
 

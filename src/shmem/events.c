@@ -4,11 +4,11 @@
  */
 #include "postgres.h"
 
-#include "base/clock.h"
 #include "lib/stringinfo.h"
 #include "mb/pg_wchar.h"
 #include "utils/timestamp.h"
 
+#include "base/clock.h"
 #include "shmem/events.h"
 #include "shmem/shared.h"
 #include "shmem/worker_slot.h"

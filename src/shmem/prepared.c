@@ -36,6 +36,7 @@ prepared_watch(TransactionId xid, Oid stream, int flags, const RunList *added)
 	PreparedNote *kept = shared_address(pointer);
 	dsa_pointer *link = &database->prepared;
 
+	Assert(TransactionIdIsNormal(xid));
 	kept->xid = xid;
 	kept->stream = stream;
 	kept->flags = flags | (fits ? 0 : NOTE_RECOUNT);

@@ -68,6 +68,7 @@ run_queue_append(RunQueue *queue, Run run)
 {
 	RunChunk *chunk;
 
+	Assert(run.rows <= run.span);
 	if (!DsaPointerIsValid(queue->tail.chunk))
 		queue->head.chunk = queue->tail.chunk = new_chunk();
 	chunk = shared_address(queue->tail.chunk);
@@ -79,6 +80,7 @@ run_queue_append(RunQueue *queue, Run run)
 void
 run_queue_pop_to(RunQueue *queue, uint64 position)
 {
+	Assert(queue->head.position <= position && position <= queue->tail.position);
 	for (uint64 n = queue->head.position / CHUNK_RUNS; n < position / CHUNK_RUNS; n++)
 	{
 		queue->head.chunk = free_chunk(queue->head.chunk);
@@ -99,6 +101,7 @@ run_queue_free(RunQueue *queue)
 Run *
 run_at(RunCursor cursor)
 {
+	Assert(DsaPointerIsValid(cursor.chunk));
 	return &((RunChunk *) shared_address(cursor.chunk))->runs[cursor.position % CHUNK_RUNS];
 }
 

@@ -53,6 +53,7 @@ attach_area(void)
 {
 	dsa_area *attached = header->has_area ? dsa_attach(header->area) : dsa_create(header->tranche);
 
+	Assert(LWLockHeldByMeInMode(&header->lock, LW_EXCLUSIVE));
 	dsa_pin_mapping(attached);
 	if (!header->has_area)
 	{
@@ -90,6 +91,7 @@ find_or_add_database(void)
 	dsa_pointer *link = link_to(MyDatabaseId);
 	SharedDatabase *added;
 
+	Assert(LWLockHeldByMeInMode(&header->lock, LW_EXCLUSIVE));
 	if (DsaPointerIsValid(*link))
 		return dsa_get_address(area, *link);
 

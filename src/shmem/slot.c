@@ -4,13 +4,16 @@
  */
 #include "postgres.h"
 
-#include "base/clock.h"
 #include "utils/timestamp.h"
 
+#include "base/clock.h"
 #include "shmem/blob.h"
 #include "shmem/shared.h"
 #include "shmem/slot.h"
 #include "shmem/worker_slot.h"
+
+/* The slot that this process last locked exclusively, until it releases it. */
+static const StreamSlot *locked_slot;
 
 static dshash_table *
 open_table(SharedDatabase *of)
@@ -48,7 +51,16 @@ slots_destroy(SharedDatabase *dropped)
 StreamSlot *
 slot_find(Oid stream, bool exclusive)
 {
-	return dshash_find(slot_table(), &stream, exclusive);
+	StreamSlot *slot = dshash_find(slot_table(), &stream, exclusive);
+
+	locked_slot = exclusive ? slot : NULL;
+	return slot;
+}
+
+bool
+slot_is_locked(const StreamSlot *slot)
+{
+	return slot == locked_slot;
 }
 
 StreamSlot *
@@ -57,6 +69,7 @@ slot_acquire(Oid stream)
 	bool found;
 	StreamSlot *slot = dshash_find_or_insert(slot_table(), &stream, &found);
 
+	locked_slot = slot;
 	if (!found)
 	{
 		memset(slot, 0, sizeof(StreamSlot));
@@ -72,6 +85,10 @@ slot_acquire(Oid stream)
 void
 slot_release(StreamSlot *slot)
 {
+	Assert(slot->queue.head.position <= slot->queue.tail.position);
+	Assert(slot->missing >= 0 && slot->backlog >= slot->missing);
+	Assert(slot->recounts_done <= slot->recounts_wanted);
+	locked_slot = NULL;
 	dshash_release_lock(slot_table(), slot);
 }
 
@@ -88,6 +105,7 @@ slot_remove(Oid stream)
 	run_queue_free(&slot->queue);
 	if (DsaPointerIsValid(slot->feeds))
 		dsa_free(shared_area(), slot->feeds);
+	locked_slot = NULL;
 	dshash_delete_entry(slot_table(), slot);
 	blob_forget_stream(stream);
 }
@@ -134,6 +152,7 @@ slot_tell_worker(StreamSlot *slot, bool wake)
 {
 	WorkerSlot *worker = worker_slot(slot->worker);
 
+	Assert(slot_is_locked(slot));
 	if (!slot->in_news)
 		worker_add_news(worker, slot->stream);
 	slot->in_news = true;
@@ -144,6 +163,7 @@ slot_tell_worker(StreamSlot *slot, bool wake)
 static void
 apply_notes(StreamSlot *slot, int notes)
 {
+	Assert(slot_is_locked(slot));
 	/* The table may have been a stream before the extension was last dropped. */
 	if (notes & NOTE_CREATED)
 		slot_reset_counters(slot);
@@ -209,6 +229,7 @@ slot_add_feed(StreamSlot *slot, Oid downstream)
 	Oid *feeds = shared_address(slot->feeds);
 	dsa_pointer longer;
 
+	Assert(slot_is_locked(slot));
 	for (int i = 0; i < slot->nfeeds; i++)
 		if (feeds[i] == downstream)
 			return;
@@ -264,6 +285,7 @@ slot_complete_through(Oid stream)
 void
 counters_add(StreamCounters *sum, const StreamCounters *more)
 {
+	Assert(more->processed >= 0 && more->filtered >= 0 && more->shed >= 0 && more->expired >= 0);
 	sum->processed += more->processed;
 	sum->filtered += more->filtered;
 	sum->shed += more->shed;
@@ -277,6 +299,7 @@ counters_add(StreamCounters *sum, const StreamCounters *more)
 void
 slot_reset_counters(StreamSlot *slot)
 {
+	Assert(slot_is_locked(slot));
 	slot->counters = (StreamCounters){0};
 	slot->open_balance = 0;
 	slot->latency = (LatencyHistogram){0};

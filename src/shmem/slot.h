@@ -87,6 +87,9 @@ extern StreamSlot *slot_acquire(Oid stream);              /* exclusive; creates 
 extern void slot_release(StreamSlot *slot);
 extern void slot_remove(Oid stream);
 
+/* For assertions: whether this process has the slot exclusively. */
+extern bool slot_is_locked(const StreamSlot *slot);
+
 extern bool slot_copy(Oid stream, StreamSlot *copy);
 extern RunQueue slot_queue(Oid stream);
 

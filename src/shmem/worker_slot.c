@@ -5,10 +5,10 @@
 #include "postgres.h"
 
 #include "access/xlog.h"
-#include "base/clock.h"
 #include "miscadmin.h"
 #include "utils/timestamp.h"
 
+#include "base/clock.h"
 #include "base/locks.h"
 #include "base/settings.h"
 #include "shmem/shared.h"
@@ -34,6 +34,7 @@ worker_slot(int number)
 {
 	SharedDatabase *database = shared_database();
 
+	Assert(number >= 0 && number < MAX_WORKERS);
 	if (unlikely(!DsaPointerIsValid(database->workers[number])))
 	{
 		LWLockAcquire(&database->lock, LW_EXCLUSIVE);

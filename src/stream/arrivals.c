@@ -7,7 +7,6 @@
  */
 #include "postgres.h"
 
-#include "base/clock.h"
 #include "catalog/pg_class.h"
 #include "commands/defrem.h"
 #include "miscadmin.h"
@@ -18,6 +17,7 @@
 #include "utils/syscache.h"
 #include "utils/timestamp.h"
 
+#include "base/clock.h"
 #include "base/settings.h"
 #include "catalog/stream_catalog.h"
 #include "compat.h"

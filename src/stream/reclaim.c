@@ -93,6 +93,7 @@ reclaim_begin(Reclaimer *reclaimer, Relation stream, TransactionId newest_xid)
 	int ours;
 	int others;
 
+	Assert(CheckRelationLockedByMe(stream, RowExclusiveLock, true));
 	reclaimer->stream = stream;
 	reclaimer->newest_xid = newest_xid;
 	reclaimer->excludes_vacuum = ConditionalLockRelation(stream, ShareUpdateExclusiveLock);

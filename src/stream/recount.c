@@ -14,15 +14,17 @@
 #include "postgres.h"
 
 #include "access/heapam.h"
-#include "base/clock.h"
 #include "miscadmin.h"
 #include "storage/bufmgr.h"
+#include "storage/lmgr.h"
 #include "storage/procarray.h"
 #include "utils/memutils.h"
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
 #include "utils/timestamp.h"
 
+#include "base/clock.h"
+#include "base/locks.h"
 #include "shmem/prepared.h"
 #include "shmem/shared.h"
 #include "stream/recount.h"
@@ -186,6 +188,7 @@ drop_runs_before(StreamSlot *slot, uint64 position)
 {
 	int64 rows = 0;
 
+	Assert(slot_is_locked(slot));
 	for (RunCursor at = slot->queue.head; at.position < position; run_advance(&at))
 		rows += run_at(at)->rows;
 	if (position > slot->queue.head.position)
@@ -205,6 +208,7 @@ requeue(StreamSlot *slot, RunQueue before, List *splits)
 {
 	ListCell *next = list_head(splits);
 
+	Assert(slot_is_locked(slot));
 	slot->shift += slot->queue.tail.position - before.head.position;
 	for (RunCursor old = before.head; old.position < before.tail.position; run_advance(&old))
 	{
@@ -262,6 +266,7 @@ settle(Recount *recount, StreamSlot *slot, bool found_first)
 	int64 moved = Min(slot->missing, recount->found.rows);
 	int64 gone = 0;
 
+	Assert(slot_is_locked(slot));
 	if (recount->found.rows > 0)
 	{
 		enqueue_found(&recount->found, slot, found_first);
@@ -317,6 +322,8 @@ recount_step(Recount *recount, Relation stream, Space *space, bool found_first)
 	RunQueue queue;
 	int64 lost;
 
+	Assert(CheckRelationLockedByMe(stream, RowExclusiveLock, true));
+	Assert(batches_are_locked(list_make1_oid(RelationGetRelid(stream))));
 	if (!recount->under_way)
 		recount->answers = slot->recounts_wanted;
 	recount->under_way = true;

@@ -138,6 +138,7 @@ advance_sets(Space *space, Relation stream)
 Reclaim
 space_reclaim(Space *space, Relation stream, int64 most_pages, bool quiet)
 {
+	Assert(CheckRelationLockedByMe(stream, RowExclusiveLock, true));
 	advance_sets(space, stream);
 
 	Reclaim recent = reclaim_set(space, &space->ripening, stream, &most_pages);
@@ -184,6 +185,7 @@ space_provide(Space *space, Relation stream)
 	int64 wanted = space->used_pages + 3 * Min(growth, PROVIDE_STEP_PAGES) - blocks;
 	BlockNumber last = blocks;
 
+	Assert(CheckRelationLockedByMe(stream, RowExclusiveLock, true));
 	if (space->used_before == 0 || growth < PROVIDE_FROM_PAGES)
 		wanted = 0;
 	space->used_before = space->used_pages;
@@ -224,6 +226,7 @@ space_shrink(Space *space, Relation stream)
 	BlockNumber blocks = RelationGetNumberOfBlocks(stream);
 	BlockNumber kept;
 
+	Assert(CheckRelationLockedByMe(stream, RowExclusiveLock, true));
 	/* The exclusive lock costs a transaction ID and WAL, so look before taking it. */
 	if (blocks == 0 || !page_is_unused(stream, blocks - 1))
 		return false;

@@ -16,9 +16,11 @@
 #include "miscadmin.h"
 #include "pgstat.h"
 #include "storage/bufmgr.h"
+#include "storage/lmgr.h"
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
 
+#include "base/locks.h"
 #include "stream/ring.h"
 #include "stream/take.h"
 
@@ -218,6 +220,9 @@ take_rows(Relation stream, const RunQueue *queue, int64 most_rows, Sieve *sieve,
 				   .result.end = queue->head};
 	Take *result = &taker.result;
 
+	Assert(CheckRelationLockedByMe(stream, RowExclusiveLock, true));
+	Assert(batches_are_locked(list_make1_oid(RelationGetRelid(stream))));
+	Assert(most_rows > 0);
 	for (; result->end.position < queue->tail.position; run_advance(&result->end))
 	{
 		Run run = *run_at(result->end);
@@ -241,6 +246,8 @@ take_rows(Relation stream, const RunQueue *queue, int64 most_rows, Sieve *sieve,
 void
 take_commit(const Take *take, StreamSlot *slot)
 {
+	Assert(slot_is_locked(slot));
+	Assert(!take->cut || take->end.position < slot->queue.tail.position);
 	run_queue_pop_to(&slot->queue, take->end.position);
 	if (take->cut)
 		*run_at(slot->queue.head) = take->rest;

@@ -67,5 +67,6 @@ agenda_next_at(void)
 LiveStream *
 agenda_first_stream(void)
 {
+	Assert(!pairingheap_is_empty(&agenda));
 	return pairingheap_container(LiveStream, by_task, pairingheap_first(&agenda));
 }

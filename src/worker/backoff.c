@@ -8,9 +8,9 @@
 #include "postgres.h"
 
 #include "access/table.h"
-#include "base/clock.h"
 #include "utils/timestamp.h"
 
+#include "base/clock.h"
 #include "base/settings.h"
 #include "base/subtransaction.h"
 #include "shmem/events.h"

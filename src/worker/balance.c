@@ -30,6 +30,7 @@ hand_over(List *streams, int number)
 {
 	ListCell *cell;
 
+	Assert(number != this_worker.number);
 	/* All are given before the worker is woken, or it would send the first one back. */
 	foreach (cell, streams)
 	{

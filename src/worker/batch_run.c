@@ -9,11 +9,13 @@
 #include "postgres.h"
 
 #include "access/table.h"
+#include "access/xact.h"
 #include "access/xlog.h"
-#include "base/clock.h"
 #include "miscadmin.h"
 #include "utils/timestamp.h"
 
+#include "base/clock.h"
+#include "base/locks.h"
 #include "base/settings.h"
 #include "base/subtransaction.h"
 #include "query/query.h"
@@ -77,6 +79,7 @@ attempt_query(BatchRun *run)
 	const QueryDef *def = run->query->def;
 	QueryAttempt *attempt = &run->attempt;
 
+	Assert(batches_are_locked(def->sources));
 	*attempt = (QueryAttempt){.def = def,
 							  .batch = run->sieve->batch,
 							  .streak = &run->query->streak,
@@ -217,6 +220,7 @@ publish(BatchRun *run, BatchReport *report)
 	ListCell *cell;
 	int64 backlog;
 
+	Assert(!IsTransactionOrTransactionBlock());
 	foreach (cell, live->queries)
 		if (run->counters)
 			query_counters_add(((LiveQuery *) lfirst(cell))->def->id,

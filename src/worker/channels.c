@@ -9,7 +9,6 @@
 #include "postgres.h"
 
 #include "access/table.h"
-#include "base/clock.h"
 #include "commands/async.h"
 #include "lib/ilist.h"
 #include "storage/lmgr.h"
@@ -17,6 +16,7 @@
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
 
+#include "base/clock.h"
 #include "base/subtransaction.h"
 #include "catalog/stream_catalog.h"
 #include "shmem/events.h"

@@ -118,6 +118,7 @@ crash_watch_culprit(CrashWatch *watch, Oid stream)
 void
 crash_watch_enter(CrashWatch *watch, Oid stream, int32 query_id, int64 rows)
 {
+	Assert(watch->begun && open_note < 0);
 	if (watch->rows == 0)
 		return;
 

@@ -126,6 +126,8 @@ guard_run(Guard *guard, bool (*work)(void *), void *argument)
 	MemoryContext caller = CurrentMemoryContext;
 	volatile bool committed = false;
 
+	Assert(!IsTransactionOrTransactionBlock());
+	Assert(guard->timeout_us > 0);
 	guard->error = NULL;
 	guarded_stream = guard->stream;
 	cancels = 0;

@@ -11,7 +11,6 @@
 #include <signal.h>
 
 #include "access/xact.h"
-#include "base/clock.h"
 #include "catalog/objectaccess.h"
 #include "catalog/pg_database.h"
 #include "miscadmin.h"
@@ -24,6 +23,7 @@
 #include "utils/guc.h"
 #include "utils/timestamp.h"
 
+#include "base/clock.h"
 #include "base/extension.h"
 #include "catalog/access.h"
 #include "catalog/stream_catalog.h"

@@ -27,8 +27,10 @@ table(void)
 LiveStream *
 live_stream_add(Oid stream)
 {
-	LiveStream *live = hash_search(table(), &stream, HASH_ENTER, NULL);
+	bool found;
+	LiveStream *live = hash_search(table(), &stream, HASH_ENTER, &found);
 
+	Assert(!found);
 	*live = (LiveStream){.stream = stream, .next_task_at = DT_NOEND, .reported.frequency = 1};
 	for (int task = 0; task < UPKEEP_TASKS; task++)
 		live->task_at[task] = DT_NOEND;
@@ -82,6 +84,8 @@ live_stream_publish(const LiveStream *live, StreamSlot *slot)
 {
 	bool backed_off = live->hold == STREAM_IS_RUNNING && live->backoff.in_a_row > 0;
 
+	Assert(slot_is_locked(slot));
+	Assert(live->hold != STREAM_IS_BACKED_OFF);
 	slot->state = backed_off ? STREAM_IS_BACKED_OFF : live->hold;
 	slot->due_from = live->due_from;
 	slot->dead_pages = space_dead_pages(&live->space);

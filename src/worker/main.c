@@ -7,7 +7,6 @@
  */
 #include "postgres.h"
 
-#include "base/clock.h"
 #include "miscadmin.h"
 #include "pgstat.h"
 #include "postmaster/interrupt.h"
@@ -18,6 +17,7 @@
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
 
+#include "base/clock.h"
 #include "base/settings.h"
 #include "shmem/prepared.h"
 #include "shmem/shared.h"

@@ -20,6 +20,7 @@ static void
 describe_new_runs(LiveStream *live, RunQueue queue,
 				  void (*describe)(Engine *, Flow *, int64_t, int64_t))
 {
+	Assert(live->seen.position <= queue.tail.position);
 	if (live->seen.position <= queue.head.position)
 		live->seen = queue.head;
 	if (live->flow == NULL || live->hold != STREAM_IS_RUNNING)

@@ -39,6 +39,7 @@ partner_is_here(Oid partner)
 	StreamSlot *slot = slot_acquire(partner);
 	int worker = slot->worker;
 
+	Assert(batches_are_locked(list_make1_oid(partner)));
 	if (worker > this_worker.number)
 	{
 		slot->notes |= NOTE_CHANGED;
@@ -67,6 +68,7 @@ open_stream(LiveStream *live, bool *stale)
 	StreamSlot *slot;
 	ListCell *cell;
 
+	Assert(live->def != NULL);
 	*stale = false;
 	if (!try_lock_batches(live->stream) ||
 		!ConditionalLockRelationOid(live->stream, RowExclusiveLock))

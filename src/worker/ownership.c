@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "access/xact.h"
 #include "utils/memutils.h"
 
 #include "query/query.h"
@@ -27,6 +28,7 @@ ownership_forget(LiveStream *live)
 {
 	ListCell *cell;
 
+	Assert(!IsTransactionOrTransactionBlock());
 	agenda_remove(live);
 	status_unwatch(live);
 	reservations_forget(live);

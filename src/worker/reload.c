@@ -7,11 +7,11 @@
  */
 #include "postgres.h"
 
-#include "base/clock.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
 
+#include "base/clock.h"
 #include "base/locks.h"
 #include "base/settings.h"
 #include "query/query.h"
@@ -70,6 +70,7 @@ replace_definition(LiveStream *live)
 	List *defs = query_catalog_reading(live->stream);
 	List *queries = read_queries(defs);
 
+	Assert(batches_are_locked(list_make1_oid(live->stream)));
 	MemoryContextSwitchTo(previous);
 	live->dead_letters = dead_letter_count(live->stream, ANY_QUERY);
 	if (live->flow == NULL)

@@ -21,6 +21,7 @@ worker_release_slot(TimestampTz successor_by)
 	WorkerSlot *slot = this_worker.slot;
 	bool news;
 
+	Assert(slot->status.pid == MyProcPid);
 	SpinLockAcquire(&slot->mutex);
 	slot->status.pid = 0;
 	slot->status.expected_by = successor_by;
@@ -37,6 +38,7 @@ worker_leave(Leave why)
 {
 	ListCell *cell;
 
+	Assert(!IsTransactionOrTransactionBlock());
 	if (why == LEAVE_UNINSTALLED)
 	{
 		worker_take_news(this_worker.slot, NULL);
