@@ -111,8 +111,7 @@ unlock_for_restore(void)
 {
 	LOCKTAG tag = restore_tag();
 
-	/* A restore of data alone wakes the worker as it commits.  Every dump turns this setting off.
-	 */
+	/* A data-only restore gets here as it commits.  Every dump turns check_function_bodies off. */
 	if (!restoring || (!IsTransactionState() && !check_function_bodies))
 		return;
 	if (compat_lock_held(&tag, RowExclusiveLock))

@@ -16,7 +16,7 @@
 
 /* Whether the same work may well succeed later: a deadlock, a time-out, a full disk. */
 static bool
-error_is_passing(const ErrorData *error)
+error_is_transient(const ErrorData *error)
 {
 	switch (ERRCODE_TO_CATEGORY(error->sqlerrcode))
 	{
@@ -61,7 +61,7 @@ subtransaction_try(void (*work)(void *), void *argument)
 	CurrentResourceOwner = owner;
 	MemoryContextDelete(scratch);
 
-	if (error && error_is_passing(error))
+	if (error && error_is_transient(error))
 		ReThrowError(error);
 	return error;
 }

@@ -8,7 +8,7 @@
 /*
  * Returns NULL if the work succeeded, and else rolls it back and returns the error,
  * in the caller's memory.  What the work allocates in the context that it starts
- * in is freed either way.  A passing fault is not caught: no row is to blame.
+ * in is freed either way.  A transient error is rethrown: no row is to blame.
  */
 extern ErrorData *subtransaction_try(void (*work)(void *), void *argument);
 

@@ -3,7 +3,7 @@
  *		Notes of prepared transactions, kept until they commit or roll back.
  *
  * They form a list, oldest first, under prepared_lock.  The lock is held while a
- * note is announced, so that no recount can find it in neither place.
+ * note is announced, so that a recount finds its runs either here or in the queue.
  */
 #include "postgres.h"
 

@@ -54,7 +54,7 @@ shared_address(dsa_pointer pointer)
 	return dsa_get_address(shared_area(), pointer);
 }
 
-/* Whether the transaction may have written to a stream before there was anywhere to say so. */
+/* Whether xid began before the shared memory was made, so that its commit notes are lost. */
 extern bool shared_predates(TransactionId xid);
 
 /*

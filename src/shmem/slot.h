@@ -35,7 +35,7 @@ typedef enum StreamState
 	STREAM_IS_BACKED_OFF /* a batch was rolled back and will be tried again */
 } StreamState;
 
-/* What became of rows.  Those that arrived are the first five and the backlog. */
+/* What became of rows.  slot_arrived() says which of these add up to the arrivals. */
 typedef struct StreamCounters
 {
 	int64 processed;

@@ -64,7 +64,7 @@ extern List *worker_pids(Oid database);
 
 extern void worker_add_news(WorkerSlot *worker, Oid stream);
 
-/* Moves the news to room for WORKER_NEWS, or nowhere if that is NULL, and returns nnews. */
+/* Empties the news into an array of WORKER_NEWS, which may be NULL, and returns nnews. */
 extern int worker_take_news(WorkerSlot *worker, Oid *news);
 
 extern void worker_wake(WorkerSlot *worker);
@@ -94,7 +94,7 @@ extern void worker_warn_of_no_slot(void);
 /* Starts worker 0 and waits a few seconds at most for it to catch up with the channels. */
 extern bool worker_await_sync(void);
 
-/* The same, and then starts and waits for the others, ahead of worker 0's next control period. */
+/* worker_await_sync(), then starts and waits for the others, ahead of balance_workers(). */
 extern void worker_start_all(void);
 
 #endif

@@ -321,7 +321,7 @@ payloads_store(Relation stream, List *payloads)
 	Oid relid = RelationGetRelid(stream);
 	int64 rejected;
 
-	/* Nobody can be made to wait for a channel, so what has no room is turned away. */
+	/* A sender of NOTIFY cannot be made to wait, so payloads past max_backlog are rejected. */
 	if (is_full(relid))
 		return payloads_reject(relid, payloads, pstrdup(unpack_sql_state(ERRCODE_STREAM_FULL)),
 							   psprintf("stream \"%s\" is full", stream_name(relid)));

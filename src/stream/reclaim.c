@@ -49,7 +49,7 @@ free_dead_pointers_logged(Relation stream, Buffer buffer)
 		GenericXLogAbort(record);
 }
 
-/* Whether no pointer may be VACUUM's, and every row was deleted, for good, by newest_xid. */
+/* Whether no line pointer may be VACUUM's, and each row's deleter committed by newest_xid. */
 static bool
 holds_nothing(const Reclaimer *reclaimer, Page page)
 {

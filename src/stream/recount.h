@@ -18,7 +18,7 @@ typedef struct Recount
 	uint64 answers;   /* the slot's recounts_wanted when it began */
 	BlockNumber next; /* page to read */
 	RunList found;    /* rows that no run named; in TopMemoryContext */
-	bool doubtful;    /* it left some alone whose commit may yet be announced */
+	bool doubtful;    /* it skipped rows whose commit may yet be announced */
 	bool changed_queue;
 } Recount;
 

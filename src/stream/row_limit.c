@@ -83,7 +83,7 @@ check_note(const CommitNote *note)
 	table_close(table, NoLock);
 }
 
-/* A worker's failure here could be put down to no row, so a chain's rows are let through. */
+/* An error at a batch's commit could make no dead letter, so a worker's rows are not checked. */
 static void
 before_commit(XactEvent event, void *argument)
 {

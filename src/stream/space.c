@@ -32,7 +32,7 @@
 /* Producers wait while the table shrinks, so it goes in steps. */
 #define SHRINK_STEP_PAGES 4096
 
-/* Pages are provided for a table that grows by this many between calls, and this many at most. */
+/* The least growth between calls that space_provide() acts on, and the most that it counts. */
 #define PROVIDE_FROM_PAGES 16
 #define PROVIDE_STEP_PAGES 1024
 
@@ -148,7 +148,7 @@ space_reclaim(Space *space, Relation stream, int64 most_pages, bool quiet)
 	if (recent != RECLAIM_OLD_SNAPSHOT)
 		space->growing = false;
 
-	/* Deferred pages that cannot be had must not hold up the recent ones. */
+	/* A busy page in space->deferred must not hold up space->ripening. */
 	if (deferred != RECLAIM_PROGRESS)
 		space->owed_pages = 0;
 	return recent == RECLAIM_PROGRESS && quiet ? deferred : recent;

@@ -10,7 +10,7 @@
 /* DT_NOEND is never. */
 extern void agenda_set(LiveStream *live, UpkeepTask task, TimestampTz at);
 
-/* Has the task done by that time, if it is not due sooner. */
+/* Like agenda_set(), unless the task is due sooner. */
 extern void agenda_due_by(LiveStream *live, UpkeepTask task, TimestampTz at);
 
 extern void agenda_remove(LiveStream *live);

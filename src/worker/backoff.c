@@ -24,7 +24,7 @@
 #define LONGEST_FAULT_WAIT_US (4 * USECS_PER_SEC)
 #define STUBBORN_WAIT_US (30 * USECS_PER_SEC)
 
-/* By this many in a row it has been held up for about half a second. */
+/* After this many rollbacks in a row, a stream has waited about half a second. */
 #define REPORT_AT_ROLLBACKS 9
 
 /* A row that runs out of time or memory so often, all alone, is itself at fault. */
@@ -52,7 +52,7 @@ longest_harmless_wait_us(const LiveStream *live)
 	return Max(wait_us, BRIEF_LOCK_WAIT_US);
 }
 
-/* Now and then a batch queues longer for a lock, or a busy row might never be had. */
+/* Now and then lock_wait_us is longer, or a row that others keep locking would never be ours. */
 Guard
 backoff_guard(const LiveStream *live)
 {
@@ -114,7 +114,7 @@ count_error(const LiveQuery *query, const ErrorData *error)
 	query_counters_add(query->def->id, &counters);
 }
 
-/* It may be the batch's size or one of its rows, and smaller batches will tell. */
+/* Shrinks most_rows, to tell a batch that is too large from one row that is too costly. */
 static void
 narrow_down(LiveStream *live, const LiveQuery *query, int64 rows)
 {

@@ -7,7 +7,7 @@
  * new worker learns its cost afresh.
  *
  * Joined streams that are apart meet on the lower worker.  The one on the higher worker goes
- * there when it is loaded, and the other does not run, and asks for that load, until it has come.
+ * there at its next TASK_RELOAD, which partner_is_here() asks for.  Until then neither runs.
  */
 #include "postgres.h"
 
@@ -31,7 +31,7 @@ hand_over(List *streams, int number)
 	ListCell *cell;
 
 	Assert(number != this_worker.number);
-	/* All are given before the worker is woken, or it would send the first one back. */
+	/* Wake the worker only after the loop, or its balance_follow_joins() would split the group. */
 	foreach (cell, streams)
 	{
 		LiveStream *live = lfirst(cell);

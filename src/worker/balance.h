@@ -11,7 +11,7 @@
 extern void balance_workers(TimestampTz now);
 
 /*
- * Gives a stream just loaded to the lowest-numbered worker of those that it is joined
+ * Gives a stream just reloaded to the lowest-numbered worker of those that it is joined
  * with, or to worker 0 if it is reserved.  If it returns true, the stream has been forgotten here.
  */
 extern bool balance_follow_joins(LiveStream *live);

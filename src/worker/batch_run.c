@@ -64,7 +64,7 @@ typedef struct BatchRun
 	List *feeds;
 } BatchRun;
 
-/* Twice the longest batch is half of the tightest deadline among the other streams. */
+/* Twice longest_us is half of the tightest deadline among the other streams. */
 static int64
 time_for_search_us(const Decision *decision)
 {
@@ -299,7 +299,7 @@ after_commit(BatchRun *run, TimestampTz started, int64 pages)
 		event_record("dead_letters", live->stream, "%lld rows failed", (long long) counts->failed);
 	if (live->dead_letters >= settings.max_dead_letters)
 	{
-		/* Loading counts them afresh, and starts the hold. */
+		/* reload_stream() counts the dead letters afresh, and sets STREAM_IS_CLOGGED. */
 		agenda_due_by(live, TASK_RELOAD, DT_NOBEGIN);
 		live_stream_update_readiness(live);
 	}

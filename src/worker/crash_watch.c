@@ -6,7 +6,7 @@
  * beforehand in a file.  A row that ended one worker is waiting when the next one starts.
  * So only the rows that wait at a stream's first batch are watched, and later batches cost
  * nothing.  The file need not outlive the operating system, and is never synced.  If it
- * cannot be written, a death goes uncounted.
+ * cannot be written, a crash goes uncounted.
  */
 #include "postgres.h"
 
@@ -96,7 +96,7 @@ read_note(Oid stream)
 	if (note.running == 0)
 		return note;
 	return (CrashNote){.suspect = note.running,
-					   .deaths = note.running == note.suspect ? note.deaths + 1 : 1,
+					   .crashes = note.running == note.suspect ? note.crashes + 1 : 1,
 					   .suspect_rows = note.running_rows};
 }
 
@@ -112,7 +112,7 @@ crash_watch_culprit(CrashWatch *watch, Oid stream)
 		watch->note = read_note(stream);
 		watch->begun = true;
 	}
-	return watch->note.deaths >= CRASHES_BEFORE_FAILURE ? watch->note.suspect : 0;
+	return watch->note.crashes >= CRASHES_BEFORE_FAILURE ? watch->note.suspect : 0;
 }
 
 void
@@ -151,15 +151,15 @@ crash_watch_survived(CrashWatch *watch, Oid stream, int64 rows, int64 backlog_ro
 		return;
 	watch->rows = backlog_rows > 0 ? Max(0, watch->rows - rows) : 0;
 	watch->note.suspect_rows = (int32) Max(0, watch->note.suspect_rows - rows);
-	if (watch->rows == 0 || (watch->note.deaths > 0 && watch->note.suspect_rows == 0))
+	if (watch->rows == 0 || (watch->note.crashes > 0 && watch->note.suspect_rows == 0))
 		crash_watch_forget(watch, stream);
 }
 
-/* If the next crash undid the commit that cleared the count, the loop would have no end. */
+/* Flushes first: if a crash undid the commit but not the unlink, the query would crash again. */
 void
 crash_watch_forget(CrashWatch *watch, Oid stream)
 {
-	if (watch->note.deaths > 0)
+	if (watch->note.crashes > 0)
 		XLogFlush(XactLastCommitEnd);
 	watch->note = (CrashNote){0};
 	unlink(note_path(stream));

@@ -12,9 +12,9 @@ typedef struct CrashNote
 {
 	int32 running; /* the query that it is inside, or 0 */
 	int32 running_rows;
-	int32 suspect; /* the query that the last deaths were in, or 0 */
-	int32 deaths;
-	int32 suspect_rows; /* of the last fatal batch, that have yet to be got through */
+	int32 suspect; /* the query that the last crashes were in, or 0 */
+	int32 crashes;
+	int32 suspect_rows; /* of the batch that last crashed, not yet committed since */
 } CrashNote;
 
 /* All zeroes is a stream of which this worker has run no batch. */

@@ -68,7 +68,7 @@ stop_timer(void)
 	QueryCancelPending = false;
 }
 
-/* A process holds too much about the extension's objects to outlive them. */
+/* The worker caches the OIDs of the extension's objects, so it exits when they are dropped. */
 static void
 check_extension(void)
 {

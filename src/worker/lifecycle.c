@@ -102,7 +102,7 @@ on_exit_unplanned(int code, Datum argument)
 		proc_exit(0);
 }
 
-/* Those commands lock the database, and then wait five seconds for others to leave it. */
+/* DROP, ALTER and CREATE DATABASE lock it, and then wait five seconds for others to leave. */
 void
 worker_yield_database(void)
 {
@@ -136,7 +136,7 @@ worker_install_drop_hook(void)
 	object_access_hook = on_object_access;
 }
 
-/* Whatever the server's or the database's defaults are.  A name that a version lacks is skipped. */
+/* Overrides the server's and the database's defaults.  A name that a version lacks is skipped. */
 static void
 fix_settings(void)
 {

@@ -19,12 +19,12 @@
 /* A stream's work besides its batches. */
 typedef enum UpkeepTask
 {
-	TASK_RELOAD,  /* read its definition */
-	TASK_RECOUNT, /* because something is known to be amiss */
-	TASK_QUERIES, /* of its queries */
+	TASK_RELOAD,  /* read its definition and queries */
+	TASK_RECOUNT, /* the slot's recounts_wanted has risen */
+	TASK_QUERIES, /* query_upkeep() */
 	TASK_RECLAIM,
 	TASK_SHRINK,
-	TASK_SWEEP, /* a recount in case something is */
+	TASK_SWEEP, /* a periodic recount that nobody asked for */
 	UPKEEP_TASKS
 } UpkeepTask;
 
@@ -43,7 +43,7 @@ typedef struct Backoff
 	int lone_row_timeouts;
 	TimestampTz retry_at;
 	int64 most_rows;   /* in a batch, or 0 */
-	int32 stuck_query; /* that the next row is to be a dead letter of, or 0 */
+	int32 stuck_query; /* whose next row goes straight to dead letters, or 0 */
 } Backoff;
 
 typedef struct LiveStream
@@ -51,7 +51,7 @@ typedef struct LiveStream
 	Oid stream;
 
 	MemoryContext definition; /* holds def and queries */
-	StreamDef *def;           /* NULL until first loaded */
+	StreamDef *def;           /* NULL until the first TASK_RELOAD */
 	List *queries;            /* of LiveQuery */
 	uint32 version;           /* see queries_version() */
 	int64 dead_letters;
@@ -70,7 +70,7 @@ typedef struct LiveStream
 
 	UpdateFilter *filter;
 	Space space;
-	int64 reclaim_pages; /* at a time; keeps pace with the batches */
+	int64 reclaim_pages; /* for each TASK_RECLAIM; keeps pace with the batches */
 	Recount recount;
 	bool queue_unknown; /* its table has rows that precede those in the queue */
 	TimestampTz recount_not_before;
@@ -82,9 +82,9 @@ typedef struct LiveStream
 
 	bool watched;
 	bool resting;        /* nothing has arrived since its status was last published */
-	double load;         /* as of then */
+	double load;         /* when its status was last published */
 	dlist_node watch;    /* see status_watch() */
-	FlowStatus reported; /* in events */
+	FlowStatus reported; /* as last told in an event */
 } LiveStream;
 
 /* Only the entry itself: see ownership.h. */
@@ -95,9 +95,10 @@ extern LiveStream *live_stream_find(Oid stream);
 extern List *live_streams(void);
 extern long live_stream_count(void);
 
-/* Lets the engine run it, or not, after a change to anything that decides that. */
+/* Tells the engine when it may run.  Call it when backoff, recount or TASK_RELOAD changes. */
 extern void live_stream_update_readiness(LiveStream *live);
 
+/* Copies its state to the slot, which the caller has locked. */
 extern void live_stream_publish(const LiveStream *live, StreamSlot *slot);
 
 #endif

@@ -59,7 +59,7 @@ find_streams(void *argument)
 }
 
 static bool
-take_stock(void *argument)
+load_counters_and_streams(void *argument)
 {
 	saved_counters_load();
 	return find_streams(NULL);
@@ -76,7 +76,7 @@ start(void)
 		ereport(ERROR, errcode(ERRCODE_OUT_OF_MEMORY), errmsg("out of memory"));
 	cpu_apply_settings();
 	crash_watch_install();
-	if (!guard_run(&guard, take_stock, NULL))
+	if (!guard_run(&guard, load_counters_and_streams, NULL))
 	{
 		guard_log(&guard, "list the streams");
 		proc_exit(1);
@@ -119,7 +119,7 @@ handle_signals(void)
 	MemoryContextSwitchTo(context);
 }
 
-/* Some commit's notes were lost, and there is no telling whose. */
+/* lost_notes does not say which streams a failed announcement was for, so all are reread. */
 static void
 recover_lost_notes(void)
 {
@@ -150,11 +150,11 @@ make_round(void)
 	worker_yield_database();
 	recover_lost_notes();
 
-	/* Any guarded transaction notices that the extension has been dropped. */
+	/* guard_run() ends the worker if the extension has been dropped. */
 	if (++rounds % ROUNDS_PER_EXTENSION_CHECK == 0)
 		guard_run(&guard, nothing, NULL);
 
-	/* Autovacuum learns of the worker's writes only from this. */
+	/* Autovacuum learns of the worker's writes only from these statistics. */
 	pgstat_report_stat(rounds % 4 == 0);
 }
 

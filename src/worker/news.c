@@ -94,7 +94,7 @@ news_look_at(Oid stream)
 	else
 		describe_new_runs(live, queue, engine_arrive);
 
-	/* A load that is being put off because the stream is locked keeps its time. */
+	/* A TASK_RELOAD that put_off() has delayed keeps its time. */
 	if ((notes & NOTE_CHANGED) && live->task_at[TASK_RELOAD] == DT_NOEND)
 		agenda_due_by(live, TASK_RELOAD, DT_NOBEGIN);
 	if (recount && live->def && live->task_at[TASK_RECOUNT] == DT_NOEND)

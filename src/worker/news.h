@@ -7,7 +7,7 @@
 
 #include "worker/live_stream.h"
 
-/* Looks at the streams that the news names, or with all, at every one of this worker's. */
+/* Calls news_look_at() for the streams in WorkerSlot.news, or for all of this worker's. */
 extern void news_read(bool all);
 
 /* Acts on what the stream's slot says now. */

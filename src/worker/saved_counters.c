@@ -1,6 +1,6 @@
 /*
  * saved_counters.c
- *		Carries the counters over a clean restart, and notices any other kind.
+ *		Carries the counters over a clean restart, and detects any other kind.
  *
  * Without preloading, none of our code runs when the server stops, except in the workers.
  * So each writes the database's counters to a file as it exits, and empties that file as

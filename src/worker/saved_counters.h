@@ -1,6 +1,6 @@
 /*
  * saved_counters.h
- *		Carries the counters over a clean restart, and notices any other kind.
+ *		Carries the counters over a clean restart, and detects any other kind.
  */
 #ifndef DSQOS_WORKER_SAVED_COUNTERS_H
 #define DSQOS_WORKER_SAVED_COUNTERS_H

@@ -29,13 +29,13 @@
 /* With no arrival for this long, a stream's producers are taken to have stopped. */
 #define QUIET_US (500 * MS)
 
-/* Recounts take no more than a part in so many of a stream's time, and sweeps far less. */
+/* After a recount, the next waits RECOUNT_REST times as long as it took; a sweep, SWEEP_REST. */
 #define RECOUNT_REST 5
 #define SWEEP_REST 2000
 #define SWEEP_GAP_US (10000 * MS)
 #define SWEEP_GAP_PER_STREAM_US (200 * MS)
 
-/* While a backlog drains and nothing arrives, nobody needs the space, so the rows go first. */
+/* While a backlog drains and nothing arrives, nobody needs the space, so batches come first. */
 static void
 plan_reclaim(LiveStream *live, int64 backlog_rows, TimestampTz now)
 {
@@ -124,7 +124,7 @@ first_for_upkeep(const LiveStream *live)
 	return first;
 }
 
-/* Does one query's, so that another's failure does not undo it. */
+/* Runs query_upkeep() for one query only, so that another's failure cannot roll it back. */
 static void
 do_query_upkeep(TaskStep *step)
 {
@@ -183,7 +183,7 @@ others_hold(Relation stream)
 	return holders > 0;
 }
 
-/* The last few dead pages may be the table's last, so they are reclaimed first. */
+/* Dead pages at the table's end would stop space_shrink(), so TASK_RECLAIM comes first. */
 static void
 do_shrink(TaskStep *step, Relation stream)
 {

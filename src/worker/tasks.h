@@ -14,9 +14,9 @@ typedef struct TaskStep
 	LiveStream *live;
 	UpkeepTask task;
 	TimestampTz started;
-	TimestampTz again_at; /* if it succeeds */
-	bool locked;
-	bool gone;
+	TimestampTz again_at; /* when the task is next due, if this step commits */
+	bool locked;          /* nothing was done, for want of a lock or a current definition */
+	bool gone;            /* the table is no longer a stream */
 } TaskStep;
 
 /* Does a TaskStep, as the work of guard_run(). */

@@ -11,7 +11,7 @@
 typedef struct Worker
 {
 	int number;
-	WorkerSlot *slot; /* once it has claimed it */
+	WorkerSlot *slot; /* NULL unless this process has claimed it */
 	Engine *engine;
 } Worker;
 
@@ -24,7 +24,7 @@ typedef enum Leave
 	LEAVE_RETIRED        /* dsqos.workers has been lowered */
 } Leave;
 
-/* Exits, and is followed only if there is work left.  Call it outside a transaction. */
+/* Exits, and starts a successor if work is left.  Call it outside a transaction. */
 extern void worker_leave(Leave why);
 
 /* Returns whether there is news that no worker has read. */
