@@ -37,6 +37,7 @@ copy_clipped(char *into, Size size, const char *text)
 static EventRing *
 ring_for_writing(SharedDatabase *database, TimestampTz now)
 {
+	Assert(LWLockHeldByMeInMode(&database->lock, LW_EXCLUSIVE));
 	if (!DsaPointerIsValid(database->events))
 	{
 		dsa_pointer pointer = dsa_allocate(shared_area(), sizeof(EventRing));
