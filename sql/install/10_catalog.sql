@@ -6,7 +6,8 @@ COMMENT ON SCHEMA dsqos IS 'The functions of dsqos. GRANT USAGE opens them to a 
 CREATE SCHEMA dsqos_store;
 COMMENT ON SCHEMA dsqos_store IS 'Definitions, windows and stored results of dsqos queries.';
 
--- The C code reads these tables by column position.
+-- The library binds columns by name. A new column needs a default or must allow NULL, so that
+-- an earlier version's dump restores.
 
 CREATE TABLE dsqos.stream (
     stream regclass PRIMARY KEY,
@@ -48,6 +49,7 @@ CREATE TABLE dsqos.query (
     retain_column text,
     failure_state text,
     failure text,
+    layout integer NOT NULL DEFAULT 1, -- the rules by which its stored state was laid out
     CONSTRAINT query_name_key UNIQUE (schema_name, query_name)
 );
 

@@ -14,7 +14,8 @@ CREATE FUNCTION dsqos.rows_changed() RETURNS trigger
 LANGUAGE c AS 'MODULE_PATHNAME', 'dsqos_rows_changed';
 COMMENT ON FUNCTION dsqos.rows_changed IS 'Internal: reports that waiting rows were deleted or updated.';
 
--- The options are in the order of dsqos.stream's columns. NULL is the default, or no change.
+-- An option has the name of its column in dsqos.stream. NULL is the default, or no change.
+-- New arguments go last, so that calls by position keep their meaning.
 
 CREATE FUNCTION dsqos.create_stream(
     name text, columns text, logged boolean = false,

@@ -1,4 +1,4 @@
--- Reservations and the monitor's histograms. The C code reads the tables by column position.
+-- Reservations and the monitor's histograms.
 
 CREATE TABLE dsqos.reservation (
     stream regclass PRIMARY KEY,

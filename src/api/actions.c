@@ -9,7 +9,6 @@
 #include "tcop/utility.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
-#include "utils/timestamp.h"
 #include "utils/varlena.h"
 
 #include "api/admission.h"
@@ -18,6 +17,7 @@
 #include "join/window_tables.h"
 #include "query/definition.h"
 #include "query/query.h"
+#include "base/arguments.h"
 
 PG_FUNCTION_INFO_V1(dsqos_create_action);
 PG_FUNCTION_INFO_V1(dsqos_drop_query);
@@ -70,17 +70,16 @@ Datum
 dsqos_create_action(PG_FUNCTION_ARGS)
 {
 	QueryDef def = {.owner = GetUserId(), .settings = identity_capture_settings()};
-	int64 window_rows = PG_ARGISNULL(3) ? 0 : PG_GETARG_INT64(3);
 
 	PreventCommandIfReadOnly("dsqos.create_action()");
 
 	Oid schema = name_action(&def, arg_text(fcinfo, 0, "name"));
 
 	def.sql = arg_text(fcinfo, 1, "sql");
-	definition_set_window(&def, PG_ARGISNULL(2) ? NULL : PG_GETARG_INTERVAL_P(2),
-						  PG_ARGISNULL(3) ? NULL : &window_rows);
+	query_set_defaults(&def);
+	query_apply_options(&def, fcinfo, false);
 	definition_lock_all();
-	if (!name_is_free(&def, schema, arg_flag(fcinfo, 4)))
+	if (!name_is_free(&def, schema, argument_flag(fcinfo, "if_not_exists")))
 		PG_RETURN_VOID();
 
 	Query *query = checked_statement(&def);

@@ -75,7 +75,7 @@ arg_owned_stream(FunctionCallInfo fcinfo, int n, LOCKMODE mode)
 
 	PreventCommandIfReadOnly(psprintf("dsqos.%s()", get_func_name(fcinfo->flinfo->fn_oid)));
 
-	/* Rights come first, or anybody could queue for the lock.  Then it may have gone. */
+	/* Check rights before queueing for the lock.  The stream may be dropped during the wait. */
 	require_table_owner(stream);
 	LockRelationOid(stream, mode);
 	require_stream(stream);

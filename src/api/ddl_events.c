@@ -24,12 +24,11 @@
 #include "base/extension.h"
 #include "base/identity.h"
 #include "base/locks.h"
-#include "base/values.h"
-#include "catalog/access.h"
 #include "join/window.h"
 #include "join/window_tables.h"
 #include "query/query.h"
 #include "shmem/commit_note.h"
+#include "catalog/options.h"
 
 typedef struct Dropped
 {
@@ -134,25 +133,6 @@ dsqos_on_drop(PG_FUNCTION_ARGS)
 }
 
 static void
-rename_in_options(StreamRow *row, const char *old_name, const char *new_name)
-{
-	static const StreamColumn naming_one[] = {STREAM_WEIGHT_COLUMN, STREAM_UPDATE_COLUMN};
-	List *key = stream_row_decode(row)->update.key;
-	ListCell *cell;
-
-	for (size_t i = 0; i < lengthof(naming_one); i++)
-		if (!row->nulls[naming_one[i]] &&
-			strcmp(TextDatumGetCString(row->values[naming_one[i]]), old_name) == 0)
-			row->values[naming_one[i]] = CStringGetTextDatum(new_name);
-	foreach (cell, key)
-		if (strcmp(lfirst(cell), old_name) == 0)
-			lfirst(cell) = pstrdup(new_name);
-	if (key != NIL)
-		row->values[STREAM_UPDATE_KEY] = PointerGetDatum(text_list_to_array(key));
-	stream_catalog_store(row);
-}
-
-static void
 rename_in_dead_letters(Oid stream, const char *old_name, const char *new_name)
 {
 	Oid types[] = {REGCLASSOID, TEXTOID, TEXTOID};
@@ -169,7 +149,7 @@ rename_in_dead_letters(Oid stream, const char *old_name, const char *new_name)
 	identity_leave(previous);
 }
 
-/* A command on a table reaches its partitions too.  It has locked what it changed. */
+/* The rows of the streams among a table and its partitions, which ALTER TABLE has locked. */
 static List *
 streams_under(const RangeVar *name)
 {
@@ -179,7 +159,7 @@ streams_under(const RangeVar *name)
 
 	foreach (cell, OidIsValid(table) ? find_all_inheritors(table, NoLock, NULL) : NIL)
 	{
-		StreamRow *row = stream_catalog_row(lfirst_oid(cell));
+		CatalogRow *row = stream_catalog_row(lfirst_oid(cell));
 
 		if (row)
 			rows = lappend(rows, row);
@@ -195,11 +175,11 @@ follow_rename(const RenameStmt *rename)
 	if (rename->renameType == OBJECT_COLUMN)
 		foreach (cell, streams_under(rename->relation))
 		{
-			StreamRow *row = lfirst(cell);
+			CatalogRow *row = lfirst(cell);
 
-			rename_in_options(row, rename->subname, rename->newname);
-			rename_in_dead_letters(DatumGetObjectId(row->values[STREAM_RELATION]), rename->subname,
-								   rename->newname);
+			options_rename_column(row, rename->subname, rename->newname);
+			stream_catalog_store(row);
+			rename_in_dead_letters(stream_row_relation(row), rename->subname, rename->newname);
 		}
 	else if (rename->renameType == OBJECT_SCHEMA)
 		foreach (cell, actions_in_schema(rename->subname))
@@ -210,12 +190,12 @@ follow_rename(const RenameStmt *rename)
 }
 
 static void
-follow_alter(StreamRow *row)
+follow_alter(CatalogRow *row)
 {
 	ListCell *cell;
 
 	stream_options_check(row);
-	foreach (cell, query_catalog_reading(DatumGetObjectId(row->values[STREAM_RELATION])))
+	foreach (cell, query_catalog_reading(stream_row_relation(row)))
 		window_follow_persistence(lfirst(cell));
 }
 
@@ -248,7 +228,8 @@ dsqos_on_restore(PG_FUNCTION_ARGS)
 		RelationGetRelid(fired->tg_relation) != extension_relation("stream"))
 		ereport(ERROR, errcode(ERRCODE_E_R_I_E_TRIGGER_PROTOCOL_VIOLATED),
 				errmsg("this function can only be called as the trigger of dsqos.stream"));
-	stream = heap_getattr(fired->tg_trigtuple, STREAM_RELATION + 1,
+	stream = heap_getattr(fired->tg_trigtuple,
+						  get_attnum(RelationGetRelid(fired->tg_relation), "stream"),
 						  RelationGetDescr(fired->tg_relation), &null);
 	lock_for_restore();
 	commit_note_add(DatumGetObjectId(stream),

@@ -67,6 +67,7 @@ retry_stream(Retry *retry, Oid stream)
 	MemoryContext previous = MemoryContextSwitchTo(scratch);
 	int64 next_id = 0;
 
+	Assert(batches_are_locked(retry->def->sources));
 	for (bool more = true; more; MemoryContextReset(scratch))
 	{
 		Batch *batch = batch_create(stream, desc);

@@ -21,6 +21,8 @@
 #include "api/stream_table.h"
 #include "base/limits.h"
 #include "view/view.h"
+#include "base/arguments.h"
+#include "catalog/options.h"
 
 static RangeVar *
 arg_name(FunctionCallInfo fcinfo, int n)
@@ -48,11 +50,11 @@ admit(const char *name)
 }
 
 static void
-attach(Oid table, FunctionCallInfo fcinfo, int first_option)
+attach(Oid table, FunctionCallInfo fcinfo)
 {
-	StreamRow *row = stream_options_default(table);
+	CatalogRow *row = stream_row_default(table);
 
-	stream_options_apply(row, fcinfo, first_option, NULL);
+	options_apply(row, fcinfo);
 	stream_options_check(row);
 	stream_table_equip(table);
 	stream_catalog_store(row);
@@ -72,7 +74,6 @@ PG_FUNCTION_INFO_V1(dsqos_create_stream);
 Datum
 dsqos_create_stream(PG_FUNCTION_ARGS)
 {
-	const int first_option = 3;
 	RangeVar *name = arg_name(fcinfo, 0);
 	char *columns = arg_text(fcinfo, 1, "columns");
 	Oid table;
@@ -85,13 +86,13 @@ dsqos_create_stream(PG_FUNCTION_ARGS)
 				errhint("Choose another name, or make it a stream with dsqos.attach_stream()."));
 	if (OidIsValid(table))
 	{
-		report_exists(table, arg_flag(fcinfo, first_option + STREAM_OPTIONS));
+		report_exists(table, argument_flag(fcinfo, "if_not_exists"));
 		PG_RETURN_OID(table);
 	}
 
 	admit(name->relname);
-	table = stream_table_create(name, columns, arg_flag(fcinfo, 2));
-	attach(table, fcinfo, first_option);
+	table = stream_table_create(name, columns, argument_flag(fcinfo, "logged"));
+	attach(table, fcinfo);
 	PG_RETURN_OID(table);
 }
 
@@ -99,7 +100,6 @@ PG_FUNCTION_INFO_V1(dsqos_attach_stream);
 Datum
 dsqos_attach_stream(PG_FUNCTION_ARGS)
 {
-	const int first_option = 1;
 	Oid table = PG_GETARG_OID(0);
 
 	arg_require(fcinfo, 0, "relation");
@@ -112,14 +112,14 @@ dsqos_attach_stream(PG_FUNCTION_ARGS)
 				errhint("Name an existing table."));
 	if (is_stream(table))
 	{
-		report_exists(table, arg_flag(fcinfo, first_option + STREAM_OPTIONS));
+		report_exists(table, argument_flag(fcinfo, "if_not_exists"));
 		stream_table_equip(table);
 		PG_RETURN_VOID();
 	}
 
 	stream_table_check(table);
 	admit(get_rel_name(table));
-	attach(table, fcinfo, first_option);
+	attach(table, fcinfo);
 	PG_RETURN_VOID();
 }
 
@@ -133,15 +133,12 @@ PG_FUNCTION_INFO_V1(dsqos_alter_stream);
 Datum
 dsqos_alter_stream(PG_FUNCTION_ARGS)
 {
-	const int first_option = 1;
-	const int reset = first_option + STREAM_OPTIONS;
 	Oid stream = arg_owned_stream(fcinfo, 0, ShareUpdateExclusiveLock);
-	StreamRow *row = stream_catalog_row(stream);
+	CatalogRow *row = stream_catalog_row(stream);
 	bool was_weighted = is_weighted(stream_row_decode(row));
 	ListCell *cell;
 
-	stream_options_apply(row, fcinfo, first_option,
-						 PG_ARGISNULL(reset) ? NULL : PG_GETARG_ARRAYTYPE_P(reset));
+	options_apply(row, fcinfo);
 	stream_options_check(row);
 	stream_catalog_store(row);
 
@@ -155,9 +152,9 @@ dsqos_alter_stream(PG_FUNCTION_ARGS)
 static void
 set_paused(FunctionCallInfo fcinfo, bool paused)
 {
-	StreamRow *row = stream_catalog_row(arg_owned_stream(fcinfo, 0, ShareUpdateExclusiveLock));
+	CatalogRow *row = stream_catalog_row(arg_owned_stream(fcinfo, 0, ShareUpdateExclusiveLock));
 
-	row->values[STREAM_PAUSED] = BoolGetDatum(paused);
+	row->values[column_index(row->table, "paused")] = BoolGetDatum(paused);
 	stream_catalog_store(row);
 }
 

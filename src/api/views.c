@@ -11,7 +11,6 @@
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
-#include "utils/timestamp.h"
 #include "utils/varlena.h"
 
 #include "api/admission.h"
@@ -19,19 +18,9 @@
 #include "query/definition.h"
 #include "query/query.h"
 #include "query/view_definition.h"
+#include "base/arguments.h"
 
-enum
-{
-	ARG_NAME,
-	ARG_SQL,
-	ARG_WINDOW_TIME,
-	ARG_WINDOW_ROWS,
-	ARG_RETAIN,
-	ARG_RETAIN_COLUMN,
-	ARG_IF_NOT_EXISTS
-};
-
-/* Sets def's schema and name.  Returns false if a view has them and that is to be passed over. */
+/* Sets def's schema and name.  With if_not_exists, returns false if a view has that name. */
 static bool
 claim_name(QueryDef *def, const char *qualified_name, bool if_not_exists)
 {
@@ -71,21 +60,15 @@ PG_FUNCTION_INFO_V1(dsqos_create_view);
 Datum
 dsqos_create_view(PG_FUNCTION_ARGS)
 {
-	const char *name = arg_text(fcinfo, ARG_NAME, "name");
-	QueryDef def = {.sql = arg_text(fcinfo, ARG_SQL, "sql"),
+	const char *name = arg_text(fcinfo, 0, "name");
+	QueryDef def = {.sql = arg_text(fcinfo, 1, "sql"),
 					.settings = identity_capture_settings(),
 					.owner = GetUserId()};
-	int64 window_rows = PG_ARGISNULL(ARG_WINDOW_ROWS) ? 0 : PG_GETARG_INT64(ARG_WINDOW_ROWS);
 
 	PreventCommandIfReadOnly("dsqos.create_view()");
-	definition_set_window(
-		&def, PG_ARGISNULL(ARG_WINDOW_TIME) ? NULL : PG_GETARG_INTERVAL_P(ARG_WINDOW_TIME),
-		PG_ARGISNULL(ARG_WINDOW_ROWS) ? NULL : &window_rows);
-	view_set_retention(&def, PG_ARGISNULL(ARG_RETAIN) ? NULL : PG_GETARG_INTERVAL_P(ARG_RETAIN),
-					   PG_ARGISNULL(ARG_RETAIN_COLUMN)
-						   ? NULL
-						   : arg_text(fcinfo, ARG_RETAIN_COLUMN, "retain_column"));
-	if (!claim_name(&def, name, arg_flag(fcinfo, ARG_IF_NOT_EXISTS)))
+	query_set_defaults(&def);
+	query_apply_options(&def, fcinfo, true);
+	if (!claim_name(&def, name, argument_flag(fcinfo, "if_not_exists")))
 		PG_RETURN_VOID();
 
 	Query *query = definition_parse(def.sql);

@@ -70,3 +70,15 @@ text_list_to_array(List *strings)
 		elements[foreach_current_index(cell)] = CStringGetTextDatum(lfirst(cell));
 	return construct_array(elements, list_length(strings), TEXTOID, -1, false, TYPALIGN_INT);
 }
+
+ArrayType *
+regclass_list_to_array(List *oids)
+{
+	Datum *elements = palloc(sizeof(Datum) * list_length(oids));
+	ListCell *cell;
+
+	foreach (cell, oids)
+		elements[foreach_current_index(cell)] = ObjectIdGetDatum(lfirst_oid(cell));
+	return construct_array(elements, list_length(oids), REGCLASSOID, sizeof(Oid), true,
+						   TYPALIGN_INT);
+}

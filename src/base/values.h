@@ -14,6 +14,7 @@ extern int64 interval_to_us(const Interval *interval);
 extern Interval *interval_from_us(int64 us);
 
 extern List *regclass_array_to_list(ArrayType *array);
+extern ArrayType *regclass_list_to_array(List *oids);
 extern List *text_array_to_list(ArrayType *array); /* of char *; NULL for a null element */
 extern ArrayType *text_list_to_array(List *strings);
 

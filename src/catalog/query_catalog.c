@@ -1,6 +1,6 @@
 /*
  * query_catalog.c
- *		Reads and writes dsqos.query.
+ *		Describes a query's options, and reads and writes dsqos.query.
  *
  * The worker writes a query's row too, to mark it failed, so a writer first takes
  * the query's lock and only then looks the row up.
@@ -11,47 +11,97 @@
 #include "access/xact.h"
 #include "catalog/namespace.h"
 #include "catalog/pg_proc.h"
-#include "catalog/pg_type.h"
 #include "common/hashfn.h"
 #include "nodes/makefuncs.h"
 #include "utils/builtins.h"
-#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 #include "utils/timestamp.h"
 #include "utils/varlena.h"
 
 #include "base/locks.h"
-#include "base/values.h"
 #include "catalog/access.h"
 #include "catalog/query_catalog.h"
 #include "shmem/blob.h"
 #include "shmem/commit_note.h"
+#include "catalog/letter_catalog.h"
+#include "catalog/options.h"
+#include "base/arguments.h"
 
-enum
-{
-	QUERY_ID,
-	QUERY_VIEW,
-	QUERY_SCHEMA,
-	QUERY_NAME,
-	QUERY_SQL,
-	QUERY_SETTINGS,
-	QUERY_SOURCES,
-	QUERY_TARGETS,
-	QUERY_WINDOW_TIME,
-	QUERY_WINDOW_ROWS,
-	QUERY_RETAIN,
-	QUERY_RETAIN_COLUMN,
-	QUERY_FAILURE_STATE,
-	QUERY_FAILURE,
-	QUERY_COLUMNS
+#define OPTION(name, type, field, initial)                                                         \
+	name, type, FIELD(QueryDef, field), initial, .option = true
+#define UP_TO_100_YEARS                                                                            \
+	RANGE(1, 100 * DAYS_PER_YEAR * USECS_PER_DAY, "above zero and at most 100 years")
+
+/* An option names a column as the stored SELECT does, so ALTER VIEW ... RENAME leaves it be. */
+static const CatalogColumn columns[] = {
+	{"id", FIELD_INT4, FIELD(QueryDef, id)},
+	{"view", FIELD_REGCLASS, FIELD(QueryDef, view), .nullable = true},
+	{"schema_name", FIELD_NAME, FIELD(QueryDef, schema), .nullable = true},
+	{"query_name", FIELD_NAME, FIELD(QueryDef, name), .nullable = true},
+	{"sql", FIELD_TEXT, FIELD(QueryDef, sql)},
+	{"settings", FIELD_TEXT_ARRAY, FIELD(QueryDef, settings)},
+	{"sources", FIELD_REGCLASS_LIST, FIELD(QueryDef, sources)},
+	{"targets", FIELD_REGCLASS_LIST, FIELD(QueryDef, targets)},
+	{OPTION("window_time", FIELD_INTERVAL, window_us, NULL), UP_TO_100_YEARS,
+	 .replaces = "window_rows"},
+	{OPTION("window_rows", FIELD_INT8, window_rows, NULL),
+	 RANGE(1, 1e12, "from 1 to 1000000000000"), .replaces = "window_time"},
+	{OPTION("retain", FIELD_INTERVAL, retain_us, NULL), UP_TO_100_YEARS, .views_only = true},
+	{OPTION("retain_column", FIELD_TEXT, retain_column, NULL), .names = NAMES_ANY_COLUMN,
+	 .needs = "retain", .views_only = true},
+	{"failure_state", FIELD_TEXT, FIELD(QueryDef, failure_state), .nullable = true},
+	{"failure", FIELD_TEXT, FIELD(QueryDef, failure), .nullable = true},
+	{"layout", FIELD_INT4, FIELD(QueryDef, layout), CppAsString2(QUERY_LAYOUT_FIRST)},
 };
 
-typedef struct QueryRow
+static const CatalogTable query_table = {"query", columns, lengthof(columns)};
+
+typedef struct SourceRow
 {
-	Datum values[QUERY_COLUMNS];
-	bool nulls[QUERY_COLUMNS];
-} QueryRow;
+	Oid stream;
+	int32 query_id;
+} SourceRow;
+
+static const CatalogColumn source_columns[] = {
+	{"stream", FIELD_REGCLASS, FIELD(SourceRow, stream)},
+	{"query_id", FIELD_INT4, FIELD(SourceRow, query_id)},
+};
+
+static const CatalogTable source_table = {"query_source", source_columns, lengthof(source_columns)};
+
+int32
+query_newest_layout(void)
+{
+	return catalog_has_column(&query_table, "layout") ? QUERY_LAYOUT_NEWEST : QUERY_LAYOUT_FIRST;
+}
+
+void
+query_set_defaults(QueryDef *def)
+{
+	CatalogRow row = row_encode(&query_table, def);
+
+	options_set_defaults(&row);
+	row_decode(&row, def);
+	def->layout = query_newest_layout();
+}
+
+void
+query_apply_options(QueryDef *def, FunctionCallInfo fcinfo, bool is_view)
+{
+	CatalogRow row = row_encode(&query_table, def);
+
+	options_apply(&row, fcinfo);
+	for (int i = 0; !is_view && i < query_table.ncolumns; i++)
+		if (columns[i].views_only &&
+			!argument_named(fcinfo, columns[i].name, column_sql_type(&columns[i])).isnull)
+			ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
+					errmsg("query %s is an action, and only a view can have %s",
+						   query_display_name(def), columns[i].name),
+					errhint("An action stores no results. Manage the table that it writes."));
+	options_check(&row);
+	row_decode(&row, def);
+}
 
 static void
 find_function(QueryDef *def)
@@ -70,121 +120,60 @@ find_function(QueryDef *def)
 }
 
 static QueryDef *
-decode(const QueryRow *row)
+decode(const CatalogRow *row)
 {
 	QueryDef *def = palloc0(sizeof(QueryDef));
 
-	def->id = DatumGetInt32(row->values[QUERY_ID]);
-	if (row->nulls[QUERY_VIEW])
+	row_decode(row, def);
+	if (OidIsValid(def->view))
 	{
-		def->schema = pstrdup(NameStr(*DatumGetName(row->values[QUERY_SCHEMA])));
-		def->name = pstrdup(NameStr(*DatumGetName(row->values[QUERY_NAME])));
-	}
-	else
-	{
-		def->view = DatumGetObjectId(row->values[QUERY_VIEW]);
 		def->schema = get_namespace_name(get_rel_namespace(def->view));
 		def->name = get_rel_name(def->view);
-		if (def->name == NULL || def->schema == NULL)
-		{
-			/* The view is being dropped. */
-			def->schema = pstrdup(STORE_SCHEMA);
-			def->name = psprintf("query_%d", def->id);
-		}
 	}
-	def->sql = catalog_text(row->values, row->nulls, QUERY_SQL);
-	def->settings = DatumGetArrayTypePCopy(row->values[QUERY_SETTINGS]);
-	def->sources = regclass_array_to_list(DatumGetArrayTypeP(row->values[QUERY_SOURCES]));
-	def->targets = regclass_array_to_list(DatumGetArrayTypeP(row->values[QUERY_TARGETS]));
-	def->window_us = catalog_us(row->values, row->nulls, QUERY_WINDOW_TIME);
-	if (!row->nulls[QUERY_WINDOW_ROWS])
-		def->window_rows = DatumGetInt64(row->values[QUERY_WINDOW_ROWS]);
-	def->retain_us = catalog_us(row->values, row->nulls, QUERY_RETAIN);
-	def->retain_column = catalog_text(row->values, row->nulls, QUERY_RETAIN_COLUMN);
-	def->failure_state = catalog_text(row->values, row->nulls, QUERY_FAILURE_STATE);
-	def->failure = catalog_text(row->values, row->nulls, QUERY_FAILURE);
-	def->layout = QUERY_LAYOUT_FIRST;
+	if (def->name == NULL || def->schema == NULL)
+	{
+		/* The view is being dropped. */
+		def->schema = pstrdup(STORE_SCHEMA);
+		def->name = psprintf("query_%d", def->id);
+	}
 	find_function(def);
 	return def;
 }
 
-static Datum
-regclass_array(List *oids)
+static CatalogKey
+name_key(const char *column, const char *value)
 {
-	Datum *elements = palloc(sizeof(Datum) * list_length(oids));
-	ListCell *cell;
-
-	foreach (cell, oids)
-		elements[foreach_current_index(cell)] = ObjectIdGetDatum(lfirst_oid(cell));
-	return PointerGetDatum(
-		construct_array(elements, list_length(oids), REGCLASSOID, sizeof(Oid), true, TYPALIGN_INT));
+	return (CatalogKey){.column = column,
+						.value = DirectFunctionCall1(namein, CStringGetDatum(value))};
 }
 
-static Datum
-name_datum(const char *string)
-{
-	return DirectFunctionCall1(namein, CStringGetDatum(string));
-}
-
-static void
-set_text(QueryRow *row, int column, const char *string)
-{
-	row->nulls[column] = string == NULL;
-	if (string)
-		row->values[column] = CStringGetTextDatum(string);
-}
-
-static void
-set_interval(QueryRow *row, int column, int64 us)
-{
-	row->nulls[column] = us == 0;
-	row->values[column] = IntervalPGetDatum(interval_from_us(us));
-}
-
-static QueryRow
+/* A view's name is in pg_class alone, where ALTER VIEW changes it. */
+static CatalogRow
 encode(const QueryDef *def)
 {
-	QueryRow row = {0};
-	bool is_view = OidIsValid(def->view);
+	QueryDef stored = *def;
 
-	row.values[QUERY_ID] = Int32GetDatum(def->id);
-	row.values[QUERY_VIEW] = ObjectIdGetDatum(def->view);
-	row.nulls[QUERY_VIEW] = !is_view;
-	row.nulls[QUERY_SCHEMA] = row.nulls[QUERY_NAME] = is_view;
-	if (!is_view)
-	{
-		row.values[QUERY_SCHEMA] = name_datum(def->schema);
-		row.values[QUERY_NAME] = name_datum(def->name);
-	}
-	set_text(&row, QUERY_SQL, def->sql);
-	row.values[QUERY_SETTINGS] = PointerGetDatum(def->settings);
-	row.values[QUERY_SOURCES] = regclass_array(def->sources);
-	row.values[QUERY_TARGETS] = regclass_array(def->targets);
-	set_interval(&row, QUERY_WINDOW_TIME, def->window_us);
-	row.values[QUERY_WINDOW_ROWS] = Int64GetDatum(def->window_rows);
-	row.nulls[QUERY_WINDOW_ROWS] = def->window_rows == 0;
-	set_interval(&row, QUERY_RETAIN, def->retain_us);
-	set_text(&row, QUERY_RETAIN_COLUMN, def->retain_column);
-	set_text(&row, QUERY_FAILURE_STATE, def->failure_state);
-	set_text(&row, QUERY_FAILURE, def->failure);
-	return row;
+	Assert(def->layout >= QUERY_LAYOUT_FIRST);
+	if (OidIsValid(def->view))
+		stored.schema = stored.name = NULL;
+	return row_encode(&query_table, &stored);
 }
 
 static List *
-read_queries(const char *index, int nkeys, ScanKey keys)
+read_queries(const char *index, int nkeys, const CatalogKey *keys)
 {
-	CatalogScan scan = catalog_scan("query", index, AccessShareLock, nkeys, keys);
+	CatalogScan scan = catalog_scan(&query_table, index, AccessShareLock, nkeys, keys);
 	List *defs = NIL;
-	QueryRow row;
+	CatalogRow row;
 
-	while (catalog_next(&scan, row.values, row.nulls))
+	while (catalog_next(&scan, &row))
 		defs = lappend(defs, decode(&row));
 	catalog_end(&scan);
 	return defs;
 }
 
 static QueryDef *
-read_query(const char *index, int nkeys, ScanKey keys)
+read_query(const char *index, int nkeys, const CatalogKey *keys)
 {
 	List *defs = read_queries(index, nkeys, keys);
 
@@ -194,7 +183,7 @@ read_query(const char *index, int nkeys, ScanKey keys)
 QueryDef *
 query_catalog_get(int32 id)
 {
-	ScanKeyData key = int4_key(QUERY_ID + 1, id);
+	CatalogKey key = int4_key("id", id);
 
 	return read_query("query_pkey", 1, &key);
 }
@@ -202,7 +191,7 @@ query_catalog_get(int32 id)
 QueryDef *
 query_catalog_by_view(Oid view)
 {
-	ScanKeyData key = oid_key(QUERY_VIEW + 1, view);
+	CatalogKey key = oid_key("view", view);
 
 	return read_query("query_view_key", 1, &key);
 }
@@ -216,16 +205,18 @@ query_catalog_all(void)
 List *
 query_catalog_reading(Oid stream)
 {
-	ScanKeyData key = oid_key(1, stream);
-	CatalogScan scan = catalog_scan("query_source", "query_source_pkey", AccessShareLock, 1, &key);
+	CatalogKey key = oid_key("stream", stream);
+	CatalogScan scan = catalog_scan(&source_table, "query_source_pkey", AccessShareLock, 1, &key);
 	List *defs = NIL;
-	Datum values[2];
-	bool nulls[2];
+	CatalogRow row;
 
-	while (catalog_next(&scan, values, nulls))
+	while (catalog_next(&scan, &row))
 	{
-		QueryDef *def = query_catalog_get(DatumGetInt32(values[1]));
+		SourceRow source;
+		QueryDef *def;
 
+		row_decode(&row, &source);
+		def = query_catalog_get(source.query_id);
 		if (def)
 			defs = lappend(defs, def);
 	}
@@ -236,15 +227,14 @@ query_catalog_reading(Oid stream)
 QueryDef *
 query_catalog_in_schema(Oid schema, const char *name)
 {
-	ScanKeyData keys[2];
+	CatalogKey keys[2];
 	char *schema_name = get_namespace_name(schema);
 	QueryDef *def;
 
 	if (schema_name == NULL)
 		return NULL;
-	ScanKeyInit(&keys[0], QUERY_SCHEMA + 1, BTEqualStrategyNumber, F_NAMEEQ,
-				name_datum(schema_name));
-	ScanKeyInit(&keys[1], QUERY_NAME + 1, BTEqualStrategyNumber, F_NAMEEQ, name_datum(name));
+	keys[0] = name_key("schema_name", schema_name);
+	keys[1] = name_key("query_name", name);
 	def = read_query("query_name_key", 2, keys);
 	return def ? def : query_catalog_by_view(get_relname_relid(name, schema));
 }
@@ -337,25 +327,22 @@ link_sources(const QueryDef *def)
 
 	foreach (cell, def->sources)
 	{
-		Datum values[] = {ObjectIdGetDatum(lfirst_oid(cell)), Int32GetDatum(def->id)};
-		bool nulls[] = {false, false};
-
-		catalog_insert("query_source", values, nulls);
+		catalog_insert_fields(&source_table, &(SourceRow){lfirst_oid(cell), def->id});
 		commit_note_add(lfirst_oid(cell), NOTE_CHANGED | NOTE_START);
 	}
 	CommandCounterIncrement();
 }
 
 static void
-delete_by_source(const char *table, const char *index, const QueryDef *def)
+unlink_sources(const QueryDef *def)
 {
 	ListCell *cell;
 
 	foreach (cell, def->sources)
 	{
-		ScanKeyData keys[] = {oid_key(1, lfirst_oid(cell)), int4_key(2, def->id)};
+		CatalogKey keys[] = {oid_key("stream", lfirst_oid(cell)), int4_key("query_id", def->id)};
 
-		catalog_delete(table, index, 2, keys);
+		catalog_delete(&source_table, "query_source_pkey", 2, keys);
 		commit_note_add(lfirst_oid(cell), NOTE_CHANGED);
 	}
 }
@@ -363,9 +350,9 @@ delete_by_source(const char *table, const char *index, const QueryDef *def)
 void
 query_catalog_insert(const QueryDef *def)
 {
-	QueryRow row = encode(def);
+	CatalogRow row = encode(def);
 
-	catalog_insert("query", row.values, row.nulls);
+	catalog_insert(&row);
 	link_sources(def);
 
 	/* Ids start again when the extension is created again. */
@@ -375,18 +362,18 @@ query_catalog_insert(const QueryDef *def)
 void
 query_catalog_update(const QueryDef *def)
 {
-	ScanKeyData key = int4_key(QUERY_ID + 1, def->id);
-	QueryRow row = encode(def);
-	QueryRow old;
+	CatalogKey key = int4_key("id", def->id);
+	CatalogRow row = encode(def);
+	CatalogRow old;
 	CatalogScan scan;
 
 	lock_query(def->id);
-	scan = catalog_scan("query", "query_pkey", RowExclusiveLock, 1, &key);
-	if (!catalog_next(&scan, old.values, old.nulls))
+	scan = catalog_scan(&query_table, "query_pkey", RowExclusiveLock, 1, &key);
+	if (!catalog_next(&scan, &old))
 		ereport(ERROR, errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
 				errmsg("query \"%s\" was dropped by another transaction", def->name));
-	delete_by_source("query_source", "query_source_pkey", decode(&old));
-	catalog_replace(&scan, row.values, row.nulls);
+	unlink_sources(decode(&old));
+	catalog_replace(&scan, &row);
 	catalog_end(&scan);
 	link_sources(def);
 }
@@ -394,10 +381,12 @@ query_catalog_update(const QueryDef *def)
 void
 query_catalog_delete(const QueryDef *def)
 {
-	ScanKeyData key = int4_key(QUERY_ID + 1, def->id);
+	CatalogKey key = int4_key("id", def->id);
+	ListCell *cell;
 
 	lock_query(def->id);
-	catalog_delete("query", "query_pkey", 1, &key);
-	delete_by_source("query_source", "query_source_pkey", def);
-	delete_by_source("dead_letter", "dead_letter_pkey", def);
+	catalog_delete(&query_table, "query_pkey", 1, &key);
+	unlink_sources(def);
+	foreach (cell, def->sources)
+		letter_catalog_delete(lfirst_oid(cell), def->id);
 }

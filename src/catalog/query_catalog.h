@@ -10,6 +10,7 @@
 #ifndef DSQOS_CATALOG_QUERY_CATALOG_H
 #define DSQOS_CATALOG_QUERY_CATALOG_H
 
+#include "fmgr.h"
 #include "nodes/pg_list.h"
 #include "utils/array.h"
 
@@ -42,6 +43,15 @@ typedef struct QueryDef
 	Oid function; /* found by name, not stored; InvalidOid if it is gone */
 	Oid owner;    /* the function's */
 } QueryDef;
+
+/* For a new query: default options, and query_newest_layout(). */
+extern void query_set_defaults(QueryDef *def);
+
+/* Takes and checks the options that a call gives or resets. */
+extern void query_apply_options(QueryDef *def, FunctionCallInfo fcinfo, bool is_view);
+
+/* QUERY_LAYOUT_NEWEST, unless the installed catalog has no column to record it in. */
+extern int32 query_newest_layout(void);
 
 /* Readers see the latest committed state, and allocate in the current context. */
 extern QueryDef *query_catalog_get(int32 id); /* NULL if there is none */

@@ -7,98 +7,105 @@
  */
 #include "postgres.h"
 
-#include "access/table.h"
 #include "access/xact.h"
-#include "base/clock.h"
-#include "catalog/indexing.h"
 #include "utils/timestamp.h"
 
-#include "base/values.h"
 #include "catalog/access.h"
 #include "catalog/reservation_catalog.h"
 #include "shmem/blob.h"
 #include "shmem/commit_note.h"
 #include "shmem/shared.h"
+#include "base/clock.h"
 
-enum
+typedef struct GrantRow
 {
-	GRANT_STREAM,
-	GRANT_RATE,
-	GRANT_JITTER,
-	GRANT_PACED,
-	GRANT_AT,
-	GRANT_COLUMNS
+	Oid stream;
+	Request request;
+	TimestampTz granted_at;
+} GrantRow;
+
+static const CatalogColumn grant_columns[] = {
+	{"stream", FIELD_REGCLASS, FIELD(GrantRow, stream)},
+	{"rate", FIELD_FLOAT8, FIELD(GrantRow, request.rows_per_s)},
+	{"jitter", FIELD_INTERVAL, FIELD(GrantRow, request.jitter_us)},
+	{"paced", FIELD_BOOL, FIELD(GrantRow, request.paced)},
+	{"granted_at", FIELD_TIMESTAMPTZ, FIELD(GrantRow, granted_at)},
 };
 
-enum
+static const CatalogTable grant_table = {"reservation", grant_columns, lengthof(grant_columns)};
+
+typedef struct StageRow
 {
-	STAGE_RESERVED,
-	STAGE_STEP,
-	STAGE_STREAM,
-	STAGE_LEVEL,
-	STAGE_DEADLINE,
-	STAGE_REACH,
-	STAGE_FIXED,
-	STAGE_ROW,
-	STAGE_COLUMNS
+	Oid stream; /* the one reserved */
+	int32 step;
+	Stage stage;
+} StageRow;
+
+static const CatalogColumn stage_columns[] = {
+	{"stream", FIELD_REGCLASS, FIELD(StageRow, stream)},
+	{"step", FIELD_INT4, FIELD(StageRow, step)},
+	{"stage", FIELD_REGCLASS, FIELD(StageRow, stage.id)},
+	{"level", FIELD_INT4, FIELD(StageRow, stage.level)},
+	{"deadline", FIELD_INTERVAL, FIELD(StageRow, stage.deadline_us)},
+	{"reach", FIELD_FLOAT8, FIELD(StageRow, stage.reach)},
+	{"fixed_us", FIELD_FLOAT8, FIELD(StageRow, stage.fixed_us)},
+	{"row_us", FIELD_FLOAT8, FIELD(StageRow, stage.row_us)},
 };
+
+static const CatalogTable stage_table = {"reservation_stage", stage_columns,
+										 lengthof(stage_columns)};
 
 static void
 read_pipeline(Oid stream, Pipeline *pipeline)
 {
-	ScanKeyData key = oid_key(1, stream);
+	CatalogKey key = oid_key("stream", stream);
 	CatalogScan scan =
-		catalog_scan("reservation_stage", "reservation_stage_pkey", AccessShareLock, 1, &key);
-	Datum values[STAGE_COLUMNS];
-	bool nulls[STAGE_COLUMNS];
+		catalog_scan(&stage_table, "reservation_stage_pkey", AccessShareLock, 1, &key);
+	CatalogRow row;
 
 	pipeline->count = 0;
-	while (pipeline->count < MAX_STAGES && catalog_next(&scan, values, nulls))
-		pipeline->stages[pipeline->count++] =
-			(Stage){.id = DatumGetObjectId(values[STAGE_STREAM]),
-					.level = DatumGetInt32(values[STAGE_LEVEL]),
-					.deadline_us = interval_to_us(DatumGetIntervalP(values[STAGE_DEADLINE])),
-					.reach = DatumGetFloat8(values[STAGE_REACH]),
-					.fixed_us = DatumGetFloat8(values[STAGE_FIXED]),
-					.row_us = DatumGetFloat8(values[STAGE_ROW])};
+	while (pipeline->count < MAX_STAGES && catalog_next(&scan, &row))
+	{
+		StageRow stored = {0};
+
+		row_decode(&row, &stored);
+		pipeline->stages[pipeline->count++] = stored.stage;
+	}
 	catalog_end(&scan);
 }
 
-/* NULL while a restore has yet to bring its stages. */
+/* NULL while a restore has yet to bring the reservation's stages. */
 static StreamReservation *
-decode(const Datum *values)
+decode(const CatalogRow *row)
 {
-	Oid stream = DatumGetObjectId(values[GRANT_STREAM]);
-	StreamReservation *reservation = blob_get(BLOB_RESERVATION, stream, NULL);
-	Request request = {.rows_per_s = DatumGetFloat8(values[GRANT_RATE]),
-					   .jitter_us = interval_to_us(DatumGetIntervalP(values[GRANT_JITTER])),
-					   .paced = DatumGetBool(values[GRANT_PACED])};
+	GrantRow grant = {0};
+	StreamReservation *reservation;
 	Pipeline pipeline;
 
-	if (reservation && reservation->granted_at == DatumGetTimestampTz(values[GRANT_AT]))
+	row_decode(row, &grant);
+	reservation = blob_get(BLOB_RESERVATION, grant.stream, NULL);
+	if (reservation && reservation->granted_at == grant.granted_at)
 		return reservation;
-	read_pipeline(stream, &pipeline);
+	read_pipeline(grant.stream, &pipeline);
 	if (pipeline.count == 0)
 		return NULL;
 	reservation = palloc0(sizeof(StreamReservation));
-	reservation->stream = stream;
-	reservation->granted_at = DatumGetTimestampTz(values[GRANT_AT]);
-	reservation_start(&reservation->current, &pipeline, &request, clock_now());
+	reservation->stream = grant.stream;
+	reservation->granted_at = grant.granted_at;
+	reservation_start(&reservation->current, &pipeline, &grant.request, clock_now());
 	return reservation;
 }
 
 static List *
-read_reservations(int nkeys, ScanKey keys)
+read_reservations(int nkeys, const CatalogKey *keys)
 {
-	CatalogScan scan =
-		catalog_scan("reservation", "reservation_pkey", AccessShareLock, nkeys, keys);
-	Datum values[GRANT_COLUMNS];
-	bool nulls[GRANT_COLUMNS];
+	CatalogScan scan = catalog_scan(&grant_table, "reservation_pkey", AccessShareLock, nkeys, keys);
+	CatalogRow row;
 	List *found = NIL;
 
-	while (catalog_next(&scan, values, nulls))
+	while (catalog_next(&scan, &row))
 	{
-		StreamReservation *reservation = decode(values);
+		StreamReservation *reservation = decode(&row);
 
 		if (reservation)
 			found = lappend(found, reservation);
@@ -110,7 +117,7 @@ read_reservations(int nkeys, ScanKey keys)
 StreamReservation *
 reservation_catalog_get(Oid stream)
 {
-	ScanKeyData key = oid_key(1, stream);
+	CatalogKey key = oid_key("stream", stream);
 	List *found = read_reservations(1, &key);
 
 	return found ? linitial(found) : NULL;
@@ -125,19 +132,18 @@ reservation_catalog_all(void)
 void
 reservation_catalog_lock(void)
 {
-	table_close(catalog_open("reservation", ShareRowExclusiveLock), NoLock);
+	catalog_lock(&grant_table, ShareRowExclusiveLock);
 }
 
 bool
 reservation_catalog_delete(Oid stream)
 {
-	ScanKeyData key = oid_key(1, stream);
+	CatalogKey key = oid_key("stream", stream);
 
 	reservation_catalog_lock();
-	if (catalog_delete("reservation", "reservation_pkey", 1, &key) == 0)
+	if (catalog_delete(&grant_table, "reservation_pkey", 1, &key) == 0)
 		return false;
-	key = oid_key(1, stream);
-	catalog_delete("reservation_stage", "reservation_stage_pkey", 1, &key);
+	catalog_delete(&stage_table, "reservation_stage_pkey", 1, &key);
 	commit_note_add(stream, NOTE_CHANGED);
 	return true;
 }
@@ -146,27 +152,11 @@ void
 reservation_catalog_store(const Pipeline *pipeline, const Request *request)
 {
 	Oid stream = pipeline->stages[0].id;
-	Datum grant[GRANT_COLUMNS] = {ObjectIdGetDatum(stream), Float8GetDatum(request->rows_per_s),
-								  IntervalPGetDatum(interval_from_us(request->jitter_us)),
-								  BoolGetDatum(request->paced), TimestampTzGetDatum(clock_now())};
-	bool nulls[STAGE_COLUMNS] = {0};
 
 	reservation_catalog_delete(stream);
-	catalog_insert("reservation", grant, nulls);
+	catalog_insert_fields(&grant_table, &(GrantRow){stream, *request, clock_now()});
 	for (int i = 0; i < pipeline->count; i++)
-	{
-		const Stage *stage = &pipeline->stages[i];
-		Datum values[STAGE_COLUMNS] = {ObjectIdGetDatum(stream),
-									   Int32GetDatum(i),
-									   ObjectIdGetDatum(stage->id),
-									   Int32GetDatum(stage->level),
-									   IntervalPGetDatum(interval_from_us(stage->deadline_us)),
-									   Float8GetDatum(stage->reach),
-									   Float8GetDatum(stage->fixed_us),
-									   Float8GetDatum(stage->row_us)};
-
-		catalog_insert("reservation_stage", values, nulls);
-	}
+		catalog_insert_fields(&stage_table, &(StageRow){stream, i, pipeline->stages[i]});
 	commit_note_add(stream, NOTE_CHANGED | NOTE_START);
 	CommandCounterIncrement();
 }
@@ -174,17 +164,16 @@ reservation_catalog_store(const Pipeline *pipeline, const Request *request)
 void
 reservation_catalog_forget(Oid stream)
 {
-	ScanKeyData key = oid_key(STAGE_STREAM + 1, stream);
-	CatalogScan scan = catalog_scan("reservation_stage", NULL, AccessShareLock, 1, &key);
-	bool involved = catalog_next(&scan, NULL, NULL);
+	CatalogKey key = oid_key("stage", stream);
+	CatalogScan scan = catalog_scan(&stage_table, NULL, AccessShareLock, 1, &key);
+	bool involved = catalog_next(&scan, NULL);
 
-	/* Most streams are in no reservation, and dropping them should wait for none. */
+	/* Dropping a stream that is in no reservation must not wait for reservation_catalog_lock(). */
 	catalog_end(&scan);
 	if (!involved)
 		return;
 	reservation_catalog_delete(stream);
-	key = oid_key(STAGE_STREAM + 1, stream);
-	catalog_delete("reservation_stage", NULL, 1, &key);
+	catalog_delete(&stage_table, NULL, 1, &key);
 }
 
 void

@@ -16,7 +16,7 @@
 typedef struct StreamReservation
 {
 	Oid stream;
-	TimestampTz granted_at; /* tells it from the stream's earlier ones */
+	TimestampTz granted_at; /* differs from that of the stream's earlier reservations */
 	Reservation current;
 } StreamReservation;
 
@@ -33,7 +33,7 @@ extern bool reservation_catalog_delete(Oid stream);
 /* The stream has been dropped: removes its reservation, and it from the chains of others. */
 extern void reservation_catalog_forget(Oid stream);
 
-/* For the worker.  It takes over a reset of the counts that was made meanwhile. */
+/* For the worker.  If reservation_reset_published() ran meanwhile, resets its counts too. */
 extern void reservation_publish(StreamReservation *reservation);
 extern void reservation_reset_published(Oid stream);
 

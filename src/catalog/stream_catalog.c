@@ -1,116 +1,163 @@
 /*
  * stream_catalog.c
- *		Reads and writes dsqos.stream.
+ *		Describes a stream's options, and reads and writes dsqos.stream.
  *
  * A writer holds ShareUpdateExclusiveLock or more on the stream's table, so two
  * never meet on one row.
  */
 #include "postgres.h"
 
-#include "access/htup_details.h"
+#include <float.h>
+
 #include "access/table.h"
 #include "access/xact.h"
-#include "utils/builtins.h"
+#include "storage/lmgr.h"
+#include "utils/datum.h"
 #include "utils/inval.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 #include "utils/timestamp.h"
 
-#include "base/values.h"
 #include "catalog/access.h"
 #include "catalog/reservation_catalog.h"
 #include "catalog/stream_catalog.h"
 #include "shmem/commit_note.h"
+#include "catalog/letter_catalog.h"
+#include "catalog/options.h"
+#include "shmem/events.h"
+
+static void
+check_channel(const char *channel)
+{
+	if (channel[0] == '\0' || strlen(channel) >= NAMEDATALEN ||
+		strcmp(channel, EVENTS_CHANNEL) == 0)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("channel cannot be \"%s\"", channel),
+				errhint("It must have 1 to %d bytes, and not be \"%s\". Remove a channel with "
+						"reset => '{channel}'.",
+						NAMEDATALEN - 1, EVENTS_CHANNEL));
+}
+
+#define OPTION(name, type, field, initial)                                                         \
+	name, type, FIELD(StreamDef, field), initial, .option = true
+#define UP_TO_10_YEARS RANGE(1, 3660.0 * USECS_PER_DAY, "above zero and at most 10 years")
+#define FRACTION RANGE(DBL_MIN, 1, "above 0 and at most 1")
+#define NOT_NEGATIVE RANGE(0, DBL_MAX, "finite and not negative")
+
+static const CatalogColumn columns[] = {
+	{"stream", FIELD_REGCLASS, FIELD(StreamDef, stream)},
+	{"paused", FIELD_BOOL, FIELD(StreamDef, paused)},
+	{OPTION("deadline", FIELD_INTERVAL, qos.deadline_us, "1 s"), UP_TO_10_YEARS},
+	{OPTION("max_loss", FIELD_FLOAT8, qos.max_loss, "0"), RANGE(0, 1, "from 0 to 1")},
+	{OPTION("priority", FIELD_FLOAT8, qos.priority, "1"),
+	 RANGE(DBL_MIN, 1e12, "above 0 and at most 1e12")},
+	{OPTION("on_miss", FIELD_CHOICE, qos.drop_late, "process"), CHOICES("process", "drop")},
+	{OPTION("channel", FIELD_TEXT, channel, NULL), .check = check_channel},
+	{OPTION("weight_column", FIELD_TEXT, weight_column, NULL), .names = NAMES_NUMBER_COLUMN},
+	{OPTION("batch_timeout", FIELD_INTERVAL, qos.batch_timeout_us, "5 s"),
+	 RANGE(1000, USECS_PER_DAY, "from 1 ms to 1 day")},
+	{OPTION("max_backlog", FIELD_INT8, max_backlog, "10000000"), RANGE(1, DBL_MAX, "at least 1")},
+	{OPTION("on_full", FIELD_CHOICE, wait_when_full, "wait"), CHOICES("error", "wait")},
+	{OPTION("update_key", FIELD_TEXT_LIST, update.key, NULL), .names = NAMES_KEY_COLUMN},
+	{OPTION("update_column", FIELD_TEXT, update.column, NULL), .names = NAMES_NUMBER_COLUMN},
+	{OPTION("update_change", FIELD_FLOAT8, update.threshold, NULL), NOT_NEGATIVE},
+	{OPTION("update_delta", FIELD_FLOAT8, update.threshold, NULL), NOT_NEGATIVE},
+	{OPTION("update_interval", FIELD_INTERVAL, update.interval_us, NULL), UP_TO_10_YEARS},
+	{OPTION("min_frequency", FIELD_FLOAT8, qos.min_frequency, "1"), FRACTION},
+	{OPTION("loss_step", FIELD_FLOAT8, qos.loss_step, "0.1"), FRACTION},
+	{OPTION("frequency_step", FIELD_FLOAT8, qos.frequency_step, "0.1"), FRACTION},
+	{OPTION("step_mode", FIELD_CHOICE, qos.geometric, "linear"), CHOICES("linear", "geometric")},
+};
+
+static const CatalogTable stream_table = {"stream", columns, lengthof(columns)};
 
 static CatalogScan
 scan_stream(Oid stream, LOCKMODE mode)
 {
-	ScanKeyData key = oid_key(STREAM_RELATION + 1, stream);
+	CatalogKey key = oid_key("stream", stream);
 
-	return catalog_scan("stream", "stream_pkey", mode, 1, &key);
+	return catalog_scan(&stream_table, "stream_pkey", mode, 1, &key);
 }
 
-static double
-float_of(const StreamRow *row, StreamColumn column)
+CatalogRow *
+stream_row_default(Oid stream)
 {
-	return row->nulls[column] ? 0 : DatumGetFloat8(row->values[column]);
+	CatalogRow *row = palloc(sizeof(CatalogRow));
+
+	*row = row_encode(&stream_table, &(StreamDef){.stream = stream});
+	options_set_defaults(row);
+	return row;
+}
+
+Oid
+stream_row_relation(const CatalogRow *row)
+{
+	Assert(row->table == &stream_table);
+	return DatumGetObjectId(row->values[column_index(&stream_table, "stream")]);
 }
 
 StreamDef *
-stream_row_decode(const StreamRow *row)
+stream_row_decode(const CatalogRow *row)
 {
 	StreamDef *def = palloc0(sizeof(StreamDef));
-	UpdateRule *update = &def->update;
 
-	def->stream = DatumGetObjectId(row->values[STREAM_RELATION]);
-	def->paused = DatumGetBool(row->values[STREAM_PAUSED]);
-	def->channel = catalog_text(row->values, row->nulls, STREAM_CHANNEL);
-	def->weight_column = catalog_text(row->values, row->nulls, STREAM_WEIGHT_COLUMN);
-	def->max_backlog = DatumGetInt64(row->values[STREAM_MAX_BACKLOG]);
-	def->wait_when_full =
-		strcmp(catalog_text(row->values, row->nulls, STREAM_ON_FULL), "wait") == 0;
-
-	if (!row->nulls[STREAM_UPDATE_KEY])
-		update->key = text_array_to_list(DatumGetArrayTypeP(row->values[STREAM_UPDATE_KEY]));
-	update->column = catalog_text(row->values, row->nulls, STREAM_UPDATE_COLUMN);
-	update->relative = !row->nulls[STREAM_UPDATE_CHANGE];
-	update->threshold =
-		float_of(row, update->relative ? STREAM_UPDATE_CHANGE : STREAM_UPDATE_DELTA);
-	update->interval_us = catalog_us(row->values, row->nulls, STREAM_UPDATE_INTERVAL);
-
-	def->qos = (FlowSpec){
-		.deadline_us = catalog_us(row->values, row->nulls, STREAM_DEADLINE),
-		.batch_timeout_us = catalog_us(row->values, row->nulls, STREAM_BATCH_TIMEOUT),
-		.max_loss = float_of(row, STREAM_MAX_LOSS),
-		.priority = float_of(row, STREAM_PRIORITY),
-		.drop_late = strcmp(catalog_text(row->values, row->nulls, STREAM_ON_MISS), "drop") == 0,
-		.min_frequency = update_rule_filters(update) ? float_of(row, STREAM_MIN_FREQUENCY) : 1,
-		.loss_step = float_of(row, STREAM_LOSS_STEP),
-		.frequency_step = float_of(row, STREAM_FREQUENCY_STEP),
-		.geometric =
-			strcmp(catalog_text(row->values, row->nulls, STREAM_STEP_MODE), "geometric") == 0,
-	};
+	Assert(row->table == &stream_table);
+	row_decode(row, def);
+	def->update.relative = row_has(row, "update_change");
+	if (!update_rule_filters(&def->update))
+		def->qos.min_frequency = 1;
 	return def;
 }
 
-StreamRow *
+CatalogRow *
 stream_catalog_row(Oid stream)
 {
 	CatalogScan scan = scan_stream(stream, AccessShareLock);
-	StreamRow *row = NULL;
+	CatalogRow *row = palloc(sizeof(CatalogRow));
+	bool found = catalog_next(&scan, row);
 
-	if (catalog_next(&scan, NULL, NULL))
+	for (int i = 0; found && i < stream_table.ncolumns; i++)
 	{
-		row = palloc(sizeof(StreamRow));
-		heap_deform_tuple(heap_copytuple(scan.tuple), RelationGetDescr(scan.table), row->values,
-						  row->nulls);
+		int16 length;
+		bool by_value;
+
+		get_typlenbyval(column_sql_type(&columns[i]), &length, &by_value);
+		if (!row->nulls[i])
+			row->values[i] = datumCopy(row->values[i], by_value, length);
 	}
 	catalog_end(&scan);
-	return row;
+	return found ? row : NULL;
 }
 
 bool
 is_stream(Oid relid)
 {
-	return stream_catalog_row(relid) != NULL;
+	CatalogScan scan = scan_stream(relid, AccessShareLock);
+	bool found = catalog_next(&scan, NULL);
+
+	catalog_end(&scan);
+	return found;
 }
 
 StreamDef *
 stream_catalog_get(Oid stream)
 {
-	StreamRow *row = stream_catalog_row(stream);
+	CatalogScan scan = scan_stream(stream, AccessShareLock);
+	CatalogRow row;
+	StreamDef *def = catalog_next(&scan, &row) ? stream_row_decode(&row) : NULL;
 
-	return row ? stream_row_decode(row) : NULL;
+	catalog_end(&scan);
+	return def;
 }
 
 List *
 stream_catalog_all(void)
 {
-	CatalogScan scan = catalog_scan("stream", "stream_pkey", AccessShareLock, 0, NULL);
+	CatalogScan scan = catalog_scan(&stream_table, "stream_pkey", AccessShareLock, 0, NULL);
 	List *defs = NIL;
-	StreamRow row;
+	CatalogRow row;
 
-	while (catalog_next(&scan, row.values, row.nulls))
+	while (catalog_next(&scan, &row))
 		defs = lappend(defs, stream_row_decode(&row));
 	catalog_end(&scan);
 	return defs;
@@ -119,50 +166,51 @@ stream_catalog_all(void)
 List *
 stream_catalog_oids(void)
 {
-	CatalogScan scan = catalog_scan("stream", NULL, AccessShareLock, 0, NULL);
+	CatalogScan scan = catalog_scan(&stream_table, NULL, AccessShareLock, 0, NULL);
 	List *oids = NIL;
-	StreamRow row;
+	CatalogRow row;
 
-	while (catalog_next(&scan, row.values, row.nulls))
-		oids = lappend_oid(oids, DatumGetObjectId(row.values[STREAM_RELATION]));
+	while (catalog_next(&scan, &row))
+		oids = lappend_oid(oids, stream_row_relation(&row));
 	catalog_end(&scan);
 	return oids;
 }
 
-/* Producers keep max_backlog with the stream's index. */
+/* Producers cache max_backlog in the relcache entry of the stream's dsqos index. */
 static void
 invalidate_indexes(Oid stream)
 {
 	Relation table = table_open(stream, NoLock);
 	ListCell *cell;
 
+	Assert(CheckRelationLockedByMe(table, ShareUpdateExclusiveLock, true));
 	foreach (cell, RelationGetIndexList(table))
 		CacheInvalidateRelcacheByRelid(lfirst_oid(cell));
 	table_close(table, NoLock);
 }
 
 void
-stream_catalog_store(StreamRow *row)
+stream_catalog_store(const CatalogRow *row)
 {
-	Oid stream = DatumGetObjectId(row->values[STREAM_RELATION]);
+	Oid stream = stream_row_relation(row);
 	CatalogScan scan = scan_stream(stream, RowExclusiveLock);
 	int notes = NOTE_CHANGED | NOTE_START;
 	bool had_channel = false;
-	StreamRow old;
+	CatalogRow old;
 
-	if (catalog_next(&scan, old.values, old.nulls))
+	if (catalog_next(&scan, &old))
 	{
-		had_channel = !old.nulls[STREAM_CHANNEL];
-		catalog_replace(&scan, row->values, row->nulls);
+		had_channel = row_has(&old, "channel");
+		catalog_replace(&scan, row);
 	}
 	else
 	{
-		catalog_insert("stream", row->values, row->nulls);
+		catalog_insert(row);
 		notes |= NOTE_CREATED;
 	}
 	catalog_end(&scan);
 
-	if (had_channel || !row->nulls[STREAM_CHANNEL])
+	if (had_channel || row_has(row, "channel"))
 		notes |= NOTE_CHANNEL;
 	commit_note_add(stream, notes);
 
@@ -174,14 +222,13 @@ void
 stream_catalog_delete(Oid stream)
 {
 	StreamDef *def = stream_catalog_get(stream);
-	ScanKeyData key = oid_key(1, stream);
+	CatalogKey key = oid_key("stream", stream);
 
 	if (def == NULL)
 		return;
 	reservation_catalog_forget(stream);
-	catalog_delete("stream", "stream_pkey", 1, &key);
-	key = oid_key(1, stream);
-	catalog_delete("dead_letter", "dead_letter_pkey", 1, &key);
+	catalog_delete(&stream_table, "stream_pkey", 1, &key);
+	letter_catalog_delete(stream, ANY_QUERY);
 	commit_note_add(stream, NOTE_CHANGED | (def->channel ? NOTE_CHANNEL : 0));
 }
 

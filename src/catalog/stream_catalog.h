@@ -7,42 +7,8 @@
 
 #include "nodes/pg_list.h"
 
+#include "catalog/descriptor.h"
 #include "core/engine.h"
-
-/* The table's columns.  SQL functions take the options in this order too. */
-typedef enum StreamColumn
-{
-	STREAM_RELATION,
-	STREAM_PAUSED,
-	STREAM_DEADLINE,
-	STREAM_MAX_LOSS,
-	STREAM_PRIORITY,
-	STREAM_ON_MISS,
-	STREAM_CHANNEL,
-	STREAM_WEIGHT_COLUMN,
-	STREAM_BATCH_TIMEOUT,
-	STREAM_MAX_BACKLOG,
-	STREAM_ON_FULL,
-	STREAM_UPDATE_KEY,
-	STREAM_UPDATE_COLUMN,
-	STREAM_UPDATE_CHANGE,
-	STREAM_UPDATE_DELTA,
-	STREAM_UPDATE_INTERVAL,
-	STREAM_MIN_FREQUENCY,
-	STREAM_LOSS_STEP,
-	STREAM_FREQUENCY_STEP,
-	STREAM_STEP_MODE,
-	STREAM_COLUMNS
-} StreamColumn;
-
-#define STREAM_FIRST_OPTION STREAM_DEADLINE
-#define STREAM_OPTIONS (STREAM_COLUMNS - STREAM_FIRST_OPTION)
-
-typedef struct StreamRow
-{
-	Datum values[STREAM_COLUMNS];
-	bool nulls[STREAM_COLUMNS];
-} StreamRow;
 
 /* Which rows count as an update worth passing on. */
 typedef struct UpdateRule
@@ -66,17 +32,21 @@ typedef struct StreamDef
 	UpdateRule update;
 } StreamDef;
 
+/* A row keeps each option as it was given, which a StreamDef does not. */
+extern CatalogRow *stream_row_default(Oid stream);
+extern Oid stream_row_relation(const CatalogRow *row);
+
 extern bool is_stream(Oid relid);
 extern List *stream_catalog_oids(void);
 
 /* Readers allocate in the current context, and return NULL for what is no stream. */
-extern StreamRow *stream_catalog_row(Oid stream);
+extern CatalogRow *stream_catalog_row(Oid stream);
 extern StreamDef *stream_catalog_get(Oid stream);
 extern List *stream_catalog_all(void); /* of StreamDef */
-extern StreamDef *stream_row_decode(const StreamRow *row);
+extern StreamDef *stream_row_decode(const CatalogRow *row);
 
 /* Writers check no rights.  They tell the workers when the transaction commits. */
-extern void stream_catalog_store(StreamRow *row);
+extern void stream_catalog_store(const CatalogRow *row);
 extern void stream_catalog_delete(Oid stream);
 
 /* For messages: the name alone, or the number if the table has gone. */

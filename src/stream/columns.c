@@ -11,6 +11,7 @@
 #include "utils/rel.h"
 
 #include "stream/columns.h"
+#include "catalog/options.h"
 
 static Form_pg_attribute
 stored_column(Relation stream, const char *name, const char *option)
@@ -51,19 +52,43 @@ number_column(Relation stream, const char *name, const char *option)
 	return (NumberColumn){column->attnum, type};
 }
 
-KeyColumn
-key_column(Relation stream, const char *name)
+static KeyColumn
+hashed_column(Relation stream, const char *name, const char *option)
 {
-	Form_pg_attribute column = stored_column(stream, name, "update_key");
+	Form_pg_attribute column = stored_column(stream, name, option);
 	TypeCacheEntry *type =
 		lookup_type_cache(column->atttypid, TYPECACHE_HASH_PROC_FINFO | TYPECACHE_EQ_OPR_FINFO);
 
 	if (!OidIsValid(type->hash_proc) || !OidIsValid(type->eq_opr))
 		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
-				errmsg("update_key cannot use column \"%s\" of type %s", name,
+				errmsg("%s cannot use column \"%s\" of type %s", option, name,
 					   format_type_be(column->atttypid)),
 				errhint("Name columns whose types can be hashed and compared."));
 	return (KeyColumn){column->attnum, column->attcollation, type};
+}
+
+KeyColumn
+key_column(Relation stream, const char *name)
+{
+	return hashed_column(stream, name, "update_key");
+}
+
+void
+check_named_columns(Relation stream, const CatalogRow *row)
+{
+	for (int i = 0; i < row->table->ncolumns; i++)
+	{
+		const CatalogColumn *option = &row->table->columns[i];
+		ListCell *cell;
+
+		foreach (cell, option_columns(row, i))
+			if (option->names == NAMES_NUMBER_COLUMN)
+				number_column(stream, lfirst(cell), option->name);
+			else if (option->names == NAMES_KEY_COLUMN)
+				hashed_column(stream, lfirst(cell), option->name);
+			else
+				stored_column(stream, lfirst(cell), option->name);
+	}
 }
 
 bool

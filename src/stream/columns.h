@@ -9,6 +9,8 @@
 #include "utils/relcache.h"
 #include "utils/typcache.h"
 
+#include "catalog/descriptor.h"
+
 typedef struct NumberColumn
 {
 	AttrNumber attno; /* 0 for none */
@@ -25,6 +27,9 @@ typedef struct KeyColumn
 /* Both raise an error, which names the option, for a column that is absent or will not do. */
 extern NumberColumn number_column(Relation stream, const char *name, const char *option);
 extern KeyColumn key_column(Relation stream, const char *name);
+
+/* Raises those errors for every option in a row of dsqos.stream that names columns. */
+extern void check_named_columns(Relation stream, const CatalogRow *row);
 
 /* False for NULL. */
 extern bool number_in_row(NumberColumn column, HeapTuple tuple, TupleDesc desc, double *number);

@@ -10,8 +10,6 @@
 
 #include "access/htup_details.h"
 #include "access/xact.h"
-#include "base/clock.h"
-#include "catalog/indexing.h"
 #include "catalog/pg_type.h"
 #include "common/jsonapi.h"
 #include "utils/builtins.h"
@@ -27,29 +25,16 @@
 #include "base/values.h"
 #include "catalog/access.h"
 #include "stream/dead_letter.h"
+#include "base/clock.h"
+#include "base/locks.h"
 
 #define TAKE_ROWS 5000
 
-enum
+typedef struct Reading
 {
-	LETTER_STREAM,
-	LETTER_QUERY,
-	LETTER_ID,
-	LETTER_AT,
-	LETTER_SQLSTATE,
-	LETTER_MESSAGE,
-	LETTER_PAYLOAD,
-	LETTER_WEIGHT,
-	LETTER_ARRIVAL,
-	LETTER_COLUMNS
-};
-
-typedef struct Letter
-{
-	Datum values[LETTER_COLUMNS];
-	bool nulls[LETTER_COLUMNS];
+	DeadLetter letter;
 	Batch *batch; /* to read it back into */
-} Letter;
+} Reading;
 
 ArrayType *
 dead_letter_settings(void)
@@ -58,20 +43,17 @@ dead_letter_settings(void)
 										 "extra_float_digits=1", "array_nulls=on"));
 }
 
-static Letter
+static DeadLetter
 new_letter(Oid stream, int32 query_id, const char *payload, const char *sqlstate,
 		   const char *message)
 {
-	Letter letter = {0};
-
-	letter.values[LETTER_STREAM] = ObjectIdGetDatum(stream);
-	letter.values[LETTER_QUERY] = Int32GetDatum(query_id);
-	letter.values[LETTER_ID] = Int64GetDatum(catalog_nextval("dead_letter_id"));
-	letter.values[LETTER_AT] = TimestampTzGetDatum(clock_now());
-	letter.values[LETTER_SQLSTATE] = CStringGetTextDatum(sqlstate);
-	letter.values[LETTER_MESSAGE] = CStringGetTextDatum(message);
-	letter.values[LETTER_PAYLOAD] = CStringGetTextDatum(payload);
-	return letter;
+	return (DeadLetter){.stream = stream,
+						.query_id = query_id,
+						.id = catalog_nextval("dead_letter_id"),
+						.at = clock_now(),
+						.sqlstate = sqlstate,
+						.message = message,
+						.payload = payload};
 }
 
 static void
@@ -130,13 +112,14 @@ dead_letter_add_row(Oid stream, int32 query_id, TupleTableSlot *row, const char 
 	MemoryContext scratch =
 		AllocSetContextCreate(CurrentMemoryContext, "dsqos dead letter", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext previous = MemoryContextSwitchTo(scratch);
-	Letter letter;
+	DeadLetter letter;
 
+	Assert(batches_are_locked(list_make1_oid(stream)));
 	slot_getallattrs(row);
 	letter = new_letter(stream, query_id, row_as_json(row), sqlstate, message);
-	letter.values[LETTER_WEIGHT] = row->tts_values[BATCH_WEIGHT_ATTNO(desc) - 1];
-	letter.values[LETTER_ARRIVAL] = row->tts_values[BATCH_ARRIVAL_ATTNO(desc) - 1];
-	catalog_insert("dead_letter", letter.values, letter.nulls);
+	letter.weight = DatumGetFloat8(row->tts_values[BATCH_WEIGHT_ATTNO(desc) - 1]);
+	letter.arrived_at = DatumGetTimestampTz(row->tts_values[BATCH_ARRIVAL_ATTNO(desc) - 1]);
+	catalog_insert_fields(&letter_table, &letter);
 	MemoryContextSwitchTo(previous);
 	MemoryContextDelete(scratch);
 }
@@ -144,24 +127,22 @@ dead_letter_add_row(Oid stream, int32 query_id, TupleTableSlot *row, const char 
 void
 dead_letter_add_payload(Oid stream, const char *payload, const char *sqlstate, const char *message)
 {
-	Letter letter = new_letter(stream, NO_QUERY, payload, sqlstate, message);
+	DeadLetter letter = new_letter(stream, NO_QUERY, payload, sqlstate, message);
 
-	letter.nulls[LETTER_WEIGHT] = letter.nulls[LETTER_ARRIVAL] = true;
-	catalog_insert("dead_letter", letter.values, letter.nulls);
+	catalog_insert_fields(&letter_table, &letter);
 }
 
 static CatalogScan
 scan_letters(Oid stream, int32 query_id, int64 first_id, LOCKMODE mode)
 {
-	ScanKeyData keys[3] = {oid_key(LETTER_STREAM + 1, stream),
-						   int4_key(LETTER_QUERY + 1, query_id)};
+	CatalogKey keys[] = {oid_key("stream", stream),
+						 int4_key("query_id", query_id),
+						 {"id", Int64GetDatum(first_id), BTGreaterEqualStrategyNumber, F_INT8GE}};
 
 	if (query_id == ANY_QUERY)
-		ScanKeyInit(&keys[1], LETTER_QUERY + 1, BTGreaterStrategyNumber, F_INT4GT,
-					Int32GetDatum(NO_QUERY));
-	ScanKeyInit(&keys[2], LETTER_ID + 1, BTGreaterEqualStrategyNumber, F_INT8GE,
-				Int64GetDatum(first_id));
-	return catalog_scan("dead_letter", "dead_letter_pkey", mode, lengthof(keys), keys);
+		keys[1] =
+			(CatalogKey){"query_id", Int32GetDatum(NO_QUERY), BTGreaterStrategyNumber, F_INT4GT};
+	return catalog_scan(&letter_table, "dead_letter_pkey", mode, lengthof(keys), keys);
 }
 
 int64
@@ -170,7 +151,7 @@ dead_letter_count(Oid stream, int32 query_id)
 	CatalogScan scan = scan_letters(stream, query_id, 0, AccessShareLock);
 	int64 count = 0;
 
-	while (catalog_next(&scan, NULL, NULL))
+	while (catalog_next(&scan, NULL))
 		count++;
 	catalog_end(&scan);
 	return count;
@@ -185,17 +166,16 @@ dead_letter_trim_payloads(Oid stream)
 	CommandCounterIncrement();
 	excess = dead_letter_count(stream, NO_QUERY) - settings.max_rejected_payloads;
 	scan = scan_letters(stream, NO_QUERY, 0, RowExclusiveLock);
-	for (; excess > 0 && catalog_next(&scan, NULL, NULL); excess--)
-		CatalogTupleDelete(scan.table, &scan.tuple->t_self);
+	for (; excess > 0 && catalog_next(&scan, NULL); excess--)
+		catalog_remove(&scan);
 	catalog_end(&scan);
 }
 
 int64
 dead_letter_discard(Oid stream, int32 query_id)
 {
-	ScanKeyData keys[] = {oid_key(LETTER_STREAM + 1, stream), int4_key(LETTER_QUERY + 1, query_id)};
-
-	return catalog_delete("dead_letter", "dead_letter_pkey", query_id == ANY_QUERY ? 1 : 2, keys);
+	Assert(batches_are_locked(list_make1_oid(stream)));
+	return letter_catalog_delete(stream, query_id);
 }
 
 int64
@@ -220,12 +200,12 @@ field_text(Jsonb *row, const char *name)
 static void
 read_back(void *argument)
 {
-	Letter *letter = argument;
-	TupleDesc desc = letter->batch->desc;
+	Reading *reading = argument;
+	const DeadLetter *letter = &reading->letter;
+	TupleDesc desc = reading->batch->desc;
 	Datum *values = palloc0(sizeof(Datum) * desc->natts);
 	bool *nulls = palloc(sizeof(bool) * desc->natts);
-	char *payload = TextDatumGetCString(letter->values[LETTER_PAYLOAD]);
-	Jsonb *row = DatumGetJsonbP(DirectFunctionCall1(jsonb_in, CStringGetDatum(payload)));
+	Jsonb *row = DatumGetJsonbP(DirectFunctionCall1(jsonb_in, CStringGetDatum(letter->payload)));
 
 	for (int i = 0; i < desc->natts - BATCH_EXTRA_COLUMNS; i++)
 	{
@@ -240,32 +220,37 @@ read_back(void *argument)
 		getTypeInputInfo(column->atttypid, &input, &parameter);
 		values[i] = OidInputFunctionCall(input, text, parameter, column->atttypmod);
 	}
-	batch_add_values(letter->batch, values, nulls, DatumGetFloat8(letter->values[LETTER_WEIGHT]),
-					 DatumGetTimestampTz(letter->values[LETTER_ARRIVAL]));
+	batch_add_values(reading->batch, values, nulls, letter->weight, letter->arrived_at);
 }
 
 bool
 dead_letter_take(Batch *batch, int32 query_id, int64 *next_id, int64 id_bound)
 {
 	CatalogScan scan = scan_letters(batch->stream, query_id, *next_id, RowExclusiveLock);
-	Letter letter = {.batch = batch};
+	Reading reading = {.batch = batch};
+	DeadLetter *letter = &reading.letter;
+	CatalogRow row;
 	bool any = false;
 
-	while (batch->nrows < TAKE_ROWS && batch->bytes < BATCH_MAX_BYTES &&
-		   catalog_next(&scan, letter.values, letter.nulls) &&
-		   DatumGetInt64(letter.values[LETTER_ID]) < id_bound)
+	Assert(batches_are_locked(list_make1_oid(batch->stream)));
+	while (batch->nrows < TAKE_ROWS && batch->bytes < BATCH_MAX_BYTES && catalog_next(&scan, &row))
 	{
-		ErrorData *error = subtransaction_try(read_back, &letter);
+		ErrorData *error;
 
+		row_decode(&row, letter);
+		if (letter->id >= id_bound)
+			break;
+		error = subtransaction_try(read_back, &reading);
 		any = true;
-		*next_id = DatumGetInt64(letter.values[LETTER_ID]) + 1;
+		*next_id = letter->id + 1;
 		if (error == NULL)
-			CatalogTupleDelete(scan.table, &scan.tuple->t_self);
+			catalog_remove(&scan);
 		else
 		{
-			letter.values[LETTER_SQLSTATE] = CStringGetTextDatum(error_sqlstate(error));
-			letter.values[LETTER_MESSAGE] = CStringGetTextDatum(error_text(error));
-			catalog_replace(&scan, letter.values, letter.nulls);
+			letter->sqlstate = error_sqlstate(error);
+			letter->message = error_text(error);
+			row = row_encode(&letter_table, letter);
+			catalog_replace(&scan, &row);
 		}
 	}
 	catalog_end(&scan);

@@ -1,6 +1,8 @@
 /*
  * dead_letter.h
  *		Keeps failed rows and bad payloads, and reads rows back.
+ *
+ * Whoever adds, takes or discards a stream's failed rows holds its batch lock.
  */
 #ifndef DSQOS_STREAM_DEAD_LETTER_H
 #define DSQOS_STREAM_DEAD_LETTER_H
@@ -8,9 +10,7 @@
 #include "executor/tuptable.h"
 
 #include "stream/batch.h"
-
-#define NO_QUERY 0 /* a bad payload's */
-#define ANY_QUERY (-1)
+#include "catalog/letter_catalog.h"
 
 /* row is one of a batch's.  Rows are printed under dead_letter_settings(). */
 extern void dead_letter_add_row(Oid stream, int32 query_id, TupleTableSlot *row,

@@ -18,7 +18,7 @@
 #include "pgstat.h"
 #include "storage/fd.h"
 
-#include "catalog/access.h"
+#include "catalog/crash_marker.h"
 #include "shmem/blob.h"
 #include "shmem/events.h"
 #include "shmem/query_counters.h"
@@ -124,21 +124,11 @@ write_file(bool with_counters)
 				errmsg("could not write file \"%s\": %m", file_path(MyDatabaseId)));
 }
 
-static bool
-has_marker(void)
-{
-	CatalogScan scan = catalog_scan("crash_marker", NULL, AccessShareLock, 0, NULL);
-	bool found = catalog_next(&scan, NULL, NULL);
-
-	catalog_end(&scan);
-	return found;
-}
-
 void
 saved_counters_load(void)
 {
 	SharedDatabase *database = shared_database();
-	bool marked = has_marker();
+	bool marked = crash_marker_is_set();
 
 	LWLockAcquire(&database->prepared_lock, LW_EXCLUSIVE);
 	if (!database->counters_loaded)
@@ -147,7 +137,7 @@ saved_counters_load(void)
 	write_file(false);
 	LWLockRelease(&database->prepared_lock);
 	if (!marked)
-		catalog_insert("crash_marker", (Datum[]){BoolGetDatum(true)}, (bool[]){false});
+		crash_marker_set();
 }
 
 void

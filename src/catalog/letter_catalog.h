@@ -1,0 +1,33 @@
+/*
+ * letter_catalog.h
+ *		Describes dsqos.dead_letter, which stream/dead_letter.c fills and reads.
+ */
+#ifndef DSQOS_CATALOG_LETTER_CATALOG_H
+#define DSQOS_CATALOG_LETTER_CATALOG_H
+
+#include "datatype/timestamp.h"
+
+#include "catalog/descriptor.h"
+
+#define NO_QUERY 0 /* a bad payload's */
+#define ANY_QUERY (-1)
+
+typedef struct DeadLetter
+{
+	Oid stream;
+	int32 query_id;
+	int64 id;
+	TimestampTz at;
+	const char *sqlstate;
+	const char *message;
+	const char *payload;
+	double weight; /* 0 for a payload, as is arrived_at */
+	TimestampTz arrived_at;
+} DeadLetter;
+
+extern const CatalogTable letter_table;
+
+/* With ANY_QUERY, payloads too.  Returns how many it deleted. */
+extern int64 letter_catalog_delete(Oid stream, int32 query_id);
+
+#endif
