@@ -20,7 +20,7 @@
 
 /*
  * An advisory lock, to outlast failed statements.  Those of users have 1 or 2 here.
- * dsqos.health() knows the number.
+ * The dsqos.health() of a 0.1.0 catalog has the number in its body.
  */
 #define KIND_RESTORE 23811
 
@@ -128,4 +128,18 @@ restore_under_way(void)
 		return true;
 	LockRelease(&tag, ShareLock, false);
 	return false;
+}
+
+List *
+restoring_pids(void)
+{
+	LOCKTAG tag = restore_tag();
+	LockData *all = GetLockStatusData();
+	List *pids = NIL;
+
+	for (LockInstanceData *lock = all->locks; lock < all->locks + all->nelements; lock++)
+		if (memcmp(&lock->locktag, &tag, sizeof(tag)) == 0 &&
+			(lock->holdMask & LOCKBIT_ON(RowExclusiveLock)))
+			pids = lappend_int(pids, lock->pid);
+	return pids;
 }

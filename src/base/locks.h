@@ -30,5 +30,6 @@ extern void lock_query(int32 id);
 extern void lock_for_restore(void);
 extern void unlock_for_restore(void);
 extern bool restore_under_way(void);
+extern List *restoring_pids(void); /* of the sessions that hold that lock */
 
 #endif
