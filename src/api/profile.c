@@ -4,33 +4,19 @@
  */
 #include "postgres.h"
 
-#include "funcapi.h"
-#include "utils/builtins.h"
-
 #include "api/args.h"
 #include "exec/profile.h"
 #include "query/definition.h"
+#include "api/result_rows.h"
 
 PG_FUNCTION_INFO_V1(dsqos_profile);
-
-enum
-{
-	PROFILE_STREAM,
-	PROFILE_STEP,
-	PROFILE_OPERATOR,
-	PROFILE_COST,
-	PROFILE_SELECTIVITY,
-	PROFILE_REACH,
-	PROFILE_PIPELINE_COST,
-	PROFILE_COLUMNS
-};
 
 /*
  * The pipeline's cost is the sum of each operator's cost times the selectivities before it.
  * That product is the operator's reach: the rows it is given for each row of the stream.
  */
 static void
-put_pipeline(ReturnSetInfo *result, const ProfileOperator *operators, int count)
+put_pipeline(ResultRows *rows, const ProfileOperator *operators, int count)
 {
 	double pipeline_cost_us = 0;
 
@@ -39,22 +25,16 @@ put_pipeline(ReturnSetInfo *result, const ProfileOperator *operators, int count)
 	for (int i = 0; i < count; i++)
 	{
 		const ProfileOperator *step = &operators[i];
-		Datum values[PROFILE_COLUMNS] = {0};
-		bool nulls[PROFILE_COLUMNS] = {0};
+		bool ran = step->rows_in > 0;
 
-		values[PROFILE_STREAM] = ObjectIdGetDatum(step->stream);
-		values[PROFILE_STEP] = Int32GetDatum(i + 1);
-		values[PROFILE_OPERATOR] = CStringGetTextDatum(step->name);
-		values[PROFILE_REACH] = Float8GetDatum(step->rows_in / step->batch_rows);
-		values[PROFILE_PIPELINE_COST] = Float8GetDatum(pipeline_cost_us);
-		if (step->rows_in > 0)
-		{
-			values[PROFILE_COST] = Float8GetDatum(step->time_us / step->rows_in);
-			values[PROFILE_SELECTIVITY] = Float8GetDatum(step->rows_out / step->rows_in);
-		}
-		else
-			nulls[PROFILE_COST] = nulls[PROFILE_SELECTIVITY] = true;
-		tuplestore_putvalues(result->setResult, result->setDesc, values, nulls);
+		result_datum(rows, ObjectIdGetDatum(step->stream), true);
+		result_datum(rows, Int32GetDatum(i + 1), true);
+		result_text(rows, step->name);
+		result_datum(rows, Float8GetDatum(ran ? step->time_us / step->rows_in : 0), ran);
+		result_datum(rows, Float8GetDatum(ran ? step->rows_out / step->rows_in : 0), ran);
+		result_float(rows, step->rows_in / step->batch_rows);
+		result_float(rows, pipeline_cost_us);
+		result_end_row(rows);
 	}
 }
 
@@ -66,15 +46,15 @@ dsqos_profile(PG_FUNCTION_ARGS)
 
 	if (!may_see_all_stats())
 		definition_require_owner(def);
-	InitMaterializedSRF(fcinfo, 0);
 
+	ResultRows *rows = result_begin(fcinfo);
 	ProfileOperator *operators = profile_read(def, &count);
 
 	for (int first = 0, end = 0; first < count; first = end)
 	{
 		while (end < count && operators[end].stream == operators[first].stream)
 			end++;
-		put_pipeline((ReturnSetInfo *) fcinfo->resultinfo, operators + first, end - first);
+		put_pipeline(rows, operators + first, end - first);
 	}
 	return (Datum) 0;
 }

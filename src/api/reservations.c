@@ -6,9 +6,6 @@
 
 #include <math.h>
 
-#include "access/htup_details.h"
-#include "base/clock.h"
-#include "funcapi.h"
 #include "storage/lmgr.h"
 #include "utils/builtins.h"
 #include "utils/timestamp.h"
@@ -18,12 +15,12 @@
 #include "base/limits.h"
 #include "base/settings.h"
 #include "base/values.h"
-#include "catalog/access.h"
 #include "catalog/query_catalog.h"
 #include "catalog/reservation_catalog.h"
 #include "catalog/stream_catalog.h"
 #include "query/forecast.h"
 #include "shmem/pipeline.h"
+#include "base/clock.h"
 
 PG_FUNCTION_INFO_V1(dsqos_negotiate);
 PG_FUNCTION_INFO_V1(dsqos_reserve);
@@ -168,7 +165,7 @@ explain(const Negotiation *negotiation)
 	return NULL;
 }
 
-/* A DROP cannot see stages that are uncommitted.  It too locks a stream first, then the catalog. */
+/* Keeps out DROP, which would miss uncommitted stages.  Streams first, in DROP's own order. */
 static void
 lock_for_grant(const Pipeline *pipeline)
 {
@@ -207,23 +204,18 @@ static Datum
 answer(FunctionCallInfo fcinfo, const Negotiation *negotiation)
 {
 	const Terms *terms = &negotiation->offer.terms;
-	const char *reason = negotiation->reason;
-	bool unknown = negotiation->offer.verdict == VERDICT_UNMEASURED;
-	Datum values[] = {BoolGetDatum(reason == NULL),
-					  Float8GetDatum(terms->cpu_share),
-					  IntervalPGetDatum(interval_from_us(terms->period_us)),
-					  Int64GetDatum(terms->batch_rows),
-					  Int64GetDatum(terms->buffer_rows),
-					  IntervalPGetDatum(interval_from_us(terms->delay_bound_us)),
-					  Float8GetDatum(negotiation->offer.offered_rows_per_s),
-					  reason ? CStringGetTextDatum(reason) : (Datum) 0};
-	bool nulls[] = {false, unknown, unknown, unknown, unknown, unknown, unknown, reason == NULL};
-	TupleDesc desc;
+	bool known = negotiation->offer.verdict != VERDICT_UNMEASURED;
+	ResultRows *row = result_begin_one(fcinfo);
 
-	if (get_call_result_type(fcinfo, NULL, &desc) != TYPEFUNC_COMPOSITE ||
-		desc->natts > (int) lengthof(values))
-		elog(ERROR, "the function's result does not match the dsqos library");
-	return HeapTupleGetDatum(heap_form_tuple(BlessTupleDesc(desc), values, nulls));
+	result_bool(row, negotiation->reason == NULL);
+	result_datum(row, Float8GetDatum(terms->cpu_share), known);
+	result_interval(row, terms->period_us, known);
+	result_datum(row, Int64GetDatum(terms->batch_rows), known);
+	result_datum(row, Int64GetDatum(terms->buffer_rows), known);
+	result_interval(row, terms->delay_bound_us, known);
+	result_datum(row, Float8GetDatum(negotiation->offer.offered_rows_per_s), known);
+	result_text(row, negotiation->reason);
+	return result_end_one(row);
 }
 
 Datum
@@ -252,7 +244,7 @@ dsqos_reserve(PG_FUNCTION_ARGS)
 	return answer(fcinfo, &negotiation);
 }
 
-/* Any owner of a stream gets this far, and must not lock others out for nothing. */
+/* Looks first, so that an owner with no reservation cannot take reservation_catalog_lock(). */
 Datum
 dsqos_release(PG_FUNCTION_ARGS)
 {

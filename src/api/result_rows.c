@@ -1,16 +1,16 @@
 /*
  * result_rows.c
- *		Builds the rows of a set-returning function, a value at a time.
+ *		Builds the rows of a function's result, a value at a time.
  */
 #include "postgres.h"
 
+#include "access/htup_details.h"
 #include "funcapi.h"
 #include "utils/builtins.h"
 #include "utils/timestamp.h"
 
 #include "api/result_rows.h"
 #include "base/values.h"
-#include "catalog/access.h"
 
 ResultRows *
 result_begin(FunctionCallInfo fcinfo)
@@ -18,7 +18,18 @@ result_begin(FunctionCallInfo fcinfo)
 	ResultRows *rows = palloc0(sizeof(ResultRows));
 
 	InitMaterializedSRF(fcinfo, 0);
-	rows->info = (ReturnSetInfo *) fcinfo->resultinfo;
+	rows->desc = ((ReturnSetInfo *) fcinfo->resultinfo)->setDesc;
+	rows->store = ((ReturnSetInfo *) fcinfo->resultinfo)->setResult;
+	return rows;
+}
+
+ResultRows *
+result_begin_one(FunctionCallInfo fcinfo)
+{
+	ResultRows *rows = palloc0(sizeof(ResultRows));
+
+	if (get_call_result_type(fcinfo, NULL, &rows->desc) != TYPEFUNC_COMPOSITE)
+		elog(ERROR, "return type must be a row type");
 	return rows;
 }
 
@@ -61,13 +72,27 @@ result_interval(ResultRows *rows, int64 us, bool present)
 	result_datum(rows, IntervalPGetDatum(interval_from_us(us)), present);
 }
 
-void
-result_end_row(ResultRows *rows)
+static void
+require_filled(const ResultRows *rows)
 {
-	if (rows->filled < rows->info->setDesc->natts)
+	if (rows->filled < rows->desc->natts)
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("the dsqos library is older than the installed extension"),
 				errhint("Install the newer library, and reconnect."));
-	tuplestore_putvalues(rows->info->setResult, rows->info->setDesc, rows->values, rows->nulls);
+}
+
+void
+result_end_row(ResultRows *rows)
+{
+	require_filled(rows);
+	tuplestore_putvalues(rows->store, rows->desc, rows->values, rows->nulls);
 	rows->filled = 0;
+}
+
+Datum
+result_end_one(ResultRows *rows)
+{
+	require_filled(rows);
+	return HeapTupleGetDatum(
+		heap_form_tuple(BlessTupleDesc(rows->desc), rows->values, rows->nulls));
 }

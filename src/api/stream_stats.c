@@ -7,7 +7,6 @@
 #include "postgres.h"
 
 #include "access/xlog.h"
-#include "base/clock.h"
 #include "catalog/pg_class.h"
 #include "miscadmin.h"
 #include "utils/acl.h"
@@ -26,6 +25,8 @@
 #include "shmem/query_counters.h"
 #include "shmem/worker_slot.h"
 #include "stream/dead_letter.h"
+#include "base/clock.h"
+#include "api/stream_stats.h"
 
 #define FIRST_COUNT_WAIT_MS 2000
 #define RECOUNT_WAIT_MS 250
@@ -82,29 +83,74 @@ await_counts(List *defs)
 	}
 }
 
-/* What the catalog says comes first, so that a change shows as soon as it is made. */
-static const char *
-state_name(const StreamDef *def, const StreamSlot *slot, bool has_query)
+List *
+visible_streams(void)
 {
-	if (def->paused)
-		return "paused";
-	if (!has_query || slot->state == STREAM_IS_CLOGGED)
-		return "held";
-	if (slot->state == STREAM_IS_BACKED_OFF)
-		return "blocked";
-	return slot->backlog >= def->max_backlog ? "full" : "running";
+	List *defs = stream_catalog_all();
+	List *visible = NIL;
+	ListCell *cell;
+
+	await_counts(defs);
+	foreach (cell, defs)
+		if (may_see_stream(((StreamDef *) lfirst(cell))->stream))
+			visible = lappend(visible, lfirst(cell));
+	return visible;
 }
 
-static const char *
-state_cause(const StreamDef *def, const StreamSlot *slot, bool has_query)
+/* The catalog comes before the slot, so that a change shows before the worker has seen it. */
+static Hindrance
+hindrance_of(const StreamDef *def, const StreamSlot *slot)
 {
 	if (def->paused)
-		return NULL;
-	if (!has_query)
-		return "no query reads it";
+		return HINDRANCE_PAUSED;
+	if (query_catalog_reading(def->stream) == NIL)
+		return HINDRANCE_NO_QUERY;
 	if (slot->state == STREAM_IS_CLOGGED)
-		return "its dead letters have reached dsqos.max_dead_letters";
-	return slot->state == STREAM_IS_BACKED_OFF ? slot->cause : NULL;
+		return HINDRANCE_DEAD_LETTERS;
+	return slot->state == STREAM_IS_BACKED_OFF ? HINDRANCE_BLOCKED : HINDRANCE_NONE;
+}
+
+void
+stream_report(const StreamDef *def, StreamReport *report)
+{
+	StreamSlot *shared = slot_find(def->stream, false);
+
+	*report = (StreamReport){.def = def, .slot.status.frequency = 1, .oldest_arrival = DT_NOEND};
+	if (shared)
+	{
+		report->slot = *shared;
+		report->oldest_arrival = slot_oldest_arrival(shared);
+		slot_release(shared);
+	}
+	report->hindrance = hindrance_of(def, &report->slot);
+}
+
+/* The dsqos.health() of a 0.1.0 catalog matches the states, and the cause "no query reads it". */
+static const struct
+{
+	const char *state;
+	const char *cause;
+} hindrances[] = {
+	[HINDRANCE_NONE] = {"running"},
+	[HINDRANCE_PAUSED] = {"paused"},
+	[HINDRANCE_NO_QUERY] = {"held", "no query reads it"},
+	[HINDRANCE_DEAD_LETTERS] = {"held", "its dead letters have reached dsqos.max_dead_letters"},
+	[HINDRANCE_BLOCKED] = {"blocked"},
+};
+
+static const char *
+state_name(const StreamReport *report)
+{
+	if (report->hindrance == HINDRANCE_NONE && report->slot.backlog >= report->def->max_backlog)
+		return "full";
+	return hindrances[report->hindrance].state;
+}
+
+const char *
+stream_report_cause(const StreamReport *report)
+{
+	return report->hindrance == HINDRANCE_BLOCKED ? report->slot.cause
+												  : hindrances[report->hindrance].cause;
 }
 
 static void
@@ -156,31 +202,24 @@ put_thresholds(ResultRows *rows, const UpdateRule *rule, double frequency)
 static void
 put_stream(ResultRows *rows, const StreamDef *def)
 {
-	bool has_query = query_catalog_reading(def->stream) != NIL;
-	StreamSlot *shared = slot_find(def->stream, false);
-	StreamSlot slot = {.status.frequency = 1};
-	TimestampTz oldest = DT_NOEND;
+	StreamReport report;
+	const StreamSlot *slot = &report.slot;
 	TimestampTz now;
 
-	if (shared)
-	{
-		slot = *shared;
-		oldest = slot_oldest_arrival(shared);
-		slot_release(shared);
-	}
+	stream_report(def, &report);
 	now = clock_now();
 
 	result_datum(rows, ObjectIdGetDatum(def->stream), true);
-	result_text(rows, state_name(def, &slot, has_query));
-	put_counters(rows, &slot);
-	result_interval(rows, now - Min(oldest, now), oldest != DT_NOEND);
-	put_quality(rows, def, &slot);
-	put_thresholds(rows, &def->update, slot.status.frequency);
-	result_datum(rows, Int32GetDatum(slot.worker), true);
-	result_text(rows, state_cause(def, &slot, has_query));
-	result_bool(rows, slot.ignored_cancel);
-	result_int(rows, slot.dead_pages);
-	result_interval(rows, now - slot.snapshot_held_since, slot.snapshot_held_since != 0);
+	result_text(rows, state_name(&report));
+	put_counters(rows, slot);
+	result_interval(rows, now - Min(report.oldest_arrival, now), report.oldest_arrival != DT_NOEND);
+	put_quality(rows, def, slot);
+	put_thresholds(rows, &def->update, slot->status.frequency);
+	result_datum(rows, Int32GetDatum(slot->worker), true);
+	result_text(rows, stream_report_cause(&report));
+	result_bool(rows, slot->ignored_cancel);
+	result_int(rows, slot->dead_pages);
+	result_interval(rows, now - slot->snapshot_held_since, slot->snapshot_held_since != 0);
 	result_end_row(rows);
 }
 
@@ -189,17 +228,14 @@ Datum
 dsqos_stream_stats(PG_FUNCTION_ARGS)
 {
 	ResultRows *rows = result_begin(fcinfo);
-	List *defs = stream_catalog_all();
 	ListCell *cell;
 
-	await_counts(defs);
-	foreach (cell, defs)
-		if (may_see_stream(((StreamDef *) lfirst(cell))->stream))
-			put_stream(rows, lfirst(cell));
+	foreach (cell, visible_streams())
+		put_stream(rows, lfirst(cell));
 	PG_RETURN_VOID();
 }
 
-static bool
+bool
 may_see_query(const QueryDef *def)
 {
 	ListCell *cell;
@@ -239,12 +275,32 @@ dsqos_query_names(PG_FUNCTION_ARGS)
 	PG_RETURN_VOID();
 }
 
+int64
+query_dead_letters(const QueryDef *def)
+{
+	int64 count = 0;
+	ListCell *cell;
+
+	foreach (cell, def->sources)
+		count += dead_letter_count(lfirst_oid(cell), def->id);
+	return count;
+}
+
+const char *
+query_last_error(const QueryDef *def)
+{
+	QueryCounters counters = query_counters_get(def->id);
+
+	if (def->failure)
+		return def->failure;
+	return counters.last_error[0] ? pstrdup(counters.last_error) : NULL;
+}
+
 static void
 put_query(ResultRows *rows, const QueryDef *def)
 {
 	QueryCounters counters = query_counters_get(def->id);
 	TimestampTz complete_through = DT_NOEND;
-	int64 dead_letters = 0;
 	bool paused = false;
 	ListCell *cell;
 
@@ -253,7 +309,6 @@ put_query(ResultRows *rows, const QueryDef *def)
 		StreamDef *stream = stream_catalog_get(lfirst_oid(cell));
 
 		paused |= stream && stream->paused;
-		dead_letters += dead_letter_count(lfirst_oid(cell), def->id);
 		complete_through = Min(complete_through, slot_complete_through(lfirst_oid(cell)));
 	}
 
@@ -264,10 +319,8 @@ put_query(ResultRows *rows, const QueryDef *def)
 	result_int(rows, counters.rows_in);
 	result_int(rows, counters.rows_out);
 	result_int(rows, counters.errors);
-	result_text(rows, def->failure             ? def->failure
-					  : counters.last_error[0] ? counters.last_error
-											   : NULL);
-	result_int(rows, dead_letters);
+	result_text(rows, query_last_error(def));
+	result_int(rows, query_dead_letters(def));
 	result_datum(rows, TimestampTzGetDatum(complete_through), !RecoveryInProgress());
 	result_datum(rows, Float8GetDatum(counters.recent_us / Max(counters.recent_rows, 1e-9)),
 				 counters.recent_rows > 0);

@@ -57,6 +57,7 @@ dsqos_control_samples(PG_FUNCTION_ARGS)
 	PG_RETURN_VOID();
 }
 
+/* The dsqos.health() of a 0.1.0 catalog calls this. */
 PG_FUNCTION_INFO_V1(dsqos_worker_states);
 Datum
 dsqos_worker_states(PG_FUNCTION_ARGS)
