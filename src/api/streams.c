@@ -19,10 +19,11 @@
 #include "api/args.h"
 #include "api/stream_options.h"
 #include "api/stream_table.h"
-#include "base/limits.h"
-#include "view/view.h"
 #include "base/arguments.h"
+#include "base/limits.h"
 #include "catalog/options.h"
+#include "view/view.h"
+#include "view/weight_warning.h"
 
 static RangeVar *
 arg_name(FunctionCallInfo fcinfo, int n)

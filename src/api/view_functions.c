@@ -20,7 +20,7 @@
 #include "catalog/access.h"
 #include "view/aggregate.h"
 #include "view/layout.h"
-#include "view/row_window.h"
+#include "view/layout_cache.h"
 
 /* The arguments of finish_state(), and of the aggregate finish_states(). */
 enum
@@ -192,13 +192,6 @@ dsqos_value_hash(PG_FUNCTION_ARGS)
 		PG_RETURN_INT64(datum_image_hash(PG_GETARG_DATUM(0), type->typbyval, type->typlen));
 	PG_RETURN_INT64(DatumGetUInt32(
 		FunctionCall1Coll(&type->hash_proc_finfo, PG_GET_COLLATION(), PG_GETARG_DATUM(0))));
-}
-
-PG_FUNCTION_INFO_V1(dsqos_numbered_arrival);
-Datum
-dsqos_numbered_arrival(PG_FUNCTION_ARGS)
-{
-	PG_RETURN_TIMESTAMPTZ(view_numbered_arrival(PG_GETARG_TIMESTAMPTZ(0)));
 }
 
 /*

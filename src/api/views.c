@@ -15,10 +15,11 @@
 
 #include "api/admission.h"
 #include "api/args.h"
+#include "base/arguments.h"
 #include "query/definition.h"
 #include "query/query.h"
 #include "query/view_definition.h"
-#include "base/arguments.h"
+#include "view/weight_warning.h"
 
 /* Sets def's schema and name.  With if_not_exists, returns false if a view has that name. */
 static bool

@@ -55,3 +55,15 @@ query_become_owner(const QueryDef *def)
 		query_function_tuple(def);
 	return identity_enter(def->owner, def->settings);
 }
+
+void
+query_require_known_layout(const QueryDef *def)
+{
+	if (def->layout < QUERY_LAYOUT_FIRST || def->layout > QUERY_LAYOUT_NEWEST)
+		ereport(
+			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			errmsg("query %s is stored in layout %d, which this version of dsqos cannot read",
+				   query_display_name(def), def->layout),
+			errhint(
+				"Install the newer dsqos that made it, or start it afresh with dsqos.alter_query(name, results => 'reset')."));
+}

@@ -20,6 +20,9 @@ extern Query *query_function_load(const QueryDef *def);
 /* The same with no lock taken, for looking at the tree alone. */
 extern Query *query_function_read(const QueryDef *def);
 
+/* Call it before deriving from the statement what the query stores; see QUERY_LAYOUT_FIRST. */
+extern void query_require_known_layout(const QueryDef *def);
+
 /* Takes on the function's owner and the query's settings.  Undo it with identity_leave(). */
 extern Identity query_become_owner(const QueryDef *def);
 

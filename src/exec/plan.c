@@ -11,6 +11,7 @@
 #include "utils/lsyscache.h"
 #include "utils/snapmgr.h"
 
+#include "catalog/query_function.h"
 #include "exec/plan.h"
 #include "join/join.h"
 #include "join/window.h"
@@ -100,7 +101,7 @@ plan_single(const QueryDef *def, Reads *reads, Oid stream, double expected_rows)
 	{
 		Read *read = lfirst(cell);
 
-		substitute_read(read, read->stream == stream ? substitute_batch(read, expected_rows, false)
+		substitute_read(read, read->stream == stream ? substitute_batch(read, expected_rows)
 													 : substitute_nothing(read));
 	}
 	return plan_query(def, reads->top->query);
@@ -119,7 +120,7 @@ plan_term(PlannedBatch *planned, const QueryDef *def, Query *rewritten, int read
 
 	join_analyse(reads);
 
-	Query *batch_rows = substitute_batch(batch_read, expected_rows, true);
+	Query *batch_rows = substitute_batch(batch_read, expected_rows);
 	Query *insertion = window_insertion(def, batch_read, copyObject(batch_rows));
 
 	carry_row_calls(reads);
@@ -156,6 +157,7 @@ plan_batch(const QueryDef *def, const StatementRecipe *recipe, Oid stream, doubl
 	PlannedBatch planned = {0};
 	ListCell *cell;
 
+	query_require_known_layout(def);
 	PushActiveSnapshot(GetTransactionSnapshot());
 
 	/* The copy undoes any sharing of nodes, which are about to be changed in place. */

@@ -5,7 +5,7 @@
 #ifndef DSQOS_EXEC_PLAN_H
 #define DSQOS_EXEC_PLAN_H
 
-#include "exec/statement.h"
+#include "exec/recipe.h"
 
 typedef struct PlannedBatch
 {

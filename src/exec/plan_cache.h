@@ -8,7 +8,8 @@
 #include "lib/ilist.h"
 
 #include "exec/profile.h"
-#include "exec/statement.h"
+#include "exec/recipe.h"
+#include "stream/batch.h"
 
 /* Everything that runs for a batch of one stream and one size class. */
 typedef struct BatchPlan

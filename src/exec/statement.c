@@ -5,7 +5,9 @@
 #include "postgres.h"
 
 #include "access/xact.h"
+#include "catalog/pg_type.h"
 #include "executor/executor.h"
+#include "miscadmin.h"
 #include "utils/queryenvironment.h"
 #include "utils/snapmgr.h"
 
@@ -15,12 +17,14 @@
 #include "exec/statement.h"
 #include "join/timeline.h"
 #include "join/trim.h"
+#include "join/window_scan.h"
 #include "rewrite/substitute.h"
 
 typedef struct Execution
 {
 	const QueryDef *def;
 	QueryEnvironment *environment;
+	ParamListInfo parameters;
 	bool check_only;
 	bool sampled;
 	bool joined;
@@ -41,6 +45,17 @@ environment_for(const Batch *batch)
 	return environment;
 }
 
+/* See substitute_batch(). */
+static ParamListInfo
+parameters_for(int64 last_position)
+{
+	ParamListInfo parameters = makeParamList(1);
+
+	parameters->params[0] =
+		(ParamExternData){.value = Int64GetDatum(last_position), .ptype = INT8OID};
+	return parameters;
+}
+
 static int64
 execute(const Execution *execution, PlannedStmt *statement, DestReceiver *dest)
 {
@@ -48,9 +63,9 @@ execute(const Execution *execution, PlannedStmt *statement, DestReceiver *dest)
 	PushCopiedSnapshot(execution->joined ? GetLatestSnapshot() : GetTransactionSnapshot());
 	UpdateActiveSnapshotCommandId();
 
-	QueryDesc *query =
-		CreateQueryDesc(statement, execution->def->sql, GetActiveSnapshot(), InvalidSnapshot, dest,
-						NULL, execution->environment, execution->sampled ? INSTRUMENT_TIMER : 0);
+	QueryDesc *query = CreateQueryDesc(
+		statement, execution->def->sql, GetActiveSnapshot(), InvalidSnapshot, dest,
+		execution->parameters, execution->environment, execution->sampled ? INSTRUMENT_TIMER : 0);
 
 	ExecutorStart(query, execution->check_only ? EXEC_FLAG_EXPLAIN_ONLY : 0);
 	if (!execution->check_only)
@@ -90,46 +105,39 @@ run_join(Execution *execution, const BatchPlan *plan, Batch *batch, DestReceiver
 	if (def->window_rows > 0)
 		timelines_use(timelines_open(def, batch, &last_position));
 	else
-		last_position = window_rows_last_position(plan->windows);
-
-	Batch *numbered = window_rows_number(batch, last_position);
-
-	execution->environment = environment_for(numbered);
+		last_position = window_last_position(plan->windows);
+	execution->parameters = parameters_for(last_position);
 	execute_all(execution, plan->insertions, None_Receiver);
 
 	int64 processed = execute_all(execution, plan->terms, dest);
 
 	trim_note_entered(def, plan->windows, batch->nrows);
-	batch_free(numbered);
 	return processed;
 }
 
 static int64
-run_plan(const QueryDef *def, BatchPlan *plan, Batch *batch, DestReceiver *dest)
+run_plan(const QueryDef *def, BatchPlan *plan, Batch *batch, int64 last_position,
+		 DestReceiver *dest)
 {
 	Execution execution = {.def = def,
+						   .environment = environment_for(batch),
+						   .parameters = parameters_for(last_position),
 						   .check_only = batch->nrows == 0,
 						   .sampled = profile_choose(&plan->budget, batch),
 						   .joined = plan->windows != NIL};
-	int64 processed;
+	int64 processed = execution.joined ? run_join(&execution, plan, batch, dest)
+									   : execute_all(&execution, plan->terms, dest);
 
-	if (execution.joined)
-		processed = run_join(&execution, plan, batch, dest);
-	else
-	{
-		execution.environment = environment_for(batch);
-		processed = execute_all(&execution, plan->terms, dest);
-
-		/* Each scan leaves a read pointer of its own selected. */
-		tuplestore_select_read_pointer(batch->rows, 0);
-	}
 	profile_settle(&plan->budget, batch);
 	return processed;
 }
 
 int64
-statement_run(const QueryDef *def, const StatementRecipe *recipe, Batch *batch, DestReceiver *dest)
+statement_run(const QueryDef *def, const StatementRecipe *recipe, Batch *batch, int64 last_position,
+			  DestReceiver *dest)
 {
+	Assert(GetUserId() == def->owner);
+	Assert(list_member_oid(def->sources, batch->stream));
 	CommandCounterIncrement();
 
 	BatchPlan *plan = plan_cache_acquire(def, recipe, batch);
@@ -138,7 +146,7 @@ statement_run(const QueryDef *def, const StatementRecipe *recipe, Batch *batch, 
 
 	PG_TRY();
 	{
-		processed = run_plan(def, plan, batch, dest);
+		processed = run_plan(def, plan, batch, last_position, dest);
 	}
 	PG_FINALLY();
 	{

@@ -183,23 +183,16 @@ timeline_record_taken(const Window *stored, int64 rows)
 	return entries;
 }
 
-/* Their positions come before those of the waiting rows, so their times must too. */
+/* Replayed rows get positions before those of the waiting rows, so their times must be too. */
 static void
 record_replayed(Timeline *timeline, Batch *batch)
 {
 	TimestampTz latest = slot_complete_through(batch->stream);
-	TupleTableSlot *slot = MakeSingleTupleTableSlot(batch->desc, &TTSOpsMinimalTuple);
-	bool isnull;
+	TupleTableSlot *row = batch_rewind(batch);
 
-	tuplestore_select_read_pointer(batch->rows, 0);
-	tuplestore_rescan(batch->rows);
-	while (tuplestore_gettupleslot(batch->rows, true, false, slot))
-	{
-		Datum arrival = slot_getattr(slot, BATCH_ARRIVAL_ATTNO(batch->desc), &isnull);
-
-		append(timeline, 1, Min(latest, DatumGetTimestampTz(arrival)));
-	}
-	ExecDropSingleTupleTableSlot(slot);
+	while (batch_next(batch, row))
+		append(timeline, 1, Min(latest, batch_row_arrival(row)));
+	ExecDropSingleTupleTableSlot(row);
 	record(timeline);
 }
 
@@ -250,7 +243,7 @@ timelines_open(const QueryDef *def, Batch *batch, int64 *last_position)
 	ListCell *cell;
 
 	timelines->window_rows = def->window_rows;
-	timelines->batch_rows = batch->places && batch->nrows > 0 ? batch->places[batch->nrows - 1] : 0;
+	timelines->batch_rows = batch->replayed ? 0 : batch->last_position;
 	timelines->count = list_length(tables);
 	foreach (cell, tables)
 	{

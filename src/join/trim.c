@@ -1,6 +1,6 @@
 /*
  * trim.c
- *		Numbers the rows that enter a join's windows, and removes those that have left.
+ *		Removes the rows that have left a join's windows.
  */
 #include "postgres.h"
 
@@ -8,8 +8,6 @@
 #include "access/table.h"
 #include "access/tableam.h"
 #include "access/xact.h"
-#include "base/clock.h"
-#include "catalog/pg_type.h"
 #include "commands/vacuum.h"
 #include "executor/executor.h"
 #include "storage/bufmgr.h"
@@ -83,67 +81,6 @@ scan_delete(WindowScan *scan, WindowHints *hints)
 
 	hints->dead_bytes += tuple->t_len + (HeapTupleHasExternal(tuple) ? BLCKSZ / 4 : 0);
 	simple_heap_delete(scan->table, &scan->slot->tts_tid);
-}
-
-static int64
-last_stored_position(List *windows)
-{
-	int64 last = 0;
-	ListCell *cell;
-
-	foreach (cell, windows)
-	{
-		WindowScan scan = window_scan_from(lfirst(cell), last);
-
-		if (window_scan_next(&scan, BackwardScanDirection))
-			last = window_scan_position(&scan);
-		window_scan_end(&scan);
-	}
-	return last;
-}
-
-/*
- * A window of time can run empty.  Its positions then go on from the clock, because starting
- * again at 1 would put the live rows behind all the dead ones in the index.
- */
-int64
-window_rows_last_position(List *windows)
-{
-	int64 last = last_stored_position(windows);
-
-	return last == 0 ? clock_now() : last;
-}
-
-Batch *
-window_rows_number(Batch *batch, int64 last_position)
-{
-	int natts = batch->desc->natts;
-	TupleDesc desc = CreateTemplateTupleDesc(natts + 1);
-
-	for (int attno = 1; attno <= natts; attno++)
-		TupleDescCopyEntry(desc, (AttrNumber) attno, batch->desc, (AttrNumber) attno);
-	TupleDescInitEntry(desc, (AttrNumber) (natts + 1), "position", INT8OID, -1, 0);
-
-	Batch *numbered = batch_create(batch->stream, desc);
-	TupleTableSlot *slot = MakeSingleTupleTableSlot(batch->desc, &TTSOpsMinimalTuple);
-	Datum *values = palloc(sizeof(Datum) * desc->natts);
-	bool *nulls = palloc0(sizeof(bool) * desc->natts);
-
-	tuplestore_select_read_pointer(batch->rows, 0);
-	tuplestore_rescan(batch->rows);
-	while (tuplestore_gettupleslot(batch->rows, true, false, slot))
-	{
-		slot_getallattrs(slot);
-		memcpy(values, slot->tts_values, sizeof(Datum) * natts);
-		memcpy(nulls, slot->tts_isnull, sizeof(bool) * natts);
-		values[natts] = Int64GetDatum(
-			last_position + (batch->places ? batch->places[numbered->nrows] : numbered->nrows + 1));
-		numbered->nrows++;
-		tuplestore_putvalues(numbered->rows, desc, values, nulls);
-	}
-	tuplestore_rescan(batch->rows);
-	ExecDropSingleTupleTableSlot(slot);
-	return numbered;
 }
 
 static void

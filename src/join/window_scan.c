@@ -11,6 +11,7 @@
 #include "utils/snapmgr.h"
 #include "utils/timestamp.h"
 
+#include "base/clock.h"
 #include "compat.h"
 #include "join/window_scan.h"
 
@@ -77,4 +78,33 @@ window_scan_end(WindowScan *scan)
 	UnregisterSnapshot(scan->snapshot);
 	index_close(scan->index, NoLock);
 	table_close(scan->table, NoLock);
+}
+
+static int64
+last_stored_position(List *windows)
+{
+	int64 last = 0;
+	ListCell *cell;
+
+	foreach (cell, windows)
+	{
+		WindowScan scan = window_scan_from(lfirst(cell), last);
+
+		if (window_scan_next(&scan, BackwardScanDirection))
+			last = window_scan_position(&scan);
+		window_scan_end(&scan);
+	}
+	return last;
+}
+
+/*
+ * A window of time can run empty.  Its positions then go on from the clock, because starting
+ * again at 1 would put the live rows behind all the dead ones in the index.
+ */
+int64
+window_last_position(List *windows)
+{
+	int64 last = last_stored_position(windows);
+
+	return last == 0 ? clock_now() : last;
 }

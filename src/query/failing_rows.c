@@ -39,26 +39,28 @@ run_whole(void *argument)
 }
 
 static TupleTableSlot *
-row_at(Search *search, int64 position)
+row_at(Search *search, int64 index)
 {
-	return ExecStoreMinimalTuple(search->rows[position], search->slot, false);
+	return ExecStoreMinimalTuple(search->rows[index], search->slot, false);
 }
 
+/* A part keeps its rows' positions, except that each run of replayed rows counts for itself. */
 static void
 run_part(void *argument)
 {
 	Search *search = argument;
 	QueryAttempt *attempt = search->attempt;
-	Batch *part = batch_create(attempt->batch->stream, attempt->batch->desc);
+	const Batch *whole = attempt->batch;
+	Batch *part = batch_create(whole->stream, whole->desc);
 
-	part->replayed = attempt->batch->replayed;
-	part->places = attempt->batch->places ? attempt->batch->places + attempt->settled : NULL;
-	for (; part->nrows < search->count; part->nrows++)
+	part->replayed = whole->replayed;
+	part->filtered = whole->filtered;
+	part->last_position = whole->replayed ? (int32) search->count : whole->last_position;
+	for (int32 i = 0; i < search->count; i++)
 	{
-		int64 position = attempt->settled + part->nrows;
+		TupleTableSlot *row = row_at(search, attempt->settled + i);
 
-		tuplestore_puttupleslot(part->rows, row_at(search, position));
-		part->bytes += search->rows[position]->t_len;
+		batch_add_row(part, row, whole->replayed ? i + 1 : batch_row_position(row));
 	}
 	attempt->rows_out += query_run(attempt->def, part);
 }
@@ -68,19 +70,16 @@ begin_search(QueryAttempt *attempt)
 {
 	Batch *batch = attempt->batch;
 	Search search = {.attempt = attempt,
-					 .slot = MakeSingleTupleTableSlot(batch->desc, &TTSOpsMinimalTuple),
+					 .slot = batch_rewind(batch),
 					 .rows = palloc(sizeof(MinimalTuple) * batch->nrows)};
 
 	/* The store is in memory and is never trimmed, so its tuples stay where they are. */
-	tuplestore_select_read_pointer(batch->rows, 0);
-	tuplestore_rescan(batch->rows);
-	for (int64 i = 0; tuplestore_gettupleslot(batch->rows, true, false, search.slot); i++)
+	for (int64 i = 0; batch_next(batch, search.slot); i++)
 	{
 		bool copied;
 
 		search.rows[i] = ExecFetchSlotMinimalTuple(search.slot, &copied);
 	}
-	tuplestore_rescan(batch->rows);
 	return search;
 }
 

@@ -16,10 +16,12 @@
 #include "utils/memutils.h"
 #include "utils/syscache.h"
 
+#include "base/locks.h"
 #include "catalog/query_function.h"
 #include "catalog/store.h"
 #include "exec/plan_cache.h"
 #include "exec/profile.h"
+#include "exec/statement.h"
 #include "join/timeline.h"
 #include "join/trim.h"
 #include "join/window.h"
@@ -63,7 +65,7 @@ run_as_owner(const QueryDef *def, Batch *batch)
 	Identity caller = query_become_owner(def);
 	int64 produced = OidIsValid(def->view)
 						 ? view_run(def, batch)
-						 : statement_run(def, &action_recipe, batch, None_Receiver);
+						 : statement_run(def, &action_recipe, batch, 0, None_Receiver);
 
 	if (runs_in_worker())
 		PortalHashTableDeleteAll();
@@ -82,6 +84,7 @@ query_run(const QueryDef *def, Batch *batch)
 	volatile int64 produced = 0;
 	ProfileRun run;
 
+	Assert(batch->nrows == 0 || batches_are_locked(def->sources));
 	profile_begin(&run);
 	PG_TRY();
 	{
@@ -119,19 +122,25 @@ query_try(const QueryDef *def)
 
 /* A failed query's rows get their positions when they are retried. */
 void
-query_note_taken(const QueryDef *def, Oid stream, int64 rows)
+query_note_taken(const QueryDef *def, const Batch *batch)
 {
 	ListCell *cell;
 
-	if (def->window_rows == 0 || rows == 0 || def->failure_state != NULL || !window_exists(def))
+	Assert(batches_are_locked(def->sources) && !batch->replayed);
+	if (def->window_rows == 0 || batch->last_position == 0 || def->failure_state != NULL)
 		return;
 
 	Identity caller = identity_enter(def->owner, NULL);
 
-	foreach (cell, window_timelines(def))
-		if (((Window *) lfirst(cell))->stream == stream)
-			trim_note_entered(def, list_make1(lfirst(cell)),
-							  timeline_record_taken(lfirst(cell), rows));
+	if (window_exists(def))
+	{
+		foreach (cell, window_timelines(def))
+			if (((Window *) lfirst(cell))->stream == batch->stream)
+				trim_note_entered(def, list_make1(lfirst(cell)),
+								  timeline_record_taken(lfirst(cell), batch->last_position));
+	}
+	else if (OidIsValid(def->view))
+		view_note_taken(def, batch);
 	identity_leave(caller);
 }
 
@@ -147,6 +156,10 @@ query_upkeep(const QueryDef *def, TimestampTz now)
 	MemoryContext scratch =
 		AllocSetContextCreate(CurrentMemoryContext, "dsqos upkeep", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller_context = MemoryContextSwitchTo(scratch);
+
+	Assert(batches_are_locked(def->sources));
+	query_require_known_layout(def);
+
 	Identity caller = query_become_owner(def);
 	TimestampTz join_next = window_exists(def) ? trim_upkeep(def, now) : DT_NOEND;
 	TimestampTz view_next =

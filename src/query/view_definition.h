@@ -22,7 +22,4 @@ extern void view_define(QueryDef *def, const Query *query);
  */
 extern void view_redefine(QueryDef *def, const QueryDef *old, const Query *query, bool keep);
 
-/* Calls view_warn_unweighted() if one of the view's streams may shed. */
-extern void view_warn_if_shed(const QueryDef *def);
-
 #endif

@@ -53,4 +53,7 @@ extern RangeTblEntry *subquery_entry(const char *name, Query *subquery, List *co
 /* Turns a reference to a CTE into a subquery with a copy of it. */
 extern void inline_cte_reference(RangeTblEntry *rte, const CommonTableExpr *cte);
 
+/* Searches subqueries too, and passes over the String and Integer nodes of view_canonical(). */
+extern bool tree_calls_function(Node *node, Oid *function);
+
 #endif

@@ -31,7 +31,7 @@ add_stored_column(RangeTblEntry *rte, const char *name, Oid type, int32 typmod, 
 }
 
 static RangeTblEntry *
-tuplestore_entry(Relation stream, double expected_rows, bool positioned)
+tuplestore_entry(Relation stream, double expected_rows)
 {
 	RangeTblEntry *rte = makeNode(RangeTblEntry);
 	TupleDesc desc = RelationGetDescr(stream);
@@ -53,8 +53,7 @@ tuplestore_entry(Relation stream, double expected_rows, bool positioned)
 	}
 	add_stored_column(rte, "weight", FLOAT8OID, -1, InvalidOid);
 	add_stored_column(rte, "arrival_time", TIMESTAMPTZOID, -1, InvalidOid);
-	if (positioned)
-		add_stored_column(rte, "position", INT8OID, -1, InvalidOid);
+	add_stored_column(rte, "position", INT4OID, -1, InvalidOid);
 	return rte;
 }
 
@@ -110,11 +109,24 @@ policy_value(Var *var, replace_rte_variables_context *context)
 	return value;
 }
 
+static Expr *
+row_position(const Read *read)
+{
+	Param *before = makeNode(Param);
+
+	before->paramkind = PARAM_EXTERN;
+	before->paramid = 1;
+	before->paramtype = INT8OID;
+	before->paramtypmod = before->location = -1;
+	return operator_call("+", (Expr *) before,
+						 (Expr *) plain_var(1, read_extra_attno(read, EXTRA_POSITION), INT4OID));
+}
+
 Query *
-substitute_batch(const Read *read, double expected_rows, bool positioned)
+substitute_batch(const Read *read, double expected_rows)
 {
 	Relation stream = table_open(read->stream, AccessShareLock);
-	RangeTblEntry *rte = tuplestore_entry(stream, expected_rows, positioned);
+	RangeTblEntry *rte = tuplestore_entry(stream, expected_rows);
 	Query *rows = select_from(rte);
 	Node *policies = (Node *) read->item->rte->securityQuals;
 	ListCell *cell;
@@ -127,9 +139,7 @@ substitute_batch(const Read *read, double expected_rows, bool positioned)
 		query_add_output(rows, lfirst(cell));
 	query_add_output(rows, (Expr *) plain_var(1, read->natts + 1 + EXTRA_WEIGHT, FLOAT8OID));
 	query_add_output(rows, (Expr *) plain_var(1, read->natts + 1 + EXTRA_ARRIVAL, TIMESTAMPTZOID));
-	query_add_output(rows, positioned
-							   ? (Expr *) plain_var(1, read->natts + 1 + EXTRA_POSITION, INT8OID)
-							   : int8_constant(0));
+	query_add_output(rows, row_position(read));
 	query_add_output(rows, whole_row(stream));
 	table_close(stream, NoLock);
 	return rows;
@@ -138,7 +148,7 @@ substitute_batch(const Read *read, double expected_rows, bool positioned)
 Query *
 substitute_nothing(const Read *read)
 {
-	Query *rows = substitute_batch(read, 1, false);
+	Query *rows = substitute_batch(read, 1);
 
 	query_add_condition(rows, (Expr *) makeBoolConst(false, false));
 	return rows;

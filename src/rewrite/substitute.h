@@ -12,9 +12,9 @@
 
 /*
  * A SELECT of the batch's rows that row security lets read see, with the stream's attributes
- * and the ExtraColumns.  In a join, a batch row has its position after its arrival time.
+ * and the ExtraColumns.  Its one parameter is the position that the batch's rows follow.
  */
-extern Query *substitute_batch(const Read *read, double expected_rows, bool positioned);
+extern Query *substitute_batch(const Read *read, double expected_rows);
 
 /* The same columns and no rows, for a stream that is not the batch's. */
 extern Query *substitute_nothing(const Read *read);

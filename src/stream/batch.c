@@ -30,6 +30,8 @@ batch_describe(Relation stream)
 					   0);
 	TupleDescInitEntry(desc, (AttrNumber) BATCH_ARRIVAL_ATTNO(desc), "dsqos.arrival",
 					   TIMESTAMPTZOID, -1, 0);
+	TupleDescInitEntry(desc, (AttrNumber) BATCH_POSITION_ATTNO(desc), "dsqos.position", INT4OID, -1,
+					   0);
 	return desc;
 }
 
@@ -69,7 +71,8 @@ batch_add_values(Batch *batch, Datum *values, bool *nulls, float8 weight, Timest
 
 	values[BATCH_WEIGHT_ATTNO(desc) - 1] = Float8GetDatum(weight);
 	values[BATCH_ARRIVAL_ATTNO(desc) - 1] = TimestampTzGetDatum(arrival);
-	nulls[BATCH_WEIGHT_ATTNO(desc) - 1] = nulls[BATCH_ARRIVAL_ATTNO(desc) - 1] = false;
+	values[BATCH_POSITION_ATTNO(desc) - 1] = Int32GetDatum(++batch->last_position);
+	memset(nulls + desc->natts - BATCH_EXTRA_COLUMNS, false, BATCH_EXTRA_COLUMNS);
 	tuple = heap_form_tuple(desc, values, nulls);
 	if (HeapTupleHasExternal(tuple))
 	{
@@ -82,7 +85,7 @@ batch_add_values(Batch *batch, Datum *values, bool *nulls, float8 weight, Timest
 	heap_freetuple(tuple);
 }
 
-/* Whether two columns can be appended to the tuple's bytes as they are. */
+/* Whether the extra columns can be appended to the tuple's bytes as they are. */
 static inline bool
 extends_in_place(HeapTuple tuple, int natts)
 {
@@ -115,7 +118,7 @@ batch_add_tuple(Batch *batch, HeapTuple tuple, TupleDesc stream_desc, float8 wei
 	static PGAlignedBlock scratch;
 	int natts = stream_desc->natts;
 	Size end = DOUBLEALIGN(tuple->t_len);
-	HeapTupleData longer = {.t_len = end + sizeof(weight) + sizeof(arrival),
+	HeapTupleData longer = {.t_len = end + sizeof(weight) + sizeof(arrival) + sizeof(int32),
 							.t_data = (HeapTupleHeader) scratch.data};
 
 	if (unlikely(longer.t_len > BLCKSZ || !extends_in_place(tuple, natts)))
@@ -127,9 +130,62 @@ batch_add_tuple(Batch *batch, HeapTuple tuple, TupleDesc stream_desc, float8 wei
 	memcpy(scratch.data, tuple->t_data, tuple->t_len);
 	memcpy(scratch.data + end, &weight, sizeof(weight));
 	memcpy(scratch.data + end + sizeof(weight), &arrival, sizeof(arrival));
+	batch->last_position++;
+	memcpy(scratch.data + end + sizeof(weight) + sizeof(arrival), &batch->last_position,
+		   sizeof(int32));
 	HeapTupleHeaderSetNatts(longer.t_data, natts + BATCH_EXTRA_COLUMNS);
 	if (HeapTupleHasNulls(tuple))
 		for (int i = natts; i < natts + BATCH_EXTRA_COLUMNS; i++)
 			longer.t_data->t_bits[i / BITS_PER_BYTE] |= 1 << (i % BITS_PER_BYTE);
 	put(batch, &longer);
+}
+
+void
+batch_add_row(Batch *batch, TupleTableSlot *row, int32 position)
+{
+	Datum *place = &row->tts_values[BATCH_POSITION_ATTNO(batch->desc) - 1];
+
+	slot_getallattrs(row);
+
+	Datum own_position = *place;
+
+	*place = Int32GetDatum(position);
+
+	HeapTuple tuple = heap_form_tuple(batch->desc, row->tts_values, row->tts_isnull);
+
+	*place = own_position;
+	put(batch, tuple);
+	heap_freetuple(tuple);
+}
+
+TupleTableSlot *
+batch_rewind(Batch *batch)
+{
+	/* Each scan by the executor leaves a read pointer of its own selected. */
+	tuplestore_select_read_pointer(batch->rows, 0);
+	tuplestore_rescan(batch->rows);
+	return MakeSingleTupleTableSlot(batch->desc, &TTSOpsMinimalTuple);
+}
+
+bool
+batch_next(Batch *batch, TupleTableSlot *row)
+{
+	return tuplestore_gettupleslot(batch->rows, true, false, row);
+}
+
+TimestampTz
+batch_row_arrival(TupleTableSlot *row)
+{
+	bool null;
+
+	return DatumGetTimestampTz(
+		slot_getattr(row, BATCH_ARRIVAL_ATTNO(row->tts_tupleDescriptor), &null));
+}
+
+int32
+batch_row_position(TupleTableSlot *row)
+{
+	bool null;
+
+	return DatumGetInt32(slot_getattr(row, BATCH_POSITION_ATTNO(row->tts_tupleDescriptor), &null));
 }

@@ -3,7 +3,10 @@
  *		Rows on their way from a stream to its queries.
  *
  * A batch row has the stream's attributes, dropped ones included so that the
- * numbers match, then its weight (float8) and its arrival time (timestamptz).
+ * numbers match, then its weight (float8), its arrival time (timestamptz) and its
+ * position (int4).  Positions count the rows that left the queue for this batch, from 1, so
+ * a row that was shed leaves a gap.  A query adds the number that it had counted before.
+ *
  * No value in it points into the stream's TOAST table.
  */
 #ifndef DSQOS_STREAM_BATCH_H
@@ -11,12 +14,15 @@
 
 #include "access/htup.h"
 #include "datatype/timestamp.h"
+#include "executor/tuptable.h"
+#include "nodes/bitmapset.h"
 #include "utils/relcache.h"
 #include "utils/tuplestore.h"
 
-#define BATCH_EXTRA_COLUMNS 2
-#define BATCH_WEIGHT_ATTNO(desc) ((desc)->natts - 1)
-#define BATCH_ARRIVAL_ATTNO(desc) ((desc)->natts)
+#define BATCH_EXTRA_COLUMNS 3
+#define BATCH_WEIGHT_ATTNO(desc) ((desc)->natts - 2)
+#define BATCH_ARRIVAL_ATTNO(desc) ((desc)->natts - 1)
+#define BATCH_POSITION_ATTNO(desc) ((desc)->natts)
 
 /* Whoever fills a batch stops once it holds this much. */
 #define BATCH_MAX_BYTES ((Size) 16 * 1024 * 1024)
@@ -28,8 +34,9 @@ typedef struct Batch
 	Tuplestorestate *rows; /* in arrival order; rescannable */
 	int64 nrows;
 	Size bytes;
-	int32 *places; /* of each row among those that left the queue, from 1; NULL if replayed */
-	bool replayed; /* from retry or backfill, so its arrival times may be old */
+	int32 last_position; /* of the last row that left the queue, whatever became of it */
+	Bitmapset *filtered; /* the positions of those that an update threshold held back */
+	bool replayed;       /* from retry or backfill, so its arrival times may be old */
 } Batch;
 
 /* Both allocate in the current memory context. */
@@ -38,12 +45,22 @@ extern Batch *batch_create(Oid stream, TupleDesc desc);
 
 extern void batch_free(Batch *batch);
 
-/* values and nulls have desc->natts entries; the last two are filled in here. */
+/* values and nulls have desc->natts entries; the extra ones are filled in here. */
 extern void batch_add_values(Batch *batch, Datum *values, bool *nulls, float8 weight,
 							 TimestampTz arrival);
 
 /* The same for a tuple of the stream's table, without taking it apart if possible. */
 extern void batch_add_tuple(Batch *batch, HeapTuple tuple, TupleDesc stream_desc, float8 weight,
 							TimestampTz arrival);
+
+/* Adds a row of another batch, at that position.  Leaves last_position as it is. */
+extern void batch_add_row(Batch *batch, TupleTableSlot *row, int32 position);
+
+/* Goes back to the first row, and returns a slot for batch_next().  The caller drops it. */
+extern TupleTableSlot *batch_rewind(Batch *batch);
+extern bool batch_next(Batch *batch, TupleTableSlot *row);
+
+extern TimestampTz batch_row_arrival(TupleTableSlot *row);
+extern int32 batch_row_position(TupleTableSlot *row);
 
 #endif

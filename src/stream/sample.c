@@ -131,13 +131,8 @@ fill(Reservoir *reservoir, int capacity, Size width, Batch *batch)
 						 : pg_prng_uint64_range(&pg_global_prng_state, 0, capacity - 1);
 
 		if (row == NULL)
-		{
-			row = MakeSingleTupleTableSlot(batch->desc, &TTSOpsMinimalTuple);
-			tuplestore_select_read_pointer(batch->rows, 0);
-			tuplestore_rescan(batch->rows);
-		}
-		if (!tuplestore_skiptuples(batch->rows, (int64) gap, true) ||
-			!tuplestore_gettupleslot(batch->rows, true, false, row))
+			row = batch_rewind(batch);
+		if (!tuplestore_skiptuples(batch->rows, (int64) gap, true) || !batch_next(batch, row))
 			break;
 		store_row(reservoir->rows + place * width, width, row,
 				  batch->desc->natts - BATCH_EXTRA_COLUMNS);

@@ -27,8 +27,18 @@ sieve_create(Relation stream, const StreamDef *def, UpdateFilter *filter, const 
 	sieve->scratch =
 		AllocSetContextCreate(CurrentMemoryContext, "dsqos sieve", ALLOCSET_DEFAULT_SIZES);
 	sieve->batch = batch_create(RelationGetRelid(stream), batch_describe(stream));
-	sieve->batch->places = palloc(0);
 	return sieve;
+}
+
+static void
+note_filtered(Sieve *sieve)
+{
+	Batch *batch = sieve->batch;
+	MemoryContext previous = MemoryContextSwitchTo(GetMemoryChunkContext(batch));
+
+	sieve->counts.filtered++;
+	batch->filtered = bms_add_member(batch->filtered, ++batch->last_position);
+	MemoryContextSwitchTo(previous);
 }
 
 static inline void
@@ -36,17 +46,18 @@ sieve_row(Sieve *sieve, HeapTuple tuple, TimestampTz arrival, double weight)
 {
 	double given;
 
-	sieve->place++;
 	if (sieve->filter && !update_filter_passes(sieve->filter, tuple, sieve->desc, arrival))
-		sieve->counts.filtered++;
+		note_filtered(sieve);
 	else if (sieve->keep < 1 && pg_prng_double(&pg_global_prng_state) >= sieve->keep)
+	{
 		sieve->counts.shed++;
+		sieve->batch->last_position++;
+	}
 	else
 	{
 		if (sieve->weight_column.attno &&
 			number_in_row(sieve->weight_column, tuple, sieve->desc, &given))
 			weight *= given;
-		sieve->batch->places[sieve->batch->nrows] = sieve->place;
 		batch_add_tuple(sieve->batch, tuple, sieve->desc, weight, arrival);
 	}
 }
@@ -76,14 +87,8 @@ sieve_rows(Sieve *sieve, HeapTupleData *tuples, int count, TimestampTz arrival)
 	if (arrival < sieve->expire_before)
 	{
 		sieve->counts.expired += count;
-		sieve->place += count;
+		sieve->batch->last_position += count;
 		return;
-	}
-	if (before + count > sieve->places_capacity)
-	{
-		sieve->places_capacity = 2 * (before + count);
-		sieve->batch->places =
-			repalloc(sieve->batch->places, sizeof(int32) * sieve->places_capacity);
 	}
 
 	previous = MemoryContextSwitchTo(sieve->scratch);

@@ -32,8 +32,6 @@ typedef struct Sieve
 	Batch *batch;
 	StreamCounters counts;
 	List *arrivals; /* of Arrival */
-	int32 place;    /* the rows that have left the queue so far, missing ones included */
-	int64 places_capacity;
 } Sieve;
 
 /* due_from is when the stream was last resumed. */

@@ -200,7 +200,7 @@ take_run(Taker *taker, Run *run)
 	if (run->span == 0)
 	{
 		taker->result.missing += run->rows;
-		taker->sieve->place += run->rows;
+		taker->sieve->batch->last_position += run->rows;
 		run->rows = 0;
 	}
 }

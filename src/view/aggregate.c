@@ -443,3 +443,11 @@ combiner_finish(Combiner *combiner, Combined *sum)
 	return invoke(combiner, &combiner->final, combiner->final_arguments, state, null_datum,
 				  CurrentMemoryContext);
 }
+
+List *
+view_argument_fields(const Expr *argument)
+{
+	if (!IsA(argument, RowExpr) || ((const RowExpr *) argument)->row_typeid != RECORDOID)
+		return NIL;
+	return ((const RowExpr *) argument)->args;
+}

@@ -20,6 +20,9 @@ typedef struct Combined
 /* An Aggref for a plain call of function; count(*) if there are no arguments. */
 extern Aggref *aggregate_call(Oid function, Oid result_type, List *arguments);
 
+/* No column can hold the (a, b) of count(DISTINCT (a, b)), so each field gets one.  Else NIL. */
+extern List *view_argument_fields(const Expr *argument);
+
 /* Raises an error unless a view can keep the aggregate's state. */
 extern void aggregate_check(const Aggref *aggregate);
 

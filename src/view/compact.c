@@ -122,7 +122,7 @@ empty_page(Results *results, Pass *pass, BlockNumber block, TupleTableSlot *copy
 void
 view_compact(Results *results)
 {
-	Pass *stored = results->layout->kind == VIEW_ROWS ? NULL : current_pass(results);
+	Pass *stored = results->layout->kind->keyed ? current_pass(results) : NULL;
 
 	if (stored == NULL)
 		return;

@@ -78,11 +78,12 @@ remove_row(Results *results, TupleTableSlot *row)
 	int64 removed = 1;
 
 	slot_getallattrs(row);
-	if (results->slot < 0)
+	if (results->slice < 0)
 	{
 		if (DatumGetInt16(row->tts_values[results->part]) != PART_RESULT)
 			return 0;
-		removed += results_delete_distinct(results, row);
+		if (results->layout->kind->delete_dependents)
+			removed += results->layout->kind->delete_dependents(results, row);
 	}
 	results_delete(results, row);
 	return removed;

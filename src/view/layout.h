@@ -6,10 +6,10 @@
  *
  *		part	 a RowPart
  *		touched	 when a row or group was last written, for retain
- *		slot	 in a sliding view, the slice of the window that the row belongs to:
- *				 the time at which the slice ends, or a stream row's number
+ *		slice	 in a sliding view, the slice of the window that the row belongs to:
+ *				 the time at which the slice ends, or a stream row's position
  *
- * A stored row is identified by its keys, part, slot, marks and arguments.
+ * A stored row is identified by its keys, part, slice, marks and arguments.
  */
 #ifndef DSQOS_VIEW_LAYOUT_H
 #define DSQOS_VIEW_LAYOUT_H
@@ -24,27 +24,13 @@
 
 #define PART_COLUMN "part"
 #define TOUCHED_COLUMN "touched"
-#define SLOT_COLUMN "slot"
-
-typedef enum ViewKind
-{
-	VIEW_ROWS,   /* every row that the SELECT yields */
-	VIEW_LATEST, /* DISTINCT and DISTINCT ON: one row for each key */
-	VIEW_GROUPS  /* the aggregates' states for each key */
-} ViewKind;
-
-typedef enum Sliding
-{
-	SLIDING_NONE,
-	SLIDING_TIME,
-	SLIDING_ROWS
-} Sliding;
+#define SLICE_COLUMN "slot" /* its name in the tables of 0.1.0 */
 
 typedef enum RowPart
 {
 	PART_RESULT,   /* a row or a group */
 	PART_DISTINCT, /* a value that one of a group's DISTINCT aggregates has seen */
-	PART_POSITION  /* only a slot: how many rows a window of rows had counted */
+	PART_POSITION  /* only a slice: how many rows a window of rows had counted */
 } RowPart;
 
 typedef enum ColumnRole
@@ -70,17 +56,30 @@ typedef struct ViewColumn
 
 typedef struct ViewLayout
 {
-	ViewKind kind;
-	Sliding sliding;
+	const struct ViewKind *kind; /* see methods.h */
+	const struct ViewWindow *window;
 	int64 grain_us;    /* the length of a slice; 0 if each arrival time is its own */
 	int retain_column; /* an index into columns, or -1 */
 	int nkeys;
+	int nvalues;
 	bool has_marks;
 	int ncolumns;
 	ViewColumn *columns;
 } ViewLayout;
 
-/* The stored view's layout, in the current memory context. */
-extern ViewLayout *view_layout_get(const QueryDef *def);
+typedef struct ViewShape
+{
+	ViewLayout layout;
+	Query *core;       /* as it was before the split; see find_split.c */
+	List *expressions; /* over core's FROM, one for each column of the layout */
+	List *aggregates;  /* the core's, as written */
+
+	/*
+	 * The SELECT, reading "kept" where the core read its FROM.  Each of kept_entries is a subquery
+	 * yet to be filled in, with one column for each of the layout's.
+	 */
+	Query *read;
+	List *kept_entries;
+} ViewShape;
 
 #endif

@@ -6,13 +6,47 @@
 #define DSQOS_VIEW_MERGE_H
 
 #include "tcop/dest.h"
+#include "utils/sortsupport.h"
 
+#include "view/aggregate.h"
 #include "view/results.h"
+
+typedef struct Merge
+{
+	DestReceiver receiver;
+	Results *results;
+	const ViewLayout *layout;
+	Combiner **combiners; /* by column */
+	SortSupport ranking;  /* by rank; ssup_attno is a position in a row */
+	int nranks;
+	TimestampTz now;
+	TimestampTz touched;
+	TupleTableSlot *row; /* the one being written */
+	MemoryContext row_context;
+	int64 written;
+	void *kind_state; /* for ViewKind.merge_begin to set */
+} Merge;
 
 /* Receives the rows of view_write_query().  Allocates in the current context. */
 extern DestReceiver *view_merge_begin(Results *results);
 
 /* Writes whatever is left, and returns the number of rows written in all. */
 extern int64 view_merge_end(DestReceiver *receiver);
+
+/* The rest are for ViewKind.merge_row, and work on merge->row. */
+
+/* Starts it with input's keys and slice alone. */
+extern void merge_start_row(Merge *merge, const TupleTableSlot *input, RowPart part);
+
+/* Makes it the PART_RESULT row for input. */
+extern void merge_make_row(Merge *merge, const TupleTableSlot *input);
+
+extern bool merge_has_expired(const Merge *merge);
+
+/* Adds an earlier row of the same identity to it.  False if the sum is no different from that. */
+extern bool merge_absorb(Merge *merge, const TupleTableSlot *earlier);
+
+/* Adds it to the stored row of its identity, or stores it.  hash is its results_hash(). */
+extern void merge_write_keyed(Merge *merge, uint64 hash);
 
 #endif

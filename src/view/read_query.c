@@ -12,16 +12,14 @@
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
-#include "parser/parse_oper.h"
 #include "parser/parse_relation.h"
-#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
-#include "utils/timestamp.h"
 
 #include "base/extension.h"
 #include "compat.h"
+#include "rewrite/expression.h"
 #include "view/aggregate.h"
-#include "view/shape.h"
+#include "view/read_query.h"
 
 typedef struct Reader
 {
@@ -57,27 +55,6 @@ stored_value(const Reader *reader, int index)
 }
 
 static Node *
-operation(const Reader *reader, const char *symbol, Node *left, Node *right)
-{
-	List *name = list_make2(makeString("pg_catalog"), makeString(pstrdup(symbol)));
-
-	return (Node *) make_op(reader->parse, name, left, right, NULL, -1);
-}
-
-static Node *
-integer(int32 value)
-{
-	return (Node *) makeConst(INT4OID, -1, InvalidOid, sizeof(int32), Int32GetDatum(value), false,
-							  true);
-}
-
-static Node *
-part_is(const Reader *reader, const char *symbol, RowPart part)
-{
-	return operation(reader, symbol, stored(reader, PART_COLUMN), integer(part));
-}
-
-static Node *
 finished_state(const Reader *reader, int index)
 {
 	const ViewColumn *column = &reader->layout->columns[index];
@@ -87,7 +64,7 @@ finished_state(const Reader *reader, int index)
 	if (!reader->regroups && aggregate_state_is_result(original))
 		return state;
 
-	List *arguments = list_make4(integer(reader->def->id), integer(index + 1), state,
+	List *arguments = list_make4(int4_constant(reader->def->id), int4_constant(index + 1), state,
 								 makeNullConst(original->aggtype, -1, original->aggcollid));
 
 	if (!reader->regroups)
@@ -100,7 +77,8 @@ finished_state(const Reader *reader, int index)
 
 	combined->aggcollid = combined->inputcollid = original->aggcollid;
 	if (reader->layout->has_marks)
-		combined->aggfilter = (Expr *) part_is(reader, "=", PART_RESULT);
+		combined->aggfilter =
+			operator_call("=", (Expr *) stored(reader, PART_COLUMN), int4_constant(PART_RESULT));
 	return (Node *) combined;
 }
 
@@ -156,40 +134,18 @@ add_output(const Reader *reader, Query *kept, int index)
 	}
 }
 
-/* A window of time slides on every read, whether or not upkeep has removed the old rows yet. */
-static Node *
-window_condition(const Reader *reader)
-{
-	if (reader->layout->sliding == SLIDING_NONE)
-		return NULL;
-	if (reader->layout->sliding == SLIDING_ROWS)
-		return part_is(reader, "<>", PART_POSITION);
-
-	Interval *window = palloc0(sizeof(Interval));
-
-	window->time = reader->def->window_us;
-
-	FuncExpr *now = makeFuncExpr(F_STATEMENT_TIMESTAMP, TIMESTAMPTZOID, NIL, InvalidOid, InvalidOid,
-								 COERCE_EXPLICIT_CALL);
-	Const *length = makeConst(INTERVALOID, -1, InvalidOid, sizeof(Interval),
-							  IntervalPGetDatum(window), false, false);
-
-	return operation(reader, ">", stored(reader, SLOT_COLUMN),
-					 operation(reader, "-", (Node *) now, (Node *) length));
-}
-
 static Query *
 kept_query(const QueryDef *def, const ViewShape *shape, Relation table)
 {
 	const ViewLayout *layout = &shape->layout;
 	Reader reader = {def, layout, shape->expressions, make_parsestate(NULL), NULL, false};
-	Query *kept = makeNode(Query);
-	RangeTblRef *from = makeNode(RangeTblRef);
 
 	reader.table = addRangeTableEntryForRelation(reader.parse, table, AccessShareLock,
 												 makeAlias("results", NIL), true, true);
-	reader.regroups = layout->kind == VIEW_GROUPS &&
-					  (layout->nkeys == 0 || layout->has_marks || layout->sliding != SLIDING_NONE);
+	reader.regroups = layout->kind->regroups && layout->kind->regroups(layout);
+
+	Query *kept = select_from(reader.table->p_rte);
+
 	for (int i = 0; i < layout->ncolumns; i++)
 		add_output(&reader, kept, i);
 
@@ -197,11 +153,10 @@ kept_query(const QueryDef *def, const ViewShape *shape, Relation table)
 	if (reader.regroups && !kept->hasAggs && kept->groupClause == NIL)
 		kept->groupingSets = list_make1(makeGroupingSet(GROUPING_SET_EMPTY, NIL, -1));
 
-	from->rtindex = reader.table->p_rtindex;
-	kept->commandType = CMD_SELECT;
-	kept->canSetTag = true;
-	kept->jointree = makeFromExpr(list_make1(from), window_condition(&reader));
-	kept->rtable = reader.parse->p_rtable;
+	if (view_slides(layout))
+		query_add_condition(kept,
+							layout->window->covers(def, (Expr *) stored(&reader, SLICE_COLUMN),
+												   (Expr *) stored(&reader, PART_COLUMN)));
 	compat_take_permissions(kept, reader.parse);
 	return kept;
 }

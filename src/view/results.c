@@ -26,6 +26,7 @@
 #include "utils/snapmgr.h"
 #include "utils/timestamp.h"
 
+#include "base/locks.h"
 #include "catalog/store.h"
 #include "compat.h"
 #include "view/results.h"
@@ -75,15 +76,15 @@ locate_columns(Results *results)
 	}
 	results->part = locate_column(results, PART_COLUMN, INT2OID);
 	results->touched = locate_column(results, TOUCHED_COLUMN, TIMESTAMPTZOID);
-	results->slot = results->due = -1;
-	if (layout->sliding != SLIDING_NONE)
-		results->slot = results->due = locate_column(
-			results, SLOT_COLUMN, layout->sliding == SLIDING_TIME ? TIMESTAMPTZOID : INT8OID);
+	results->slice = results->due = -1;
+	if (view_slides(layout))
+		results->slice = results->due =
+			locate_column(results, SLICE_COLUMN, layout->window->slice_type);
 	else if (layout->retain_column >= 0)
 		results->due = results->columns[layout->retain_column];
 	else if (results->def->retain_us > 0)
 		results->due = results->touched;
-	results->span_us = results->slot >= 0 ? results->def->window_us : results->def->retain_us;
+	results->span_us = results->slice >= 0 ? results->def->window_us : results->def->retain_us;
 	if (results->due >= 0)
 		results->due_type = getBaseType(attnumTypeId(results->table, results->due + 1));
 }
@@ -132,7 +133,7 @@ results_open(const QueryDef *def, const ViewLayout *layout)
 	locate_indexes(results);
 	results->found = results_make_row(results, &TTSOpsBufferHeapTuple);
 
-	if ((layout->kind != VIEW_ROWS && results->key_index == NULL) ||
+	if ((layout->kind->keyed && results->key_index == NULL) ||
 		(results->due >= 0 && results->due_index == NULL))
 	{
 		results_close(results);
@@ -181,7 +182,7 @@ results_hash(const Results *results, TupleTableSlot *row)
 	for (int i = 0; i < results->layout->ncolumns; i++)
 		if (identifies(&results->layout->columns[i]))
 			hash = add_to_hash(hash, row, results->columns[i]);
-	return results->slot < 0 ? hash : add_to_hash(hash, row, results->slot);
+	return results->slice < 0 ? hash : add_to_hash(hash, row, results->slice);
 }
 
 static bool
@@ -215,8 +216,8 @@ results_same(Results *results, TupleTableSlot *a, TupleTableSlot *b)
 	if (!same_keys(results, a, b) ||
 		DatumGetInt16(a->tts_values[results->part]) != DatumGetInt16(b->tts_values[results->part]))
 		return false;
-	if (results->slot >= 0 &&
-		DatumGetInt64(a->tts_values[results->slot]) != DatumGetInt64(b->tts_values[results->slot]))
+	if (results->slice >= 0 && DatumGetInt64(a->tts_values[results->slice]) !=
+								   DatumGetInt64(b->tts_values[results->slice]))
 		return false;
 	for (int i = 0; layout->has_marks && i < layout->ncolumns; i++)
 		if (identifies(&layout->columns[i]) && layout->columns[i].role != COLUMN_KEY &&
@@ -378,6 +379,7 @@ results_replace_found(Results *results, TupleTableSlot *row)
 void
 results_delete(Results *results, TupleTableSlot *stored)
 {
+	Assert(batches_are_locked(results->def->sources));
 	step_past_writer(stored);
 	simple_table_tuple_delete(results->table, &stored->tts_tid, SnapshotSelf);
 }
@@ -385,9 +387,6 @@ results_delete(Results *results, TupleTableSlot *stored)
 int64
 results_delete_distinct(Results *results, TupleTableSlot *row)
 {
-	if (!results->layout->has_marks)
-		return 0;
-
 	ScanKeyData keys[INDEX_MAX_KEYS];
 	int nkeys = 0;
 	int64 deleted = 0;
@@ -420,7 +419,7 @@ results_delete_distinct(Results *results, TupleTableSlot *row)
 TimestampTz
 results_expiry(const Results *results, TupleTableSlot *row)
 {
-	if (results->due < 0 || results->layout->sliding == SLIDING_ROWS)
+	if (results->due < 0 || results->due_type == INT8OID)
 		return DT_NOEND;
 
 	bool is_null;

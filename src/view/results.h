@@ -12,7 +12,7 @@
 #include "datatype/timestamp.h"
 #include "nodes/execnodes.h"
 
-#include "view/layout.h"
+#include "view/methods.h"
 
 typedef struct Results
 {
@@ -24,8 +24,8 @@ typedef struct Results
 	int *columns; /* the layout's */
 	int part;
 	int touched;
-	int slot;
-	int due; /* slot, touched or the retain_column: whichever says when a row leaves */
+	int slice;
+	int due; /* slice, touched or the retain_column: whichever says when a row leaves */
 
 	Oid due_type;
 	int64 span_us; /* how long after its due column's time a row leaves */
@@ -43,6 +43,19 @@ typedef struct Results
 	FmgrInfo *equalities; /* for each of the layout's columns that identifies a row */
 	BlockNumber nblocks;
 } Results;
+
+static inline NullableDatum
+row_get(const TupleTableSlot *row, int position)
+{
+	return (NullableDatum){row->tts_values[position], row->tts_isnull[position]};
+}
+
+static inline void
+row_put(TupleTableSlot *row, int position, NullableDatum value)
+{
+	row->tts_values[position] = value.value;
+	row->tts_isnull[position] = value.isnull;
+}
 
 /* NULL while a restore has yet to create the table's indexes, and so perhaps to load its rows. */
 extern Results *results_open(const QueryDef *def, const ViewLayout *layout);

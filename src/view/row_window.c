@@ -1,44 +1,41 @@
 /*
  * row_window.c
- *		Slides a view over its stream's last so many rows.
+ *		Slides a view over its stream's last window_rows rows.
  *
- * Every row of the stream counts, whether or not it passes the view's WHERE, and a stored
- * row's slot is the number of the row that it came from.  The statement learns that number
- * from a copy of the batch that has it in place of the arrival time.
+ * A stored row's slice is the position of the stream row that it came from.  Every row counts,
+ * whether it passes the view's WHERE, fails or is shed, so that weighted sums stay unbiased.
+ * Only a row that an update threshold filtered does not: no weight stands for it.
  *
- * Each batch also stores a PART_POSITION row with its last number.  The count is thus the
- * greatest slot, and it commits and rolls back with the results.
+ * The count is the slice of the last PART_POSITION row, so it commits with the results.
  */
 #include "postgres.h"
 
-#include "access/tableam.h"
+#include "access/relscan.h"
+#include "catalog/pg_type.h"
+#include "executor/executor.h"
 #include "miscadmin.h"
 #include "utils/fmgroids.h"
 #include "utils/snapmgr.h"
-#include "utils/timestamp.h"
 
 #include "compat.h"
+#include "rewrite/expression.h"
+#include "rewrite/reads.h"
+#include "view/results.h"
 #include "view/row_window.h"
 
-typedef struct Numbering
+static Expr *
+slice_of_row(const ViewLayout *layout)
 {
-	int64 first;
-	int64 count;
-	TimestampTz *arrivals;
-} Numbering;
-
-static const Numbering *running;
-
-TimestampTz
-view_numbered_arrival(int64 number)
-{
-	if (running == NULL || number < running->first || number - running->first >= running->count)
-		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-				errmsg("dsqos.numbered_arrival() is for dsqos's own use"),
-				errhint("Call dsqos.arrival_time() inside a query."));
-	return running->arrivals[number - running->first];
+	return row_position_call();
 }
 
+static Expr *
+covers(const QueryDef *def, Expr *slice, Expr *part)
+{
+	return operator_call("<>", part, int4_constant(PART_POSITION));
+}
+
+/* It steps back over what the running batch has stored so far. */
 static int64
 rows_counted(Results *results)
 {
@@ -47,14 +44,16 @@ rows_counted(Results *results)
 	bool is_null;
 
 	index_rescan(scan, NULL, 0, NULL, 0);
-	if (index_getnext_slot(scan, BackwardScanDirection, results->found))
-		count = DatumGetInt64(slot_getattr(results->found, results->slot + 1, &is_null));
+	while (count == 0 && index_getnext_slot(scan, BackwardScanDirection, results->found))
+		if (DatumGetInt16(slot_getattr(results->found, results->part + 1, &is_null)) ==
+			PART_POSITION)
+			count = DatumGetInt64(slot_getattr(results->found, results->slice + 1, &is_null));
 	index_endscan(scan);
 	return count;
 }
 
 static void
-remove_numbers(Results *results, int64 after, int64 through)
+remove_positions(Results *results, int64 after, int64 through)
 {
 	IndexScanDesc scan = index_scan_begin(results->table, results->due_index, SnapshotSelf, 2);
 	ScanKeyData range[2];
@@ -70,78 +69,84 @@ remove_numbers(Results *results, int64 after, int64 through)
 	index_endscan(scan);
 }
 
-void
-view_trim_rows(Results *results)
-{
-	remove_numbers(results, 0, rows_counted(results) - results->def->window_rows);
-}
-
 static void
-store_position(Results *results, int64 count)
+store_count(Results *results, int64 count)
 {
 	TupleTableSlot *row = ExecStoreAllNullTuple(results_make_row(results, &TTSOpsVirtual));
 
 	row->tts_values[results->part] = Int16GetDatum(PART_POSITION);
-	row->tts_values[results->slot] = Int64GetDatum(count);
-	row->tts_isnull[results->part] = row->tts_isnull[results->slot] = false;
+	row->tts_values[results->slice] = Int64GetDatum(count);
+	row->tts_isnull[results->part] = row->tts_isnull[results->slice] = false;
 	results_insert(results, row);
 }
 
-/* Copies the batch's last numbering->count rows: the others would leave the window at once. */
-static Batch *
-number_rows(Batch *batch, const Numbering *numbering)
+static int32
+rows_to_count(const Batch *batch)
 {
-	Batch *numbered = batch_create(batch->stream, batch->desc);
-	TupleTableSlot *row = MakeSingleTupleTableSlot(batch->desc, &TTSOpsMinimalTuple);
-
-	numbered->replayed = batch->replayed;
-	tuplestore_select_read_pointer(batch->rows, 0);
-	tuplestore_rescan(batch->rows);
-	tuplestore_skiptuples(batch->rows, batch->nrows - numbering->count, true);
-	for (int64 i = 0; i < numbering->count; i++)
-	{
-		if (!tuplestore_gettupleslot(batch->rows, true, false, row))
-			elog(ERROR, "a batch holds fewer rows than it counts");
-		slot_getallattrs(row);
-		numbering->arrivals[i] =
-			DatumGetTimestampTz(row->tts_values[BATCH_ARRIVAL_ATTNO(batch->desc) - 1]);
-		batch_add_values(numbered, row->tts_values, row->tts_isnull,
-						 DatumGetFloat8(row->tts_values[BATCH_WEIGHT_ATTNO(batch->desc) - 1]),
-						 numbering->first + i);
-	}
-	ExecDropSingleTupleTableSlot(row);
-	tuplestore_rescan(batch->rows);
-	return numbered;
+	return batch->last_position - bms_num_members(batch->filtered);
 }
 
-int64
-view_slide_rows(Results *results, Batch *batch, int64 (*run)(Results *, Batch *))
+static void
+advance(Results *results, const Batch *batch)
 {
-	if (batch->nrows == 0)
-		return run(results, batch);
-
 	int64 window_rows = results->def->window_rows;
 	int64 before = rows_counted(results);
-	int64 after = before + batch->nrows;
-	int64 count = Min(batch->nrows, window_rows);
-	Numbering numbering = {after - count + 1, count, palloc(sizeof(TimestampTz) * count)};
-	Batch *numbered = number_rows(batch, &numbering);
-	const Numbering *outer = running;
-	volatile int64 written = 0;
+	int64 after = before + rows_to_count(batch);
 
-	remove_numbers(results, before - window_rows, after - window_rows);
-	store_position(results, after);
+	if (after == before)
+		return;
+	remove_positions(results, before - window_rows, after - window_rows);
+	store_count(results, after);
+}
 
-	running = &numbering;
-	PG_TRY();
+static void
+narrow(Results *results)
+{
+	remove_positions(results, 0, rows_counted(results) - results->def->window_rows);
+}
+
+/* Closes the gaps of filtered rows, and leaves out the rows that advance() would remove. */
+static Batch *
+rows_that_stay(Batch *batch, int64 window_rows)
+{
+	Batch *staying = batch_create(batch->stream, batch->desc);
+	TupleTableSlot *row = batch_rewind(batch);
+	int gap = bms_next_member(batch->filtered, -1);
+	int32 gaps = 0;
+
+	staying->replayed = batch->replayed;
+	staying->last_position = rows_to_count(batch);
+	while (batch_next(batch, row))
 	{
-		written = run(results, numbered);
+		int32 position = batch_row_position(row);
+
+		for (; gap >= 0 && gap < position; gap = bms_next_member(batch->filtered, gap))
+			gaps++;
+		if (position - gaps > staying->last_position - window_rows)
+			batch_add_row(staying, row, position - gaps);
 	}
-	PG_FINALLY();
-	{
-		running = outer;
-	}
-	PG_END_TRY();
-	batch_free(numbered);
+	ExecDropSingleTupleTableSlot(row);
+	return staying;
+}
+
+static int64
+run(Results *results, Batch *batch, ViewWriter write)
+{
+	int64 window_rows = results->def->window_rows;
+	bool as_it_is = batch->filtered == NULL && batch->last_position <= window_rows;
+	int64 written = write(results, as_it_is ? batch : rows_that_stay(batch, window_rows),
+						  rows_counted(results));
+
+	/* No query_note_taken() follows a replayed batch. */
+	if (batch->replayed)
+		advance(results, batch);
 	return written;
 }
+
+const ViewWindow window_of_rows = {.slice_type = INT8OID,
+								   .slice_per_row = true,
+								   .slice_of_row = slice_of_row,
+								   .covers = covers,
+								   .run = run,
+								   .advance = advance,
+								   .narrow = narrow};

@@ -1,426 +1,35 @@
 /*
  * shape.c
- *		Decides what a view stores, and restates its SELECT over that.
+ *		Decides what a view stores: its kind, its window and its columns.
  *
- * The core's target list and HAVING are searched for what must be computed as rows
- * arrive.  Each find becomes a column of the layout, and a Var of the subquery "kept"
- * takes its place.  The same SELECT always gives the same columns in the same order, on
- * any server version: the stored table and the read side depend on it.
+ * This runs again on the stored SELECT whenever a process needs a view's layout.  So any change
+ * to what it decides for a SELECT that is accepted today needs a new QUERY_LAYOUT_NEWEST, with
+ * today's decision kept for the views whose QueryDef.layout is older.
  */
 #include "postgres.h"
 
-#include "access/htup_details.h"
-#include "catalog/namespace.h"
-#include "catalog/pg_aggregate.h"
-#include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
-#include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
-#include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
-#include "parser/parse_oper.h"
 #include "parser/parsetree.h"
-#include "rewrite/rewriteManip.h"
 #include "utils/builtins.h"
-#include "utils/catcache.h"
-#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
-#include "utils/syscache.h"
+#include "view/kind_distinct.h"
+#include "view/kind_groups.h"
+#include "view/kind_latest.h"
+#include "view/kind_rows.h"
+#include "view/time_window.h"
 
-#include "base/extension.h"
+#include "catalog/query_function.h"
 #include "compat.h"
 #include "rewrite/reads.h"
 #include "view/aggregate.h"
 #include "view/find_split.h"
+#include "view/row_window.h"
 #include "view/shape.h"
+#include "view/splitter.h"
 
 #define SLICES_PER_WINDOW 100
-#define MAX_STORED_COLUMNS 1000
-
-typedef struct Splitter
-{
-	ViewShape *shape;
-	int capacity; /* of the layout's columns */
-	int depth;    /* of the subquery being searched, below the core */
-	Oid weight_function;
-	Oid arrival_function;
-} Splitter;
-
-/* The result is valid until the next column is added. */
-static ViewColumn *
-add_column(Splitter *splitter, ColumnRole role, Node *expression)
-{
-	static const char *const prefixes[] = {"key", "value", "state", "mark", "argument"};
-	ViewShape *shape = splitter->shape;
-	ViewLayout *layout = &shape->layout;
-
-	if (layout->ncolumns == MAX_STORED_COLUMNS)
-		view_refuse("Each is a column of a table.", "Split it into several views.",
-					"keep more than %d keys, values and aggregates", MAX_STORED_COLUMNS);
-	if (layout->ncolumns == splitter->capacity)
-	{
-		splitter->capacity *= 2;
-		layout->columns = repalloc(layout->columns, sizeof(ViewColumn) * splitter->capacity);
-	}
-
-	ViewColumn *column = &layout->columns[layout->ncolumns++];
-
-	*column = (ViewColumn){.role = role,
-						   .type = exprType(expression),
-						   .typmod = exprTypmod(expression),
-						   .collation = exprCollation(expression)};
-
-	/* These are null in the rows of other parts, which a domain might forbid in a restore. */
-	if (role == COLUMN_ARGUMENT || layout->sliding == SLIDING_ROWS)
-		column->type = getBaseTypeAndTypmod(column->type, &column->typmod);
-	snprintf(NameStr(column->name), NAMEDATALEN, "%s_%d", prefixes[role], layout->ncolumns);
-	shape->expressions = lappend(shape->expressions, expression);
-	layout->nkeys += role == COLUMN_KEY;
-	layout->has_marks |= role == COLUMN_MARK;
-	return column;
-}
-
-/* The index of the key, value or aggregate that equals expression, or -1. */
-static int
-find_column(const ViewShape *shape, const Node *expression)
-{
-	for (int i = 0; i < shape->layout.ncolumns; i++)
-	{
-		const Aggref *aggregate = shape->layout.columns[i].aggregate;
-
-		if (equal(aggregate ? (const void *) aggregate : list_nth(shape->expressions, i),
-				  expression))
-			return i;
-	}
-	return -1;
-}
-
-static Node *
-kept_column(const Splitter *splitter, int index, const Node *like)
-{
-	return (Node *) makeVar(1, (AttrNumber) (index + 1), exprType(like), exprTypmod(like),
-							exprCollation(like), splitter->depth);
-}
-
-static Node *
-keep_value(Splitter *splitter, Node *expression)
-{
-	const ViewLayout *layout = &splitter->shape->layout;
-	int index = find_column(splitter->shape, expression);
-
-	if (index < 0 ||
-		(layout->columns[index].role == COLUMN_VALUE && contain_volatile_functions(expression)))
-	{
-		index = layout->ncolumns;
-		add_column(splitter, COLUMN_VALUE, expression);
-	}
-	return kept_column(splitter, index, expression);
-}
-
-static void
-add_keys(Splitter *splitter, List *clauses)
-{
-	ListCell *cell;
-
-	foreach (cell, clauses)
-	{
-		SortGroupClause *clause = lfirst(cell);
-		Node *key = get_sortgroupclause_expr(clause, splitter->shape->core->targetList);
-
-		if (find_column(splitter->shape, key) < 0)
-			add_column(splitter, COLUMN_KEY, key)->comparison = *clause;
-	}
-}
-
-static SortGroupClause
-default_comparison(const Node *value)
-{
-	SortGroupClause clause = {.type = T_SortGroupClause};
-
-	get_sort_group_operators(exprType(value), false, true, false, &clause.sortop, &clause.eqop,
-							 NULL, &clause.hashable);
-	return clause;
-}
-
-/* A column that goes ungrouped because its table's primary key is grouped is one more key. */
-static Node *
-keep_key(Splitter *splitter, Node *column)
-{
-	if (find_column(splitter->shape, column) < 0)
-		add_column(splitter, COLUMN_KEY, column)->comparison = default_comparison(column);
-	return kept_column(splitter, find_column(splitter->shape, column), column);
-}
-
-/*
- * An argument is evaluated only for rows that pass the FILTER, as in the aggregate itself.  A
- * volatile FILTER cannot be asked twice, and the mark has asked it.
- */
-static Node *
-filtered_argument(const Aggref *aggregate, Expr *argument)
-{
-	if (aggregate->aggfilter == NULL || contain_volatile_functions((Node *) aggregate->aggfilter))
-		return (Node *) argument;
-
-	CaseExpr *choice = makeNode(CaseExpr);
-	CaseWhen *when = makeNode(CaseWhen);
-
-	when->expr = aggregate->aggfilter;
-	when->result = argument;
-	choice->casetype = exprType((Node *) argument);
-	choice->casecollid = exprCollation((Node *) argument);
-	choice->args = list_make1(when);
-	choice->defresult = (Expr *) makeNullConst(choice->casetype, -1, choice->casecollid);
-	choice->location = when->location = -1;
-	return (Node *) choice;
-}
-
-static void
-add_argument(Splitter *splitter, Aggref *aggregate, Expr *value, SortGroupClause comparison)
-{
-	ViewColumn *column = add_column(splitter, COLUMN_ARGUMENT, filtered_argument(aggregate, value));
-
-	column->aggregate = aggregate;
-	column->comparison = comparison;
-}
-
-List *
-view_argument_fields(const Expr *argument)
-{
-	if (!IsA(argument, RowExpr) || ((const RowExpr *) argument)->row_typeid != RECORDOID)
-		return NIL;
-	return ((const RowExpr *) argument)->args;
-}
-
-/* A DISTINCT aggregate has no state to merge, so its distinct arguments are kept instead. */
-static void
-add_distinct_aggregate(Splitter *splitter, Aggref *aggregate)
-{
-	Node *mark = aggregate->aggfilter ? (Node *) aggregate->aggfilter : makeBoolConst(true, false);
-	ViewColumn *column = add_column(splitter, COLUMN_MARK, mark);
-	ListCell *cell;
-
-	column->aggregate = aggregate;
-	column->type = BOOLOID;
-	foreach (cell, aggregate->args)
-	{
-		TargetEntry *argument = lfirst(cell);
-		List *fields = view_argument_fields(argument->expr);
-		ListCell *field;
-
-		if (fields == NIL)
-			add_argument(
-				splitter, aggregate, argument->expr,
-				*get_sortgroupref_clause(argument->ressortgroupref, aggregate->aggdistinct));
-		foreach (field, fields)
-			add_argument(splitter, aggregate, lfirst(field), default_comparison(lfirst(field)));
-	}
-}
-
-static Node *
-keep_aggregate(Splitter *splitter, Aggref *aggregate)
-{
-	if (find_column(splitter->shape, (Node *) aggregate) >= 0)
-		;
-	else if (aggregate->aggdistinct != NIL)
-		add_distinct_aggregate(splitter, aggregate);
-	else
-	{
-		ViewColumn *column = add_column(splitter, COLUMN_STATE, (Node *) aggregate);
-
-		column->aggregate = aggregate;
-		column->type = aggregate_stored_type(aggregate);
-		column->collation = InvalidOid;
-		if (type_is_collatable(column->type))
-			column->collation = OidIsValid(aggregate->aggcollid) ? aggregate->aggcollid
-																 : get_typcollation(column->type);
-	}
-	return kept_column(splitter, find_column(splitter->shape, (Node *) aggregate),
-					   (Node *) aggregate);
-}
-
-/* The server's states for summing and averaging intervals changed type in version 17. */
-static Node *
-keep_portably(Splitter *splitter, Aggref *aggregate)
-{
-	if (aggregate->aggdistinct != NIL ||
-		(aggregate->aggfnoid != F_SUM_INTERVAL && aggregate->aggfnoid != F_AVG_INTERVAL))
-		return keep_aggregate(splitter, aggregate);
-
-	Aggref *sum = copyObject(aggregate);
-	Aggref *count = copyObject(aggregate);
-
-	sum->aggfnoid = extension_function("sum_intervals");
-	count->aggfnoid = F_COUNT_ANY;
-	count->aggtype = INT8OID;
-
-	Node *total = keep_aggregate(splitter, sum);
-
-	if (aggregate->aggfnoid == F_SUM_INTERVAL)
-		return total;
-
-	FuncExpr *divisor =
-		makeFuncExpr(F_FLOAT8_INT8, FLOAT8OID, list_make1(keep_aggregate(splitter, count)),
-					 InvalidOid, InvalidOid, COERCE_EXPLICIT_CAST);
-
-	return (Node *) makeFuncExpr(F_INTERVAL_DIV, INTERVALOID, list_make2(total, divisor),
-								 InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL);
-}
-
-static bool
-is_row_function(const Splitter *splitter, const Node *node)
-{
-	return IsA(node, FuncExpr) && (((const FuncExpr *) node)->funcid == splitter->weight_function ||
-								   ((const FuncExpr *) node)->funcid == splitter->arrival_function);
-}
-
-/* A copy of an expression from a subquery, as the core itself would write it. */
-static Node *
-at_core_level(const Splitter *splitter, Node *node)
-{
-	Node *copy = copyObject(node);
-
-	IncrementVarSublevelsUp(copy, -splitter->depth, 0);
-	return copy;
-}
-
-/* Restates an expression of the core over the kept columns, adding to them as needed. */
-static Node *
-restate(Node *node, Splitter *splitter)
-{
-	ViewShape *shape = splitter->shape;
-	bool grouped = shape->layout.kind == VIEW_GROUPS;
-
-	if (node == NULL)
-		return NULL;
-	if (IsA(node, Aggref) && (int) ((Aggref *) node)->agglevelsup == splitter->depth)
-	{
-		Aggref *aggregate = (Aggref *) at_core_level(splitter, node);
-
-		shape->aggregates = list_append_unique(shape->aggregates, aggregate);
-		return keep_portably(splitter, aggregate);
-	}
-	if (IsA(node, Var) && (int) ((Var *) node)->varlevelsup == splitter->depth)
-		return (grouped ? keep_key : keep_value)(splitter, at_core_level(splitter, node));
-	if (IsA(node, GroupingFunc) && (int) ((GroupingFunc *) node)->agglevelsup == splitter->depth)
-		return (Node *) makeConst(INT4OID, -1, InvalidOid, sizeof(int32), 0, false, true);
-	if (grouped && splitter->depth == 0 && !IsA(node, Const) && find_column(shape, node) >= 0)
-		return kept_column(splitter, find_column(shape, node), node);
-	if (!grouped && is_row_function(splitter, node))
-		return keep_value(splitter, node);
-	if (!IsA(node, Query))
-		return expression_tree_mutator(node, restate, splitter);
-
-	splitter->depth++;
-	node = (Node *) query_tree_mutator((Query *) node, restate, splitter, 0);
-	splitter->depth--;
-	return node;
-}
-
-/* With an ORDER BY, the server expands sets after DISTINCT ON, unless it must compare one. */
-static bool
-expands_sets_last(const Query *core)
-{
-	ListCell *cell;
-
-	foreach (cell, core->targetList)
-	{
-		const TargetEntry *target = lfirst(cell);
-
-		if (target->ressortgroupref != 0 && expression_returns_set((Node *) target->expr))
-			return false;
-	}
-	return core->hasDistinctOn && core->sortClause != NIL;
-}
-
-static void
-restate_targets(Splitter *splitter, Query *read)
-{
-	bool grouped = splitter->shape->layout.kind == VIEW_GROUPS;
-	bool sets_last = expands_sets_last(read);
-	ListCell *cell;
-
-	foreach (cell, read->targetList)
-	{
-		TargetEntry *target = lfirst(cell);
-		Node *expression = (Node *) target->expr;
-
-		if (grouped || contain_windowfuncs(expression) ||
-			(sets_last && expression_returns_set(expression)))
-			target->expr = (Expr *) restate(expression, splitter);
-		else
-			target->expr = (Expr *) keep_value(splitter, expression);
-		target->resorigtbl = InvalidOid;
-		target->resorigcol = 0;
-	}
-}
-
-static void
-rank_values(ViewShape *shape)
-{
-	ListCell *cell;
-	int rank = 0;
-
-	foreach (cell, shape->core->sortClause)
-	{
-		SortGroupClause *clause = lfirst(cell);
-		int index = find_column(shape, get_sortgroupclause_expr(clause, shape->core->targetList));
-		ViewColumn *column = &shape->layout.columns[index];
-
-		if (column->role == COLUMN_VALUE && column->rank == 0)
-		{
-			column->comparison = *clause;
-			column->rank = ++rank;
-		}
-	}
-}
-
-static RangeTblEntry *
-make_kept_entry(const ViewLayout *layout)
-{
-	RangeTblEntry *entry = makeNode(RangeTblEntry);
-	List *names = NIL;
-
-	for (int i = 0; i < layout->ncolumns; i++)
-		names = lappend(names, makeString(pstrdup(NameStr(layout->columns[i].name))));
-	entry->rtekind = RTE_SUBQUERY;
-	entry->alias = makeAlias("kept", NIL);
-	entry->eref = makeAlias("kept", names);
-	entry->inFromCl = true;
-	return entry;
-}
-
-/* Fills in the layout's columns, and returns the core as it runs over them. */
-static Query *
-split_core(Splitter *splitter)
-{
-	ViewShape *shape = splitter->shape;
-	Query *read = copyObject(shape->core);
-	RangeTblRef *kept = makeNode(RangeTblRef);
-
-	if (shape->layout.kind != VIEW_ROWS)
-		add_keys(splitter,
-				 shape->layout.kind == VIEW_GROUPS ? read->groupClause : read->distinctClause);
-	restate_targets(splitter, read);
-	if (shape->layout.kind == VIEW_LATEST)
-		rank_values(shape);
-
-	kept->rtindex = 1;
-	read->jointree = makeFromExpr(list_make1(kept), restate(read->havingQual, splitter));
-	read->rtable = list_make1(make_kept_entry(&shape->layout));
-	compat_clear_permissions(read);
-	read->havingQual = NULL;
-	read->groupClause = NIL;
-	read->groupDistinct = false;
-	read->constraintDeps = NIL;
-	read->hasAggs = false;
-	read->hasTargetSRFs = expression_returns_set((Node *) read->targetList);
-	if (shape->layout.kind == VIEW_LATEST && shape->layout.sliding == SLIDING_NONE)
-	{
-		read->distinctClause = NIL;
-		read->hasDistinctOn = false;
-	}
-	return read;
-}
 
 /* Lets a key be recognised wherever it occurs, however the query came to name it. */
 static void
@@ -434,7 +43,7 @@ spell_out_columns(Query *core)
 	core->havingQual = compat_expand_join_columns(core, having);
 }
 
-static ViewKind
+static const ViewKind *
 choose_kind(const Query *core)
 {
 	if (core->groupingSets != NIL)
@@ -442,28 +51,30 @@ choose_kind(const Query *core)
 					"Group by all the keys in the view, and roll that up in an outer query.",
 					"use GROUPING SETS, ROLLUP or CUBE on a stream");
 	if (core->hasAggs || core->groupClause || core->havingQual)
-		return VIEW_GROUPS;
+		return &view_of_groups;
 	if (core->hasWindowFuncs && core->hasTargetSRFs)
 		view_refuse("The one runs as rows arrive, and the other when they are read.",
 					"Call the set-returning function in FROM.",
 					"have both set-returning and window functions in a stream's select list");
-	return core->distinctClause && !core->hasWindowFuncs ? VIEW_LATEST : VIEW_ROWS;
+	return core->distinctClause && !core->hasWindowFuncs ? &view_of_latest : &view_of_rows;
 }
 
 /* In a join of streams, the window is the join's. */
 static void
-choose_sliding(const QueryDef *def, ViewShape *shape)
+choose_window(const QueryDef *def, ViewShape *shape)
 {
+	static const ViewWindow no_window = {0};
 	ViewLayout *layout = &shape->layout;
 
+	layout->window = &no_window;
 	if ((def->window_us == 0 && def->window_rows == 0) ||
 		reads_are_joined(reads_survey(shape->core, def->sources)))
 		return;
 	if (def->retain_us > 0)
 		view_refuse("The window already says when rows leave.", "Give only one of them.",
 					"have both a sliding window and retain");
-	layout->sliding = def->window_us > 0 ? SLIDING_TIME : SLIDING_ROWS;
-	if (layout->sliding == SLIDING_TIME && layout->kind != VIEW_ROWS)
+	layout->window = def->window_us > 0 ? &window_of_time : &window_of_rows;
+	if (def->window_us > 0 && layout->kind->keyed)
 		layout->grain_us = Max(def->window_us / SLICES_PER_WINDOW, 1);
 }
 
@@ -532,21 +143,22 @@ choose_retain_column(const ViewShape *shape, const char *name)
 ViewShape *
 view_shape(const QueryDef *def, Query *query)
 {
+	query_require_known_layout(def);
+
 	List *cores = view_find_cores(def, query);
 	ViewShape *shape = palloc0(sizeof(ViewShape));
-	Splitter splitter = {shape, 8, 0, extension_function("weight"),
-						 extension_function("arrival_time")};
 	ListCell *cell;
 
 	shape->core = copyObject(linitial_node(Query, cores));
-	shape->layout.columns = palloc(sizeof(ViewColumn) * splitter.capacity);
 	shape->layout.kind = choose_kind(shape->core);
-	if (shape->layout.kind == VIEW_GROUPS)
+	if (shape->layout.kind->aggregated)
 		spell_out_columns(shape->core);
-	choose_sliding(def, shape);
+	choose_window(def, shape);
 
-	Query *read = split_core(&splitter);
+	Query *read = splitter_split(shape);
 
+	if (shape->layout.has_marks)
+		shape->layout.kind = &view_of_distinct_groups;
 	foreach (cell, cores)
 	{
 		Query *core = lfirst(cell);

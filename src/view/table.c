@@ -24,6 +24,7 @@
 #include "catalog/store.h"
 #include "view/aggregate.h"
 #include "view/find_split.h"
+#include "view/methods.h"
 #include "view/table.h"
 
 #define RETIRED_TABLE "retired"
@@ -35,7 +36,7 @@
 #define INDEX_ENTRY_BYTES (BLCKSZ / 5)
 #define NUMERIC_KEY_BYTES 64
 
-/* Leaves room for the part, the slot and the distinct values. */
+/* Leaves room for the part, the slice and the distinct values. */
 #define MAX_INDEXED_KEYS (INDEX_MAX_KEYS - 3)
 
 static void
@@ -169,8 +170,8 @@ key_index_statements(const QueryDef *def, const ViewLayout *layout)
 	}
 
 	appendStringInfo(columns, "%s" PART_COLUMN, hashes->data);
-	if (layout->sliding != SLIDING_NONE)
-		appendStringInfoString(columns, ", " SLOT_COLUMN);
+	if (view_slides(layout))
+		appendStringInfoString(columns, ", " SLICE_COLUMN);
 	if (layout->has_marks)
 		append_distinct_values(columns, layout);
 	return lcons(index_statement(def, RESULTS_KEY_INDEX, "btree", columns->data), statements);
@@ -180,12 +181,12 @@ key_index_statements(const QueryDef *def, const ViewLayout *layout)
 static List *
 index_statements(const QueryDef *def, const ViewLayout *layout)
 {
-	List *statements = layout->kind == VIEW_ROWS ? NIL : key_index_statements(def, layout);
+	List *statements = layout->kind->keyed ? key_index_statements(def, layout) : NIL;
 	const char *due = NULL;
 	ListCell *cell;
 
-	if (layout->sliding != SLIDING_NONE)
-		due = SLOT_COLUMN;
+	if (view_slides(layout))
+		due = SLICE_COLUMN;
 	else if (layout->retain_column >= 0)
 		due = NameStr(layout->columns[layout->retain_column].name);
 	else if (def->retain_us > 0)
@@ -250,15 +251,13 @@ view_table_create(const QueryDef *def, const ViewLayout *layout)
 	List *columns = list_make1(makeColumnDef(TOUCHED_COLUMN, TIMESTAMPTZOID, -1, InvalidOid));
 	List *options = NIL;
 
-	if (layout->sliding != SLIDING_NONE)
+	if (view_slides(layout))
 		columns = lappend(columns,
-						  makeColumnDef(SLOT_COLUMN,
-										layout->sliding == SLIDING_TIME ? TIMESTAMPTZOID : INT8OID,
-										-1, InvalidOid));
+						  makeColumnDef(SLICE_COLUMN, layout->window->slice_type, -1, InvalidOid));
 	columns = lappend(columns, makeColumnDef(PART_COLUMN, INT2OID, -1, InvalidOid));
 	for (int i = 0; i < layout->ncolumns; i++)
 		columns = lappend(columns, define_column(&layout->columns[i]));
-	if (layout->kind != VIEW_ROWS && layout->sliding != SLIDING_ROWS)
+	if (layout->kind->keyed && !layout->window->slice_per_row)
 		options =
 			list_make1(makeDefElem("fillfactor", (Node *) makeInteger(GROUPS_FILLFACTOR), -1));
 

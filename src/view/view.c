@@ -16,10 +16,11 @@
 #include "join/window.h"
 #include "view/compact.h"
 #include "view/expiry.h"
+#include "view/layout_cache.h"
 #include "view/merge.h"
-#include "view/row_window.h"
 #include "view/shape.h"
 #include "view/view.h"
+#include "view/write_query.h"
 
 /* How soon to look again for the indexes that a restore has yet to create. */
 #define RESTORE_POLL_US USECS_PER_SEC
@@ -30,35 +31,23 @@ build_statement(const QueryDef *def)
 	return view_write_query(view_shape(def, query_function_load(def)));
 }
 
-/* The statement has no ORDER BY or LIMIT, so its Agg is at the top or under a projection. */
 static void
-stop_at_partial_states(const QueryDef *def, PlannedStmt *statement)
+adjust_plan(const QueryDef *def, PlannedStmt *statement)
 {
 	const ViewLayout *layout = view_layout_get(def);
-	Plan *plan = statement->planTree;
-	bool has_states = layout->kind == VIEW_GROUPS && layout->nkeys == 0;
 
-	for (int i = 0; i < layout->ncolumns; i++)
-		has_states |= layout->columns[i].role == COLUMN_STATE;
-	if (!has_states)
-		return;
-	while (plan && IsA(plan, Result))
-		plan = outerPlan(plan);
-	if (plan == NULL)
-		return; /* proved to yield nothing */
-	if (!IsA(plan, Agg) || ((Agg *) plan)->aggsplit != AGGSPLIT_SIMPLE)
-		elog(ERROR, "the plan of view \"%s\" does not end in one Agg node", def->name);
-	((Agg *) plan)->aggsplit = AGGSPLIT_INITIAL_SERIAL;
+	if (layout->kind->adjust_plan)
+		layout->kind->adjust_plan(layout, statement);
 }
 
-static const StatementRecipe write_side = {build_statement, stop_at_partial_states};
+static const StatementRecipe write_side = {build_statement, adjust_plan};
 
 static int64
-run_statement(Results *results, Batch *batch)
+run_statement(Results *results, Batch *batch, int64 last_position)
 {
 	DestReceiver *merge = view_merge_begin(results);
 
-	statement_run(results->def, &write_side, batch, merge);
+	statement_run(results->def, &write_side, batch, last_position, merge);
 	return view_merge_end(merge);
 }
 
@@ -78,27 +67,45 @@ end_work(MemoryContext previous)
 	PopActiveSnapshot();
 }
 
-int64
-view_run(const QueryDef *def, Batch *batch)
+static Results *
+open_results(const QueryDef *def)
 {
-	MemoryContext previous = begin_work();
 	Results *results = results_open(def, view_layout_get(def));
 
-	/* This code makes it a passing fault: the rows wait, and none is blamed. */
+	/* This SQLSTATE makes it a passing fault: the rows wait, and none is blamed. */
 	if (results == NULL)
 		ereport(ERROR, errcode(ERRCODE_LOCK_NOT_AVAILABLE),
 				errmsg("the stored results of view \"%s\" lack an index", def->name),
 				errhint("Let the restore finish, or call dsqos.alter_query() to rebuild it."));
+	return results;
+}
 
-	int64 written = results->layout->sliding == SLIDING_ROWS
-						? view_slide_rows(results, batch, run_statement)
-						: run_statement(results, batch);
+int64
+view_run(const QueryDef *def, Batch *batch)
+{
+	MemoryContext previous = begin_work();
+	Results *results = open_results(def);
+	const ViewWindow *window = results->layout->window;
+	int64 written =
+		window->run ? window->run(results, batch, run_statement) : run_statement(results, batch, 0);
 
 	if (batch->nrows > 0)
 		view_compact(results);
 	results_close(results);
 	end_work(previous);
 	return written;
+}
+
+void
+view_note_taken(const QueryDef *def, const Batch *batch)
+{
+	MemoryContext previous = begin_work();
+	Results *results = open_results(def);
+
+	if (results->layout->window->advance)
+		results->layout->window->advance(results, batch);
+	results_close(results);
+	end_work(previous);
 }
 
 bool

@@ -11,10 +11,8 @@
 #include "stream/batch.h"
 
 extern int64 view_run(const QueryDef *def, Batch *batch);
+extern void view_note_taken(const QueryDef *def, const Batch *batch);
 extern bool view_needs_upkeep(const QueryDef *def);
 extern TimestampTz view_upkeep(const QueryDef *def, TimestampTz now);
-
-/* Warns of each aggregate that ignores the weight.  Called as the user who made it matter. */
-extern void view_warn_unweighted(const QueryDef *def);
 
 #endif

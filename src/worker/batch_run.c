@@ -185,7 +185,7 @@ transaction(void *argument)
 	if (run->sieve->batch->nrows > 0 && settings.monitor)
 		sample_batch(run->sieve->batch, live_stream_count(), clock_now());
 	foreach (cell, live->queries)
-		query_note_taken(((LiveQuery *) lfirst(cell))->def, live->stream, run->sieve->place);
+		query_note_taken(((LiveQuery *) lfirst(cell))->def, run->sieve->batch);
 	run->feeds = streams_fed();
 	table_close(stream, NoLock);
 	return true;

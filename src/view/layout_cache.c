@@ -1,5 +1,5 @@
 /*
- * layout.c
+ * layout_cache.c
  *		Remembers the layouts of the views that this process writes or reads.
  *
  * An entry is checked against the definition on every use, so nothing needs to
@@ -15,7 +15,7 @@
 
 #include "catalog/query_cache.h"
 #include "catalog/query_function.h"
-#include "view/layout.h"
+#include "view/layout_cache.h"
 #include "view/shape.h"
 
 /* What a layout is derived from. */

@@ -1,0 +1,107 @@
+/*
+ * keep.c
+ *		Carries a view's stored results over to a changed definition.
+ */
+#include "postgres.h"
+
+#include "utils/regproc.h"
+
+#include "view/canonical.h"
+#include "view/keep.h"
+#include "view/results.h"
+#include "view/table.h"
+
+static void
+refuse_to_keep(const QueryDef *def, const char *reason)
+{
+	ereport(ERROR, errcode(ERRCODE_INVALID_OBJECT_DEFINITION),
+			errmsg("cannot keep the results of view \"%s\" through this change", def->name),
+			errdetail("%s", reason), errhint("Start them afresh with results => 'reset'."));
+}
+
+/* What a column holds, in a form that equal() can compare between two SELECTs. */
+static List *
+column_meaning(const ViewShape *shape, int index)
+{
+	const ViewColumn *column = &shape->layout.columns[index];
+	Node *aggregate = view_canonical(shape->core, (Node *) column->aggregate);
+	List *meaning =
+		list_make2(view_canonical(shape->core, list_nth(shape->expressions, index)), aggregate);
+	int traits[] = {column->role,
+					(int) column->type,
+					column->typmod,
+					(int) column->collation,
+					column->rank,
+					column->rank > 0 ? (int) column->comparison.sortop : 0,
+					column->rank > 0 && column->comparison.nulls_first};
+
+	for (size_t i = 0; i < lengthof(traits); i++)
+		meaning = lappend(meaning, makeInteger(traits[i]));
+	return meaning;
+}
+
+static const char *
+describe_loss(const ViewColumn *column)
+{
+	if (column->aggregate)
+		return psprintf("The aggregate %s is changed or gone.",
+						format_procedure(column->aggregate->aggfnoid));
+	return column->role == COLUMN_KEY ? "A key is changed or gone."
+									  : "A stored column is changed or gone.";
+}
+
+/* For each new column, the old one that it continues, or -1.  Every old one must continue. */
+static int *
+match_columns(const QueryDef *def, const ViewShape *shape, const ViewShape *old)
+{
+	const ViewLayout *layout = &shape->layout;
+	int *origins = palloc(sizeof(int) * layout->ncolumns);
+	List *meanings = NIL;
+
+	if (strcmp(layout->kind->holds, old->layout.kind->holds) != 0)
+		refuse_to_keep(def, "It would change between rows, distinct rows and groups.");
+	if (layout->window != old->layout.window)
+		refuse_to_keep(def, "It would gain or lose a window, or change the kind of its window.");
+	for (int i = 0; i < layout->ncolumns; i++)
+	{
+		origins[i] = -1;
+		meanings = lappend(meanings, column_meaning(shape, i));
+	}
+
+	for (int from = 0; from < old->layout.ncolumns; from++)
+	{
+		List *meaning = column_meaning(old, from);
+		int to = 0;
+
+		while (to < layout->ncolumns &&
+			   (origins[to] >= 0 || !equal(meaning, list_nth(meanings, to))))
+			to++;
+		if (to == layout->ncolumns)
+			refuse_to_keep(def, describe_loss(&old->layout.columns[from]));
+		origins[to] = from;
+	}
+	for (int i = 0; i < layout->ncolumns; i++)
+		if (origins[i] < 0 &&
+			(layout->columns[i].role == COLUMN_KEY || layout->columns[i].rank > 0))
+			refuse_to_keep(def, "It would have a new key, or a new order for DISTINCT ON.");
+	return origins;
+}
+
+Oid
+view_keep_results(const QueryDef *def, const ViewShape *shape, const QueryDef *old_def,
+				  const ViewShape *old)
+{
+	Oid table = view_table_reshape(def, &shape->layout, old_def, &old->layout,
+								   match_columns(def, shape, old));
+
+	if (shape->layout.window->narrow)
+	{
+		Results *results = results_open(def, &shape->layout);
+
+		if (results == NULL)
+			refuse_to_keep(def, "An index on them has been replaced.");
+		shape->layout.window->narrow(results);
+		results_close(results);
+	}
+	return table;
+}

@@ -1,0 +1,12 @@
+/*
+ * kind_distinct.h
+ *		A view of groups that also stores the values which its DISTINCT aggregates have seen.
+ */
+#ifndef DSQOS_VIEW_KIND_DISTINCT_H
+#define DSQOS_VIEW_KIND_DISTINCT_H
+
+#include "view/methods.h"
+
+extern const ViewKind view_of_distinct_groups;
+
+#endif

@@ -1,0 +1,21 @@
+/*
+ * kind_rows.c
+ *		A view that stores every row that its SELECT yields.
+ */
+#include "postgres.h"
+
+#include "view/kind_rows.h"
+#include "view/merge.h"
+#include "view/splitter.h"
+
+static void
+append_row(Merge *merge, const TupleTableSlot *input)
+{
+	merge_make_row(merge, input);
+	if (merge_has_expired(merge))
+		return;
+	results_insert(merge->results, merge->row);
+	merge->written++;
+}
+
+const ViewKind view_of_rows = {.holds = "rows", .split = splitter_restate, .merge_row = append_row};

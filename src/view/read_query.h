@@ -1,0 +1,13 @@
+/*
+ * read_query.h
+ *		Builds the ordinary view through which a continuous view is read.
+ */
+#ifndef DSQOS_VIEW_READ_QUERY_H
+#define DSQOS_VIEW_READ_QUERY_H
+
+#include "view/methods.h"
+
+/* The read side, given the table that it reads. */
+extern Query *view_read_query(const QueryDef *def, const ViewShape *shape, Oid table);
+
+#endif

@@ -1,0 +1,350 @@
+/*
+ * splitter.c
+ *		Turns the core of a view's SELECT into stored columns, and restates it over them.
+ *
+ * The core's target list and HAVING are searched for what must be computed as rows
+ * arrive.  Each find becomes a column of the layout, and a Var of the subquery "kept"
+ * takes its place.  Within one QueryDef.layout, the same SELECT must always give the same
+ * columns in the same order, on any server version: the stored table depends on it.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_aggregate.h"
+#include "catalog/pg_type.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+#include "parser/parse_oper.h"
+#include "rewrite/rewriteManip.h"
+#include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
+
+#include "base/extension.h"
+#include "compat.h"
+#include "rewrite/expression.h"
+#include "view/aggregate.h"
+#include "view/find_split.h"
+#include "view/splitter.h"
+
+#define MAX_STORED_COLUMNS 1000
+
+/* The result is valid until the next column is added. */
+static ViewColumn *
+add_column(Splitter *splitter, ColumnRole role, Node *expression)
+{
+	static const char *const prefixes[] = {"key", "value", "state", "mark", "argument"};
+	ViewShape *shape = splitter->shape;
+	ViewLayout *layout = &shape->layout;
+
+	if (layout->ncolumns == MAX_STORED_COLUMNS)
+		view_refuse("Each is a column of a table.", "Split it into several views.",
+					"keep more than %d keys, values and aggregates", MAX_STORED_COLUMNS);
+	if (layout->ncolumns == splitter->capacity)
+	{
+		splitter->capacity *= 2;
+		layout->columns = repalloc(layout->columns, sizeof(ViewColumn) * splitter->capacity);
+	}
+
+	ViewColumn *column = &layout->columns[layout->ncolumns++];
+
+	*column = (ViewColumn){.role = role,
+						   .type = exprType(expression),
+						   .typmod = exprTypmod(expression),
+						   .collation = exprCollation(expression)};
+
+	/* These are null in the rows of other parts, which a domain might forbid in a restore. */
+	if (role == COLUMN_ARGUMENT || layout->window->slice_per_row)
+		column->type = getBaseTypeAndTypmod(column->type, &column->typmod);
+	snprintf(NameStr(column->name), NAMEDATALEN, "%s_%d", prefixes[role], layout->ncolumns);
+	shape->expressions = lappend(shape->expressions, expression);
+	layout->nkeys += role == COLUMN_KEY;
+	layout->nvalues += role == COLUMN_VALUE;
+	layout->has_marks |= role == COLUMN_MARK;
+	return column;
+}
+
+int
+splitter_find_column(const ViewShape *shape, const Node *expression)
+{
+	for (int i = 0; i < shape->layout.ncolumns; i++)
+	{
+		const Aggref *aggregate = shape->layout.columns[i].aggregate;
+
+		if (equal(aggregate ? (const void *) aggregate : list_nth(shape->expressions, i),
+				  expression))
+			return i;
+	}
+	return -1;
+}
+
+static Node *
+kept_column(const Splitter *splitter, int index, const Node *like)
+{
+	return (Node *) makeVar(1, (AttrNumber) (index + 1), exprType(like), exprTypmod(like),
+							exprCollation(like), splitter->depth);
+}
+
+static Node *
+keep_value(Splitter *splitter, Node *expression)
+{
+	const ViewLayout *layout = &splitter->shape->layout;
+	int index = splitter_find_column(splitter->shape, expression);
+
+	if (index < 0 ||
+		(layout->columns[index].role == COLUMN_VALUE && contain_volatile_functions(expression)))
+	{
+		index = layout->ncolumns;
+		add_column(splitter, COLUMN_VALUE, expression);
+	}
+	return kept_column(splitter, index, expression);
+}
+
+void
+splitter_add_keys(Splitter *splitter, List *clauses)
+{
+	ListCell *cell;
+
+	foreach (cell, clauses)
+	{
+		SortGroupClause *clause = lfirst(cell);
+		Node *key = get_sortgroupclause_expr(clause, splitter->shape->core->targetList);
+
+		if (splitter_find_column(splitter->shape, key) < 0)
+			add_column(splitter, COLUMN_KEY, key)->comparison = *clause;
+	}
+}
+
+static SortGroupClause
+default_comparison(const Node *value)
+{
+	SortGroupClause clause = {.type = T_SortGroupClause};
+
+	get_sort_group_operators(exprType(value), false, true, false, &clause.sortop, &clause.eqop,
+							 NULL, &clause.hashable);
+	return clause;
+}
+
+/* A column that goes ungrouped because its table's primary key is grouped is one more key. */
+static Node *
+keep_key(Splitter *splitter, Node *column)
+{
+	if (splitter_find_column(splitter->shape, column) < 0)
+		add_column(splitter, COLUMN_KEY, column)->comparison = default_comparison(column);
+	return kept_column(splitter, splitter_find_column(splitter->shape, column), column);
+}
+
+/*
+ * An argument is evaluated only for rows that pass the FILTER, as in the aggregate itself.  A
+ * volatile FILTER is left out: the COLUMN_MARK evaluates it, and a second answer could differ.
+ */
+static Node *
+filtered_argument(const Aggref *aggregate, Expr *argument)
+{
+	if (aggregate->aggfilter == NULL || contain_volatile_functions((Node *) aggregate->aggfilter))
+		return (Node *) argument;
+	return (Node *) case_when(
+		aggregate->aggfilter, argument,
+		(Expr *) makeNullConst(exprType((Node *) argument), -1, exprCollation((Node *) argument)));
+}
+
+static void
+add_argument(Splitter *splitter, Aggref *aggregate, Expr *value, SortGroupClause comparison)
+{
+	ViewColumn *column = add_column(splitter, COLUMN_ARGUMENT, filtered_argument(aggregate, value));
+
+	column->aggregate = aggregate;
+	column->comparison = comparison;
+}
+
+/* A DISTINCT aggregate has no state to merge, so its distinct arguments are kept instead. */
+static void
+add_distinct_aggregate(Splitter *splitter, Aggref *aggregate)
+{
+	Node *mark = aggregate->aggfilter ? (Node *) aggregate->aggfilter : makeBoolConst(true, false);
+	ViewColumn *column = add_column(splitter, COLUMN_MARK, mark);
+	ListCell *cell;
+
+	column->aggregate = aggregate;
+	column->type = BOOLOID;
+	foreach (cell, aggregate->args)
+	{
+		TargetEntry *argument = lfirst(cell);
+		List *fields = view_argument_fields(argument->expr);
+		ListCell *field;
+
+		if (fields == NIL)
+			add_argument(
+				splitter, aggregate, argument->expr,
+				*get_sortgroupref_clause(argument->ressortgroupref, aggregate->aggdistinct));
+		foreach (field, fields)
+			add_argument(splitter, aggregate, lfirst(field), default_comparison(lfirst(field)));
+	}
+}
+
+static Node *
+keep_aggregate(Splitter *splitter, Aggref *aggregate)
+{
+	if (splitter_find_column(splitter->shape, (Node *) aggregate) >= 0)
+		;
+	else if (aggregate->aggdistinct != NIL)
+		add_distinct_aggregate(splitter, aggregate);
+	else
+	{
+		ViewColumn *column = add_column(splitter, COLUMN_STATE, (Node *) aggregate);
+
+		column->aggregate = aggregate;
+		column->type = aggregate_stored_type(aggregate);
+		column->collation = InvalidOid;
+		if (type_is_collatable(column->type))
+			column->collation = OidIsValid(aggregate->aggcollid) ? aggregate->aggcollid
+																 : get_typcollation(column->type);
+	}
+	return kept_column(splitter, splitter_find_column(splitter->shape, (Node *) aggregate),
+					   (Node *) aggregate);
+}
+
+/* The server's states for summing and averaging intervals changed type in version 17. */
+static Node *
+keep_portably(Splitter *splitter, Aggref *aggregate)
+{
+	if (aggregate->aggdistinct != NIL ||
+		(aggregate->aggfnoid != F_SUM_INTERVAL && aggregate->aggfnoid != F_AVG_INTERVAL))
+		return keep_aggregate(splitter, aggregate);
+
+	Aggref *sum = copyObject(aggregate);
+	Aggref *count = copyObject(aggregate);
+
+	sum->aggfnoid = extension_function("sum_intervals");
+	count->aggfnoid = F_COUNT_ANY;
+	count->aggtype = INT8OID;
+
+	Node *total = keep_aggregate(splitter, sum);
+
+	if (aggregate->aggfnoid == F_SUM_INTERVAL)
+		return total;
+
+	Expr *divisor =
+		function_call(F_FLOAT8_INT8, FLOAT8OID, list_make1(keep_aggregate(splitter, count)));
+
+	return (Node *) function_call(F_INTERVAL_DIV, INTERVALOID, list_make2(total, divisor));
+}
+
+static bool
+is_row_function(const Splitter *splitter, const Node *node)
+{
+	return IsA(node, FuncExpr) && (((const FuncExpr *) node)->funcid == splitter->weight_function ||
+								   ((const FuncExpr *) node)->funcid == splitter->arrival_function);
+}
+
+/* A copy of an expression from a subquery, as the core itself would write it. */
+static Node *
+at_core_level(const Splitter *splitter, Node *node)
+{
+	Node *copy = copyObject(node);
+
+	IncrementVarSublevelsUp(copy, -splitter->depth, 0);
+	return copy;
+}
+
+/* Restates an expression of the core over the kept columns, adding to them as needed. */
+static Node *
+restate(Node *node, Splitter *splitter)
+{
+	ViewShape *shape = splitter->shape;
+	bool grouped = shape->layout.kind->aggregated;
+
+	if (node == NULL)
+		return NULL;
+	if (IsA(node, Aggref) && (int) ((Aggref *) node)->agglevelsup == splitter->depth)
+	{
+		Aggref *aggregate = (Aggref *) at_core_level(splitter, node);
+
+		shape->aggregates = list_append_unique(shape->aggregates, aggregate);
+		return keep_portably(splitter, aggregate);
+	}
+	if (IsA(node, Var) && (int) ((Var *) node)->varlevelsup == splitter->depth)
+		return (grouped ? keep_key : keep_value)(splitter, at_core_level(splitter, node));
+	if (IsA(node, GroupingFunc) && (int) ((GroupingFunc *) node)->agglevelsup == splitter->depth)
+		return (Node *) int4_constant(0);
+	if (grouped && splitter->depth == 0 && !IsA(node, Const) &&
+		splitter_find_column(shape, node) >= 0)
+		return kept_column(splitter, splitter_find_column(shape, node), node);
+	if (!grouped && is_row_function(splitter, node))
+		return keep_value(splitter, node);
+	if (!IsA(node, Query))
+		return expression_tree_mutator(node, restate, splitter);
+
+	splitter->depth++;
+	node = (Node *) query_tree_mutator((Query *) node, restate, splitter, 0);
+	splitter->depth--;
+	return node;
+}
+
+/* With an ORDER BY, the server expands sets after DISTINCT ON, unless it must compare one. */
+static bool
+expands_sets_last(const Query *core)
+{
+	ListCell *cell;
+
+	foreach (cell, core->targetList)
+	{
+		const TargetEntry *target = lfirst(cell);
+
+		if (target->ressortgroupref != 0 && expression_returns_set((Node *) target->expr))
+			return false;
+	}
+	return core->hasDistinctOn && core->sortClause != NIL;
+}
+
+void
+splitter_restate(Splitter *splitter, Query *read)
+{
+	bool grouped = splitter->shape->layout.kind->aggregated;
+	bool sets_last = expands_sets_last(read);
+	ListCell *cell;
+
+	foreach (cell, read->targetList)
+	{
+		TargetEntry *target = lfirst(cell);
+		Node *expression = (Node *) target->expr;
+
+		if (grouped || contain_windowfuncs(expression) ||
+			(sets_last && expression_returns_set(expression)))
+			target->expr = (Expr *) restate(expression, splitter);
+		else
+			target->expr = (Expr *) keep_value(splitter, expression);
+		target->resorigtbl = InvalidOid;
+		target->resorigcol = 0;
+	}
+	read->havingQual = restate(read->havingQual, splitter);
+}
+
+static RangeTblEntry *
+make_kept_entry(const ViewLayout *layout)
+{
+	List *names = NIL;
+
+	for (int i = 0; i < layout->ncolumns; i++)
+		names = lappend(names, makeString(pstrdup(NameStr(layout->columns[i].name))));
+	return subquery_entry("kept", NULL, names);
+}
+
+Query *
+splitter_split(ViewShape *shape)
+{
+	Splitter splitter = {shape, 8, 0, extension_function("weight"),
+						 extension_function("arrival_time")};
+	Query *read = copyObject(shape->core);
+
+	shape->layout.columns = palloc(sizeof(ViewColumn) * splitter.capacity);
+	shape->layout.kind->split(&splitter, read);
+	query_set_from(read, make_kept_entry(&shape->layout), (Expr *) read->havingQual);
+	compat_clear_permissions(read);
+	read->havingQual = NULL;
+	read->groupClause = NIL;
+	read->groupDistinct = false;
+	read->constraintDeps = NIL;
+	read->hasAggs = false;
+	read->hasTargetSRFs = expression_returns_set((Node *) read->targetList);
+	return read;
+}

@@ -1,0 +1,31 @@
+/*
+ * splitter.h
+ *		Turns the core of a view's SELECT into stored columns, and restates it over them.
+ */
+#ifndef DSQOS_VIEW_SPLITTER_H
+#define DSQOS_VIEW_SPLITTER_H
+
+#include "view/methods.h"
+
+typedef struct Splitter
+{
+	ViewShape *shape;
+	int capacity; /* of the layout's columns */
+	int depth;    /* of the subquery being searched, below the core */
+	Oid weight_function;
+	Oid arrival_function;
+} Splitter;
+
+/* Given shape's core, kind and window, adds its columns and returns the core as it reads them. */
+extern Query *splitter_split(ViewShape *shape);
+
+/* For ViewKind.split.  clauses are the core's SortGroupClauses. */
+extern void splitter_add_keys(Splitter *splitter, List *clauses);
+
+/* Restates read's select list and HAVING, and adds the columns that they need. */
+extern void splitter_restate(Splitter *splitter, Query *read);
+
+/* The index of the key, value or aggregate that equals expression, or -1. */
+extern int splitter_find_column(const ViewShape *shape, const Node *expression);
+
+#endif

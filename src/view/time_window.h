@@ -1,0 +1,12 @@
+/*
+ * time_window.h
+ *		Slides a view over the rows that arrived in the last window_time.
+ */
+#ifndef DSQOS_VIEW_TIME_WINDOW_H
+#define DSQOS_VIEW_TIME_WINDOW_H
+
+#include "view/methods.h"
+
+extern const ViewWindow window_of_time;
+
+#endif

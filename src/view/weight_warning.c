@@ -1,0 +1,114 @@
+/*
+ * weight_warning.c
+ *		Warns of a view's aggregates that ignore dsqos.weight().
+ */
+#include "postgres.h"
+
+#include "nodes/nodeFuncs.h"
+#include "utils/regproc.h"
+
+#include "base/extension.h"
+#include "catalog/query_function.h"
+#include "catalog/stream_catalog.h"
+#include "rewrite/expression.h"
+#include "rewrite/reads.h"
+#include "view/canonical.h"
+#include "view/find_split.h"
+#include "view/shape.h"
+#include "view/weight_warning.h"
+
+static void
+warn_if_unweighted(const QueryDef *def, Query *level, Oid aggregate, List *arguments)
+{
+	Oid weight = extension_function("weight");
+
+	if (!tree_calls_function(view_canonical(level, (Node *) arguments), &weight))
+		ereport(WARNING,
+				errmsg("aggregate %s in view \"%s\" ignores dsqos.weight()",
+					   format_procedure(aggregate), def->name),
+				errdetail("Its stream may shed rows, and it then sees only a sample."),
+				errhint("Estimate a count with sum(dsqos.weight()), and a sum with "
+						"sum(x * dsqos.weight())."));
+}
+
+static bool
+collect_aggregates(Node *node, List **aggregates)
+{
+	if (node == NULL || IsA(node, Query))
+		return false;
+	if (IsA(node, Aggref) || (IsA(node, WindowFunc) && ((WindowFunc *) node)->winagg))
+	{
+		*aggregates = list_append_unique(*aggregates, node);
+		return false;
+	}
+	return expression_tree_walker(node, collect_aggregates, aggregates);
+}
+
+/* Warns of the first aggregates that stored rows meet on reading.  False if they meet none. */
+static bool
+warn_of_read_side(const QueryDef *def, const Level *at)
+{
+	Query *level = at->query;
+	List *aggregates = NIL;
+	bool met = false;
+	ListCell *cell;
+
+	foreach (cell, at->items)
+	{
+		const FromItem *item = lfirst(cell);
+
+		if (item->below != NULL && !item->rte->lateral)
+			met |= warn_of_read_side(def, item->below);
+	}
+	if (met)
+		return true;
+	collect_aggregates((Node *) list_make2(level->targetList, level->havingQual), &aggregates);
+	foreach (cell, aggregates)
+	{
+		const Aggref *plain = lfirst(cell);
+		const WindowFunc *windowed = lfirst(cell);
+
+		if (IsA(lfirst(cell), Aggref))
+			warn_if_unweighted(def, level, plain->aggfnoid, plain->args);
+		else
+			warn_if_unweighted(def, level, windowed->winfnoid, windowed->args);
+	}
+	return aggregates != NIL;
+}
+
+void
+view_warn_unweighted(const QueryDef *def)
+{
+	Query *query = query_function_load(def);
+	ViewShape *shape = view_shape(def, copyObject(query));
+	ListCell *cell;
+
+	foreach (cell, shape->aggregates)
+	{
+		Aggref *aggregate = lfirst(cell);
+
+		warn_if_unweighted(def, shape->core, aggregate->aggfnoid, aggregate->args);
+	}
+	if (shape->aggregates == NIL)
+	{
+		view_find_cores(def, query); /* for its writing out of WITH */
+		warn_of_read_side(def, reads_survey(query, def->sources)->top);
+	}
+}
+
+void
+view_warn_if_shed(const QueryDef *def)
+{
+	ListCell *cell;
+
+	foreach (cell, def->sources)
+	{
+		const StreamDef *stream = stream_catalog_get(lfirst_oid(cell));
+
+		if (stream && stream->qos.max_loss > 0)
+		{
+			view_warn_unweighted(def);
+			return;
+		}
+	}
+}
