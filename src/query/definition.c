@@ -51,10 +51,7 @@
 #include "rewrite/expression.h"
 #include "view/settings.h"
 
-#define MAX_INTERVAL_YEARS 100
-#define MAX_WINDOW_ROWS INT64CONST(1000000000000)
-
-/* The sub-ID keeps it apart from the lock that the server takes on the schema itself. */
+/* The sub-ID keeps this lock apart from the one that the server takes on the schema itself. */
 void
 definition_lock_all(void)
 {
@@ -86,34 +83,6 @@ definition_lock_own(const char *name, QueryPurpose purpose)
 		definition_lock(def);
 		locked = def->sources;
 	}
-}
-
-int64
-definition_interval_us(const char *option, const Interval *value)
-{
-	double days = (double) value->month * DAYS_PER_MONTH + value->day;
-	double length_us = days * USECS_PER_DAY + (double) value->time;
-
-	if (length_us <= 0 || length_us > MAX_INTERVAL_YEARS * DAYS_PER_YEAR * USECS_PER_DAY)
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("%s must be above zero and at most %d years", option, MAX_INTERVAL_YEARS),
-				errhint("Give an interval such as '10 s'."));
-	return (int64) length_us;
-}
-
-void
-definition_set_window(QueryDef *def, const Interval *time, const int64 *rows)
-{
-	if (time != NULL && rows != NULL)
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("a query cannot have both window_time and window_rows"),
-				errhint("Give one of them."));
-	if (rows != NULL && (*rows < 1 || *rows > MAX_WINDOW_ROWS))
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("window_rows must be between 1 and " INT64_FORMAT, MAX_WINDOW_ROWS),
-				errhint("Leave it out for no window."));
-	def->window_us = time != NULL ? definition_interval_us("window_time", time) : 0;
-	def->window_rows = rows != NULL ? *rows : 0;
 }
 
 /* An error's position is in the query's SQL, not in the call that passed it. */

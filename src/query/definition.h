@@ -2,9 +2,9 @@
  * definition.h
  *		Analyses, checks, stores and loads the statement of a query of either kind.
  *
- * To create a query: fill in a zeroed QueryDef's name, sql, settings and owner, then
+ * To create a query: fill in a zeroed QueryDef's name, sql, settings, owner and options, then
  *
- *		definition_set_window()  definition_parse()  definition_check()
+ *		definition_parse()  definition_check()
  *		def->id = query_catalog_next_id()
  *		definition_store()  window_rebuild()  query_catalog_insert()
  *		query_try()
@@ -37,12 +37,6 @@ typedef enum QueryPurpose
 
 /* Looks up a query that the current user must own, and returns it under definition_lock(). */
 extern QueryDef *definition_lock_own(const char *name, QueryPurpose purpose);
-
-/* Checks and sets the window; time and rows may be NULL for none. */
-extern void definition_set_window(QueryDef *def, const Interval *time, const int64 *rows);
-
-/* A positive interval in microseconds, or an error that names the option. */
-extern int64 definition_interval_us(const char *option, const Interval *value);
 
 /* Analyses one SELECT, INSERT, UPDATE, DELETE or MERGE as the current user. */
 extern Query *definition_parse(const char *sql);

@@ -25,17 +25,6 @@
 #include "view/table.h"
 #include "view/write_query.h"
 
-void
-view_set_retention(QueryDef *def, const Interval *retain, const char *column)
-{
-	if (column != NULL && retain == NULL)
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("retain_column needs retain"),
-				errhint("Say how long to keep rows, such as retain => '1 day'."));
-	def->retain_us = retain ? definition_interval_us("retain", retain) : 0;
-	def->retain_column = column ? pstrdup(column) : NULL;
-}
-
 static void
 refuse_on_read_side(Query *read, const char *name)
 {

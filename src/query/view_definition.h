@@ -10,9 +10,6 @@
 
 #include "catalog/query_catalog.h"
 
-/* Checks and sets them; either may be NULL for none. */
-extern void view_set_retention(QueryDef *def, const Interval *retain, const char *column);
-
 /* def has its name, SQL, settings, owner, window and retention.  Sets the rest. */
 extern void view_define(QueryDef *def, const Query *query);
 
