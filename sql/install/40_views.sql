@@ -98,4 +98,4 @@ COMMENT ON FUNCTION dsqos.value_hash IS 'Stands in a view''s index for a value t
 
 CREATE FUNCTION dsqos.numbered_arrival(timestamptz)
 RETURNS timestamptz LANGUAGE c STABLE STRICT AS 'MODULE_PATHNAME', 'dsqos_numbered_arrival';
-COMMENT ON FUNCTION dsqos.numbered_arrival IS 'Serves arrival_time() in a window of rows.';
+COMMENT ON FUNCTION dsqos.numbered_arrival IS 'Unused. Dumps made by 0.1.0 may hold grants on it.';

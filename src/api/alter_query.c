@@ -20,24 +20,6 @@
 #include "query/view_definition.h"
 #include "view/weight_warning.h"
 
-enum
-{
-	ARG_NAME,
-	ARG_SQL,
-	ARG_RESULTS,
-	ARG_OWNER,
-	ARG_WINDOW_TIME,
-	ARG_WINDOW_ROWS,
-	ARG_RETAIN,
-	ARG_RETAIN_COLUMN,
-	ARG_RESET
-};
-
-static const char *const option_names[ARG_RESET] = {[ARG_WINDOW_TIME] = "window_time",
-													[ARG_WINDOW_ROWS] = "window_rows",
-													[ARG_RETAIN] = "retain",
-													[ARG_RETAIN_COLUMN] = "retain_column"};
-
 static bool
 keeps_results(FunctionCallInfo fcinfo)
 {
