@@ -54,13 +54,14 @@ run_part(void *argument)
 	Batch *part = batch_create(whole->stream, whole->desc);
 
 	part->replayed = whole->replayed;
-	part->filtered = whole->filtered;
-	part->last_position = whole->replayed ? (int32) search->count : whole->last_position;
+	if (!whole->replayed)
+		part->uncounted = bms_union(whole->uncounted, attempt->failed);
 	for (int32 i = 0; i < search->count; i++)
 	{
 		TupleTableSlot *row = row_at(search, attempt->settled + i);
 
-		batch_add_row(part, row, whole->replayed ? i + 1 : batch_row_position(row));
+		part->last_position = whole->replayed ? i + 1 : batch_row_position(row);
+		batch_add_row(part, row, part->last_position);
 	}
 	attempt->rows_out += query_run(attempt->def, part);
 }
@@ -91,9 +92,10 @@ set_aside(Search *search, int64 end, const char *sqlstate, const char *message)
 
 	for (; attempt->settled < end; attempt->settled++)
 	{
-		dead_letter_add_row(attempt->batch->stream, attempt->def->id,
-							row_at(search, attempt->settled), sqlstate, message);
-		attempt->failed = bms_add_member(attempt->failed, (int) attempt->settled);
+		TupleTableSlot *row = row_at(search, attempt->settled);
+
+		dead_letter_add_row(attempt->batch->stream, attempt->def->id, row, sqlstate, message);
+		attempt->failed = bms_add_member(attempt->failed, batch_row_position(row));
 	}
 	identity_leave(previous);
 }

@@ -26,7 +26,7 @@ typedef struct QueryAttempt
 
 	int64 settled; /* the leading rows that were processed or became dead letters */
 	int64 rows_out;
-	Bitmapset *failed; /* the dead letters' indexes among the batch's rows */
+	Bitmapset *failed; /* the positions of the dead letters */
 	ErrorData *error;  /* the last one, or NULL */
 	bool broken;       /* the error is the query's, and no row's */
 } QueryAttempt;

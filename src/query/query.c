@@ -122,7 +122,7 @@ query_try(const QueryDef *def)
 
 /* A failed query's rows get their positions when they are retried. */
 void
-query_note_taken(const QueryDef *def, const Batch *batch)
+query_note_taken(const QueryDef *def, const Batch *batch, const Bitmapset *failed)
 {
 	ListCell *cell;
 
@@ -140,7 +140,12 @@ query_note_taken(const QueryDef *def, const Batch *batch)
 								  timeline_record_taken(lfirst(cell), batch->last_position));
 	}
 	else if (OidIsValid(def->view))
-		view_note_taken(def, batch);
+	{
+		Batch seen = *batch;
+
+		seen.uncounted = bms_union(batch->uncounted, failed);
+		view_note_taken(def, &seen);
+	}
 	identity_leave(caller);
 }
 

@@ -20,8 +20,8 @@ extern int64 query_run(const QueryDef *def, Batch *batch);
 /* Plans the stored query and checks its owner's rights, without running it. */
 extern void query_try(const QueryDef *def);
 
-/* Call it after the last run of a batch, even an empty one, to count the rows that it took. */
-extern void query_note_taken(const QueryDef *def, const Batch *batch);
+/* Call it after the last run of a batch, even an empty one, with the positions that failed. */
+extern void query_note_taken(const QueryDef *def, const Batch *batch, const Bitmapset *failed);
 
 /* Whether the query has work that no arrival prompts. */
 extern bool query_needs_upkeep(const QueryDef *def);

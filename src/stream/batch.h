@@ -34,9 +34,9 @@ typedef struct Batch
 	Tuplestorestate *rows; /* in arrival order; rescannable */
 	int64 nrows;
 	Size bytes;
-	int32 last_position; /* of the last row that left the queue, whatever became of it */
-	Bitmapset *filtered; /* the positions of those that an update threshold held back */
-	bool replayed;       /* from retry or backfill, so its arrival times may be old */
+	int32 last_position;  /* of the last row that left the queue, whatever became of it */
+	Bitmapset *uncounted; /* the positions that no weight stands for: filtered or failed rows */
+	bool replayed;        /* from retry or backfill, so its arrival times may be old */
 } Batch;
 
 /* Both allocate in the current memory context. */

@@ -37,7 +37,7 @@ note_filtered(Sieve *sieve)
 	MemoryContext previous = MemoryContextSwitchTo(GetMemoryChunkContext(batch));
 
 	sieve->counts.filtered++;
-	batch->filtered = bms_add_member(batch->filtered, ++batch->last_position);
+	batch->uncounted = bms_add_member(batch->uncounted, ++batch->last_position);
 	MemoryContextSwitchTo(previous);
 }
 

@@ -2,9 +2,9 @@
  * row_window.c
  *		Slides a view over its stream's last window_rows rows.
  *
- * A stored row's slice is the position of the stream row that it came from.  Every row counts,
- * whether it passes the view's WHERE, fails or is shed, so that weighted sums stay unbiased.
- * Only a row that an update threshold filtered does not: no weight stands for it.
+ * A stored row's slice is the position of the stream row that it came from.  A row counts even
+ * if the view's WHERE rejects it, or if it is shed, so that weighted sums stay unbiased.  One
+ * that was filtered or has failed does not: no weight stands for it.
  *
  * The count is the slice of the last PART_POSITION row, so it commits with the results.
  */
@@ -83,7 +83,12 @@ store_count(Results *results, int64 count)
 static int32
 rows_to_count(const Batch *batch)
 {
-	return batch->last_position - bms_num_members(batch->filtered);
+	int32 rows = batch->last_position;
+
+	for (int gap = -1;
+		 (gap = bms_next_member(batch->uncounted, gap)) >= 0 && gap <= batch->last_position;)
+		rows--;
+	return rows;
 }
 
 static void
@@ -105,13 +110,13 @@ narrow(Results *results)
 	remove_positions(results, 0, rows_counted(results) - results->def->window_rows);
 }
 
-/* Closes the gaps of filtered rows, and leaves out the rows that advance() would remove. */
+/* Closes the gaps of uncounted rows, and leaves out the rows that advance() would remove. */
 static Batch *
 rows_that_stay(Batch *batch, int64 window_rows)
 {
 	Batch *staying = batch_create(batch->stream, batch->desc);
 	TupleTableSlot *row = batch_rewind(batch);
-	int gap = bms_next_member(batch->filtered, -1);
+	int gap = bms_next_member(batch->uncounted, -1);
 	int32 gaps = 0;
 
 	staying->replayed = batch->replayed;
@@ -120,7 +125,7 @@ rows_that_stay(Batch *batch, int64 window_rows)
 	{
 		int32 position = batch_row_position(row);
 
-		for (; gap >= 0 && gap < position; gap = bms_next_member(batch->filtered, gap))
+		for (; gap >= 0 && gap < position; gap = bms_next_member(batch->uncounted, gap))
 			gaps++;
 		if (position - gaps > staying->last_position - window_rows)
 			batch_add_row(staying, row, position - gaps);
@@ -133,7 +138,7 @@ static int64
 run(Results *results, Batch *batch, ViewWriter write)
 {
 	int64 window_rows = results->def->window_rows;
-	bool as_it_is = batch->filtered == NULL && batch->last_position <= window_rows;
+	bool as_it_is = batch->uncounted == NULL && batch->last_position <= window_rows;
 	int64 written = write(results, as_it_is ? batch : rows_that_stay(batch, window_rows),
 						  rows_counted(results));
 

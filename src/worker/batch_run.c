@@ -129,14 +129,17 @@ run_query(BatchRun *run, QueryCounters *counters)
 static bool
 run_queries(BatchRun *run)
 {
+	const Batch *batch = run->sieve->batch;
 	ListCell *cell;
 
-	run->counters = palloc0(sizeof(QueryCounters) * list_length(run->live->queries));
+	if (batch->nrows > 0)
+		run->counters = palloc0(sizeof(QueryCounters) * list_length(run->live->queries));
 	foreach (cell, run->live->queries)
 	{
 		run->query = lfirst(cell);
-		if (!run_query(run, &run->counters[foreach_current_index(cell)]))
+		if (batch->nrows > 0 && !run_query(run, &run->counters[foreach_current_index(cell)]))
 			return false;
+		query_note_taken(run->query->def, batch, run->attempt.failed);
 	}
 	run->query = NULL;
 	return true;
@@ -168,7 +171,6 @@ transaction(void *argument)
 	bool stale;
 	Relation stream = open_stream(live, &stale);
 	RunQueue queue = slot_queue(live->stream);
-	ListCell *cell;
 
 	if (stream == NULL)
 	{
@@ -180,12 +182,10 @@ transaction(void *argument)
 	run->sieve = sieve_create(stream, live->def, live->filter, run->decision, live->due_from);
 	run->take = take_rows(stream, &queue, Min(run->decision->rows, backoff_most_rows(live)),
 						  run->sieve, &live->space);
-	if (run->sieve->batch->nrows > 0 && !run_queries(run))
+	if (!run_queries(run))
 		return false;
 	if (run->sieve->batch->nrows > 0 && settings.monitor)
 		sample_batch(run->sieve->batch, live_stream_count(), clock_now());
-	foreach (cell, live->queries)
-		query_note_taken(((LiveQuery *) lfirst(cell))->def, run->sieve->batch);
 	run->feeds = streams_fed();
 	table_close(stream, NoLock);
 	return true;
