@@ -139,6 +139,8 @@ run_queries(BatchRun *run)
 		run->query = lfirst(cell);
 		if (batch->nrows > 0 && !run_query(run, &run->counters[foreach_current_index(cell)]))
 			return false;
+
+		/* At once, because the next query may read this one's view. */
 		query_note_taken(run->query->def, batch, run->attempt.failed);
 	}
 	run->query = NULL;

@@ -147,6 +147,19 @@ sql("INSERT INTO events VALUES (4, $edge); SELECT dsqos.flush()");
 is(sql("$keys last_seen"), '1,3', 'a late row does not bring its group back');
 is(sql(stored_rows('by_time')), 4, 'and leaves no distinct value behind');
 
+sql(<<~'SQL');
+	CREATE TABLE watched (v int);
+	CREATE TABLE seen (n bigint, total bigint);
+	SELECT dsqos.attach_stream('watched');
+	SELECT dsqos.create_view('recent', 'SELECT count(*) AS n, sum(v) AS total FROM watched', window_rows => 3);
+	SELECT dsqos.create_action('watch', 'INSERT INTO seen SELECT n, total FROM watched, recent WHERE v = 10');
+	INSERT INTO watched VALUES (1), (2), (3);
+	SELECT dsqos.flush('watched');
+	INSERT INTO watched VALUES (10);
+	SELECT dsqos.flush('watched');
+	SQL
+is(sql('TABLE seen'), '3|15', 'a window of rows has slid before the next query of the batch reads it');
+
 # Nothing is due for a day now.
 let_periods_pass($node, 4);
 
