@@ -8,7 +8,6 @@
 #include "postgres.h"
 
 #include "access/table.h"
-#include "base/clock.h"
 #include "catalog/pg_type.h"
 #include "executor/executor.h"
 #include "executor/spi.h"
@@ -25,6 +24,7 @@
 #include "utils/timestamp.h"
 
 #include "api/args.h"
+#include "base/clock.h"
 #include "catalog/stream_catalog.h"
 #include "query/definition.h"
 #include "query/query.h"
@@ -166,7 +166,10 @@ prepare_feed(Feed *feed, TupleDesc input)
 	ListCell *cell;
 
 	values = lappend(values, weight_expression(stream, values));
+
+	/* batch_add_values() fills in the arrival time and the position. */
 	values = lappend(values, makeNullConst(TIMESTAMPTZOID, -1, InvalidOid));
+	values = lappend(values, makeNullConst(INT4OID, -1, InvalidOid));
 	foreach (cell, values)
 		targets = lappend(targets, makeTargetEntry(expression_planner(lfirst(cell)),
 												   (AttrNumber) (foreach_current_index(cell) + 1),
