@@ -8,7 +8,6 @@
 #include "postgres.h"
 
 #include "access/xlog.h"
-#include "base/clock.h"
 #include "miscadmin.h"
 #include "pgstat.h"
 #include "tcop/utility.h"
@@ -17,6 +16,7 @@
 
 #include "api/args.h"
 #include "api/idle_snapshot.h"
+#include "base/clock.h"
 #include "base/limits.h"
 #include "base/values.h"
 #include "catalog/access.h"

@@ -8,11 +8,11 @@
 #include "postgres.h"
 
 #include "access/htup_details.h"
-#include "base/clock.h"
 #include "common/hashfn.h"
 #include "executor/executor.h"
 #include "utils/timestamp.h"
 
+#include "base/clock.h"
 #include "base/identity.h"
 #include "base/subtransaction.h"
 #include "query/failing_rows.h"

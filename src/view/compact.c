@@ -9,7 +9,6 @@
 #include "postgres.h"
 
 #include "access/tableam.h"
-#include "base/clock.h"
 #include "optimizer/plancat.h"
 #include "storage/bufmgr.h"
 #include "storage/freespace.h"
@@ -18,6 +17,7 @@
 #include "utils/snapmgr.h"
 #include "utils/timestamp.h"
 
+#include "base/clock.h"
 #include "catalog/query_cache.h"
 #include "view/compact.h"
 

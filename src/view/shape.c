@@ -14,20 +14,20 @@
 #include "parser/parsetree.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
-#include "view/kind_distinct.h"
-#include "view/kind_groups.h"
-#include "view/kind_latest.h"
-#include "view/kind_rows.h"
-#include "view/time_window.h"
 
 #include "catalog/query_function.h"
 #include "compat.h"
 #include "rewrite/reads.h"
 #include "view/aggregate.h"
 #include "view/find_split.h"
+#include "view/kind_distinct.h"
+#include "view/kind_groups.h"
+#include "view/kind_latest.h"
+#include "view/kind_rows.h"
 #include "view/row_window.h"
 #include "view/shape.h"
 #include "view/splitter.h"
+#include "view/time_window.h"
 
 #define SLICES_PER_WINDOW 100
 

@@ -15,10 +15,10 @@
 #include "optimizer/planner.h"
 #include "parser/parse_clause.h"
 #include "parser/parse_oper.h"
-#include "view/write_query.h"
 
 #include "rewrite/expression.h"
 #include "view/aggregate.h"
+#include "view/write_query.h"
 
 SortGroupClause *
 compare_by(TargetEntry *target, const SortGroupClause *model)

@@ -14,10 +14,11 @@
 #include "catalog/pg_database.h"
 #include "miscadmin.h"
 #include "pgstat.h"
-#include "shmem/worker_slot.h"
 #include "storage/ipc.h"
 #include "tcop/tcopprot.h"
 #include "utils/memutils.h"
+
+#include "shmem/worker_slot.h"
 #include "worker/launcher.h"
 
 #define SLOT_POLL_MS 50
