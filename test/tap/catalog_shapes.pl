@@ -35,7 +35,8 @@ $run->(<<~"SQL") for @tables;
 # Columns move to the end, those of scan keys among them.
 $run->(<<~'SQL');
 	CREATE INDEX ON dsqos.dead_letter (lower(message));
-	ALTER TABLE dsqos.query_source DROP stream, ADD stream regclass, ADD PRIMARY KEY (stream, query_id);
+	ALTER TABLE dsqos.query_source DROP stream, ADD stream regclass NOT NULL;
+	ALTER TABLE dsqos.query_source ADD PRIMARY KEY (stream, query_id);
 	ALTER TABLE dsqos.stream RENAME deadline TO old_deadline;
 	ALTER TABLE dsqos.stream ALTER old_deadline DROP NOT NULL, ADD deadline interval NOT NULL;
 	SQL
