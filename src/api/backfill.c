@@ -219,7 +219,7 @@ feed_row(Feed *feed, HeapTuple tuple, TimestampTz arrival)
 static void
 feed_all(Feed *feed, Portal cursor)
 {
-	TimestampTz arrival = clock_now();
+	TimestampTz arrival = clock_wall(clock_now());
 	uint64 fetched;
 
 	do

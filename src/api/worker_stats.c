@@ -8,6 +8,7 @@
 
 #include "api/args.h"
 #include "api/result_rows.h"
+#include "base/clock.h"
 #include "base/limits.h"
 #include "base/settings.h"
 #include "shmem/events.h"
@@ -16,7 +17,7 @@
 static void
 put_sample(ResultRows *rows, int number, int pid, const ControlSample *sample)
 {
-	result_datum(rows, TimestampTzGetDatum(sample->at_us), sample->at_us != 0);
+	result_datum(rows, TimestampTzGetDatum(clock_wall(sample->at_us)), sample->at_us != 0);
 	result_datum(rows, Int32GetDatum(number), true);
 	result_datum(rows, Int32GetDatum(pid), pid != 0);
 	result_text(rows, controller_setting_name(sample->controller));
@@ -91,7 +92,7 @@ dsqos_events(PG_FUNCTION_ARGS)
 		if (OidIsValid(event->stream) && !may_see_stream(event->stream))
 			continue;
 		result_int(rows, event->id);
-		result_datum(rows, TimestampTzGetDatum(event->at), true);
+		result_datum(rows, TimestampTzGetDatum(clock_wall(event->at)), true);
 		result_text(rows, event->kind);
 		result_datum(rows, ObjectIdGetDatum(event->stream), OidIsValid(event->stream));
 		result_text(rows, event->detail);

@@ -154,7 +154,7 @@ reservation_catalog_store(const Pipeline *pipeline, const Request *request)
 	Oid stream = pipeline->stages[0].id;
 
 	reservation_catalog_delete(stream);
-	catalog_insert_fields(&grant_table, &(GrantRow){stream, *request, clock_now()});
+	catalog_insert_fields(&grant_table, &(GrantRow){stream, *request, clock_wall(clock_now())});
 	for (int i = 0; i < pipeline->count; i++)
 		catalog_insert_fields(&stage_table, &(StageRow){stream, i, pipeline->stages[i]});
 	commit_note_add(stream, NOTE_CHANGED | NOTE_START);

@@ -16,6 +16,7 @@
 #include "executor/executor.h"
 #include "utils/timestamp.h"
 
+#include "base/clock.h"
 #include "join/timeline.h"
 #include "join/window_scan.h"
 #include "shmem/slot.h"
@@ -110,7 +111,8 @@ read_queue(Timeline *timeline, int64 rows)
 		 slot && at.position < slot->queue.tail.position && rows_read(timeline) < rows;
 		 run_advance(&at))
 		if (run_at(at)->rows > 0)
-			append(timeline, Min(run_at(at)->rows, rows - rows_read(timeline)), run_at(at)->at);
+			append(timeline, Min(run_at(at)->rows, rows - rows_read(timeline)),
+				   clock_wall(run_at(at)->at));
 	if (slot)
 		slot_release(slot);
 	timeline->read_all = rows_read(timeline) < rows;

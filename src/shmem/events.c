@@ -43,7 +43,7 @@ ring_for_writing(SharedDatabase *database, TimestampTz now)
 		dsa_pointer pointer = dsa_allocate(shared_area(), sizeof(EventRing));
 		EventRing *ring = shared_address(pointer);
 
-		ring->first_id = ring->next_id = now / 1000;
+		ring->first_id = ring->next_id = clock_wall(now) / 1000;
 		ring->announced_id = ring->first_id - 1;
 		database->events = pointer;
 	}
@@ -57,7 +57,7 @@ within_rate(const EventRing *ring, const char *kind, Oid stream, TimestampTz now
 	{
 		const Event *event = &ring->events[id % EVENTS_KEPT];
 
-		if (now - event->at >= USECS_PER_SEC || now < event->at)
+		if (now - event->at >= USECS_PER_SEC)
 			break;
 		if (ring->next_id - id >= EVENTS_PER_S ||
 			(event->stream == stream && strcmp(event->kind, kind) == 0))

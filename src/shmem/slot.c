@@ -183,9 +183,7 @@ fresh_arrival_time(void)
 	static TimestampTz last;
 	TimestampTz now = clock_now();
 
-	while (now == last)
-		now = clock_now();
-	return last = now;
+	return last = Max(now, last + 1);
 }
 
 int
@@ -279,7 +277,7 @@ slot_complete_through(Oid stream)
 		through = Min(through, slot_oldest_arrival(slot));
 		slot_release(slot);
 	}
-	return through;
+	return clock_wall(through);
 }
 
 void

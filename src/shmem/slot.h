@@ -108,7 +108,7 @@ extern List *slot_feeds(Oid stream);
 /* When the oldest waiting row arrived, or DT_NOEND. */
 extern TimestampTz slot_oldest_arrival(const StreamSlot *slot);
 
-/* Every row that has yet to be taken has an arrival time of this or later. */
+/* Every row that has yet to be taken has an arrival time of this or later, by clock_wall(). */
 extern TimestampTz slot_complete_through(Oid stream);
 
 extern void counters_add(StreamCounters *sum, const StreamCounters *more);

@@ -50,7 +50,7 @@ new_letter(Oid stream, int32 query_id, const char *payload, const char *sqlstate
 	return (DeadLetter){.stream = stream,
 						.query_id = query_id,
 						.id = catalog_nextval("dead_letter_id"),
-						.at = clock_now(),
+						.at = clock_wall(clock_now()),
 						.sqlstate = sqlstate,
 						.message = message,
 						.payload = payload};

@@ -10,6 +10,7 @@
 #include "utils/memutils.h"
 #include "utils/rel.h"
 
+#include "base/clock.h"
 #include "stream/sieve.h"
 
 Sieve *
@@ -42,7 +43,7 @@ note_filtered(Sieve *sieve)
 }
 
 static inline void
-sieve_row(Sieve *sieve, HeapTuple tuple, TimestampTz arrival, double weight)
+sieve_row(Sieve *sieve, HeapTuple tuple, TimestampTz arrival, TimestampTz wall, double weight)
 {
 	double given;
 
@@ -58,7 +59,7 @@ sieve_row(Sieve *sieve, HeapTuple tuple, TimestampTz arrival, double weight)
 		if (sieve->weight_column.attno &&
 			number_in_row(sieve->weight_column, tuple, sieve->desc, &given))
 			weight *= given;
-		batch_add_tuple(sieve->batch, tuple, sieve->desc, weight, arrival);
+		batch_add_tuple(sieve->batch, tuple, sieve->desc, weight, wall);
 	}
 }
 
@@ -82,6 +83,7 @@ sieve_rows(Sieve *sieve, HeapTupleData *tuples, int count, TimestampTz arrival)
 {
 	int64 before = sieve->batch->nrows;
 	double weight = 1 / sieve->keep;
+	TimestampTz wall = clock_wall(arrival);
 	MemoryContext previous;
 
 	if (arrival < sieve->expire_before)
@@ -93,7 +95,7 @@ sieve_rows(Sieve *sieve, HeapTupleData *tuples, int count, TimestampTz arrival)
 
 	previous = MemoryContextSwitchTo(sieve->scratch);
 	for (int i = 0; i < count; i++)
-		sieve_row(sieve, &tuples[i], arrival, weight);
+		sieve_row(sieve, &tuples[i], arrival, wall, weight);
 	MemoryContextSwitchTo(previous);
 	MemoryContextReset(sieve->scratch);
 

@@ -210,7 +210,7 @@ view_merge_begin(Results *results)
 	merge->receiver = (DestReceiver){receive, start_up, do_nothing, do_nothing, DestTuplestore};
 	merge->results = results;
 	merge->layout = layout;
-	merge->now = clock_now();
+	merge->now = clock_wall(clock_now());
 	merge->touched = touch_time(results, merge->now);
 	merge->row = results_make_row(results, &TTSOpsVirtual);
 	merge->row_context =

@@ -135,6 +135,20 @@ recover_lost_notes(void)
 		slot_announce(lfirst_oid(cell), NOTE_CHANGED | NOTE_CHANNEL | NOTE_RECOUNT, NULL, 0);
 }
 
+/* What views and windows store goes by the time of day, so their upkeep is planned afresh. */
+static void
+follow_clock_steps(void)
+{
+	static TimestampTz known_epoch;
+	ListCell *cell;
+
+	if (clock_wall(0) == known_epoch)
+		return;
+	known_epoch = clock_wall(0);
+	foreach (cell, live_streams())
+		agenda_due_by(lfirst(cell), TASK_RELOAD, DT_NOBEGIN);
+}
+
 static bool
 nothing(void *argument)
 {
@@ -149,6 +163,7 @@ make_round(void)
 
 	worker_yield_database();
 	recover_lost_notes();
+	follow_clock_steps();
 
 	/* guard_run() ends the worker if the extension has been dropped. */
 	if (++rounds % ROUNDS_PER_EXTENSION_CHECK == 0)
@@ -167,7 +182,7 @@ take_turn(TimestampTz now)
 	TimestampTz next = DT_NOEND;
 	Decision decision;
 
-	if (now >= round_at || round_at - now > ROUND_US)
+	if (now >= round_at)
 	{
 		make_round();
 		round_at = now + ROUND_US;

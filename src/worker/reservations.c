@@ -301,7 +301,7 @@ reservations_turn(TimestampTz now)
 {
 	static TimestampTz reviewed_at;
 
-	if (reserved != NIL && (now - reviewed_at >= RESERVATION_REVIEW_US || now < reviewed_at))
+	if (reserved != NIL && now - reviewed_at >= RESERVATION_REVIEW_US)
 	{
 		double claimed = claimed_share();
 		ListCell *cell;

@@ -177,9 +177,7 @@ status_announce_events(TimestampTz now)
 	Guard guard = guard_for(InvalidOid);
 	int64 ids[2];
 
-	/* A longer wait means that the clock was set back. */
-	if ((now < not_before && not_before - now <= ANNOUNCE_GAP_US) ||
-		!events_unannounced(&ids[0], &ids[1]))
+	if (now < not_before || !events_unannounced(&ids[0], &ids[1]))
 		return false;
 	not_before = now + ANNOUNCE_GAP_US;
 	if (guard_run(&guard, notify_ids, ids))

@@ -134,7 +134,9 @@ do_query_upkeep(TaskStep *step)
 	{
 		first->upkeep_at = step->started + UPKEEP_AFTER_BATCH_US; /* stands if it fails */
 		first->has_upkeep = query_needs_upkeep(first->def);
-		first->upkeep_at = first->has_upkeep ? query_upkeep(first->def, step->started) : DT_NOEND;
+		first->upkeep_at = first->has_upkeep
+							   ? clock_steady(query_upkeep(first->def, clock_wall(step->started)))
+							   : DT_NOEND;
 	}
 	first = first_for_upkeep(step->live);
 	if (first)
