@@ -33,6 +33,18 @@
 #define compat_dshash_copy_keys(parameters) ((void) 0)
 #endif
 
+/* Leaves the leaf page for a key locked for reading, or InvalidBuffer if the btree is empty. */
+#if PG_VERSION_NUM >= 170000
+#define compat_btree_descend(index, key, buffer)                                                   \
+	_bt_freestack(_bt_search(index, NULL, key, buffer, BT_READ))
+#elif PG_VERSION_NUM >= 160000
+#define compat_btree_descend(index, key, buffer)                                                   \
+	_bt_freestack(_bt_search(index, NULL, key, buffer, BT_READ, NULL))
+#else
+#define compat_btree_descend(index, key, buffer)                                                   \
+	_bt_freestack(_bt_search(index, key, buffer, BT_READ, NULL))
+#endif
+
 /* Query trees and plans */
 
 /* Since 16, the rights that a range table entry needs are listed apart from it. */

@@ -28,6 +28,7 @@
 #include "catalog/stream_catalog.h"
 #include "query/definition.h"
 #include "query/query.h"
+#include "shmem/commit_note.h"
 
 #define ROWS_PER_FETCH 64
 #define ROWS_PER_BATCH 100000
@@ -259,5 +260,8 @@ dsqos_backfill(PG_FUNCTION_ARGS)
 	UnpinPortal(cursor);
 	SPI_cursor_close(cursor);
 	SPI_finish();
+
+	/* The worker has to plan the upkeep of what was stored. */
+	commit_note_add(feed.stream, NOTE_CHANGED | NOTE_START);
 	PG_RETURN_INT64(feed.rows);
 }

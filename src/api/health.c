@@ -27,9 +27,12 @@
 #include "base/clock.h"
 #include "base/locks.h"
 #include "base/settings.h"
+#include "shmem/blob.h"
+#include "shmem/query_counters.h"
 #include "shmem/worker_slot.h"
 
 #define FINDINGS_SHOWN 10
+#define LATE_UPKEEP_US (3 * USECS_PER_SEC)
 #define OLD_SNAPSHOT_US (2 * USECS_PER_SEC)
 
 typedef struct Health
@@ -205,6 +208,18 @@ find_old_snapshot(Health *health, const StreamReport *stream)
 					: "");
 }
 
+static void
+find_late_upkeep(Health *health, const QueryDef *query)
+{
+	const UpkeepTrouble *trouble = blob_get(BLOB_QUERY_UPKEEP, (uint32) query->id, NULL);
+	int64 late_us = trouble ? clock_now() - trouble->since : 0;
+
+	if (late_us > LATE_UPKEEP_US)
+		add_finding(health, "query %s has been behind with removing old rows for %d s%s%s",
+					query_display_name(query), (int) (late_us / USECS_PER_SEC),
+					trouble->error[0] ? ": " : "", trouble->error);
+}
+
 static bool
 has_arrival_index(Oid stream)
 {
@@ -268,6 +283,9 @@ static const HealthCheck checks[] = {
 	 .of_stream = find_old_snapshot},
 	{"arrival_index", "Call dsqos.attach_stream(stream, if_not_exists => true) to put it back.",
 	 .of_stream = find_lost_index},
+	{"upkeep",
+	 "It catches up by itself unless an error is given. Then end the lock, or call dsqos.alter_query() on the query.",
+	 .of_query = find_late_upkeep},
 };
 
 /* Fills findings, a list for each check.  Reports are large, so only one exists at a time. */

@@ -24,6 +24,8 @@
 #include "catalog/store.h"
 #include "compat.h"
 
+int64 store_rows_written;
+
 Oid
 store_namespace(void)
 {

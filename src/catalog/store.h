@@ -14,6 +14,9 @@
 
 #include "catalog/query_catalog.h"
 
+/* The rows that this process has written to such tables, each of which upkeep may have to visit. */
+extern int64 store_rows_written;
+
 extern Oid store_namespace(void);
 extern char *store_name(int32 id, const char *suffix);
 

@@ -391,3 +391,9 @@ flow_status(const Flow *flow, int64_t now_us)
 	status.beyond_allowance = flow->missed_at_us > now_us - MISS_SHOWN_US;
 	return status;
 }
+
+int64_t
+engine_longest_us(const Engine *engine, const Flow *flow)
+{
+	return (int64_t) sizing_longest_us(engine, flow);
+}

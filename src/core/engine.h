@@ -47,6 +47,9 @@ extern void engine_overhead(Engine *engine, int64_t spent_us);
 /* How long other work may run now without making a row late; may be TIME_NEVER. */
 extern int64_t engine_slack_us(Engine *engine, int64_t now_us);
 
+/* How long the flow's work may run at a stretch, for the sake of the other flows. */
+extern int64_t engine_longest_us(const Engine *engine, const Flow *flow);
+
 /* Ends the control period if it is over, and then fills *sample and returns true. */
 extern bool engine_tick(Engine *engine, int64_t now_us, ControlSample *sample);
 

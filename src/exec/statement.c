@@ -11,13 +11,13 @@
 #include "utils/queryenvironment.h"
 #include "utils/snapmgr.h"
 
+#include "catalog/store.h"
 #include "compat.h"
 #include "exec/plan_cache.h"
 #include "exec/profile.h"
 #include "exec/statement.h"
 #include "join/timeline.h"
 #include "join/trim.h"
-#include "join/window_scan.h"
 #include "rewrite/substitute.h"
 
 typedef struct Execution
@@ -105,14 +105,10 @@ run_join(Execution *execution, const BatchPlan *plan, Batch *batch, DestReceiver
 	if (def->window_rows > 0)
 		timelines_use(timelines_open(def, batch, &last_position));
 	else
-		last_position = window_last_position(plan->windows);
+		last_position = trim_last_position(def, plan->windows);
 	execution->parameters = parameters_for(last_position);
-	execute_all(execution, plan->insertions, None_Receiver);
-
-	int64 processed = execute_all(execution, plan->terms, dest);
-
-	trim_note_entered(def, plan->windows, batch->nrows);
-	return processed;
+	store_rows_written += execute_all(execution, plan->insertions, None_Receiver);
+	return execute_all(execution, plan->terms, dest);
 }
 
 static int64

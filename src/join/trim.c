@@ -9,82 +9,79 @@
 #include "access/tableam.h"
 #include "access/xact.h"
 #include "commands/vacuum.h"
-#include "executor/executor.h"
 #include "storage/bufmgr.h"
 #include "storage/lmgr.h"
 #include "utils/rel.h"
-#include "utils/snapmgr.h"
-#include "utils/timestamp.h"
 
 #include "catalog/query_cache.h"
-#include "compat.h"
-#include "join/join.h"
+#include "catalog/sweep.h"
 #include "join/timeline.h"
 #include "join/trim.h"
 #include "join/window_scan.h"
 #include "shmem/slot.h"
 
-/* One trim may delete so many rows more than have entered since the last, so it keeps up. */
-#define TRIM_EXTRA_ROWS 20000
 #define TRIM_PERIOD_US (100 * INT64CONST(1000))
 #define TRIM_BLOCKED_PERIOD_US USECS_PER_SEC
 
-/* A vacuum cannot be interrupted for an urgent batch, so larger tables are left to autovacuum. */
-#define VACUUM_MAX_BYTES (INT64CONST(64) * 1024 * 1024)
 #define VACUUM_MIN_DEAD_BYTES (INT64CONST(128) * 1024)
+#define VACUUM_FIRST_US_PER_PAGE 40.0
 
 /* What this process remembers of a window.  Losing it costs only time. */
-typedef struct WindowHints
+typedef struct Trimming
 {
 	Oid table;
-	int64 first_live_position; /* spares the trim a walk over dead index entries */
+	SweepPlace place;
+	int64 passed_position;
 	int64 dead_bytes;
-	int64 entered_rows; /* since the last trim, at most */
-} WindowHints;
+	double vacuum_us_per_page;
+} Trimming;
 
-/* An entry has one for each Window, by its number. */
-static const QueryCache window_hints = {sizeof(WindowHints) * 2 * MAX_JOIN_READS};
+/* A query's entry has one for each Window, by its number. */
+#define TRIMMINGS (2 * MAX_JOIN_READS)
 
-static WindowHints *
-hints_of(const QueryDef *def, const Window *window)
+static void
+release_trimmings(void *entry)
 {
-	WindowHints *hints = (WindowHints *) query_cache_enter(&window_hints, def->id) + window->number;
-
-	Assert(window->number < 2 * MAX_JOIN_READS);
-	if (hints->table != window->table)
-		*hints = (WindowHints){.table = window->table};
-	return hints;
+	for (int i = 0; i < TRIMMINGS; i++)
+		sweep_forget(&((Trimming *) entry)[i].place);
 }
 
-void
-trim_note_entered(const QueryDef *def, List *windows, int64 rows)
+static const QueryCache trimmings = {sizeof(Trimming) * TRIMMINGS, release_trimmings};
+
+static Trimming *
+trimming_of(const QueryDef *def, const Window *window)
 {
+	Trimming *trimming = (Trimming *) query_cache_enter(&trimmings, def->id) + window->number;
+
+	Assert(window->number < TRIMMINGS);
+	if (trimming->table != window->table)
+	{
+		sweep_forget(&trimming->place);
+		*trimming =
+			(Trimming){.table = window->table, .vacuum_us_per_page = VACUUM_FIRST_US_PER_PAGE};
+	}
+	return trimming;
+}
+
+/* A window of time can run empty, and no new row may be put behind the place of its trimming. */
+int64
+trim_last_position(const QueryDef *def, List *windows)
+{
+	int64 last = 0;
 	ListCell *cell;
 
 	foreach (cell, windows)
-		hints_of(def, lfirst(cell))->entered_rows += rows;
+	{
+		int64 indexed = window_last_indexed(lfirst(cell));
+
+		last = Max(last, Max(indexed, trimming_of(def, lfirst(cell))->passed_position));
+	}
+	return last;
 }
 
-static int64
-take_trim_allowance(WindowHints *hints)
-{
-	int64 rows = hints->entered_rows + TRIM_EXTRA_ROWS;
-
-	hints->entered_rows = 0;
-	return rows;
-}
-
+/* A vacuum cannot pause for an urgent batch, so one that would take too long is autovacuum's. */
 static void
-scan_delete(WindowScan *scan, WindowHints *hints)
-{
-	HeapTuple tuple = ExecFetchSlotHeapTuple(scan->slot, false, NULL);
-
-	hints->dead_bytes += tuple->t_len + (HeapTupleHasExternal(tuple) ? BLCKSZ / 4 : 0);
-	simple_heap_delete(scan->table, &scan->slot->tts_tid);
-}
-
-static void
-vacuum_table(Oid table)
+vacuum_table(Oid table, Trimming *trimming, int64 most_us)
 {
 	VacuumParams params = {.options = VACOPT_VACUUM,
 						   .freeze_min_age = -1,
@@ -102,11 +99,16 @@ vacuum_table(Oid table)
 
 	Relation relation = table_open(table, NoLock);
 	Oid toast = relation->rd_rel->reltoastrelid;
+	double pages = RelationGetNumberOfBlocks(relation);
+	TimestampTz started = clock_now();
 
-	if ((int64) RelationGetNumberOfBlocks(relation) * BLCKSZ <= VACUUM_MAX_BYTES)
+	if (pages * trimming->vacuum_us_per_page <= (double) most_us)
 		table_relation_vacuum(relation, &params, NULL);
+	if (pages * BLCKSZ >= VACUUM_MIN_DEAD_BYTES)
+		trimming->vacuum_us_per_page =
+			Max(0.9 * trimming->vacuum_us_per_page, (double) (clock_now() - started) / pages);
 	table_close(relation, NoLock);
-	vacuum_table(toast);
+	vacuum_table(toast, trimming, most_us);
 }
 
 /*
@@ -114,21 +116,19 @@ vacuum_table(Oid table)
  * for a fixed share of the table to die keeps the cost per row constant.
  */
 static void
-vacuum_if_due(const Window *window, WindowHints *hints)
+vacuum_if_due(const Window *window, Trimming *trimming, const Allowance *allowance)
 {
-	if (hints->dead_bytes < VACUUM_MIN_DEAD_BYTES)
+	if (trimming->dead_bytes < VACUUM_MIN_DEAD_BYTES)
 		return;
 
 	Relation table = table_open(window->table, AccessShareLock);
 	int64 table_bytes = (int64) RelationGetNumberOfBlocks(table) * BLCKSZ;
 
 	table_close(table, NoLock);
-	if (hints->dead_bytes < table_bytes / 4)
+	if (trimming->dead_bytes < table_bytes / 4)
 		return;
-	hints->dead_bytes = 0;
-	PushActiveSnapshot(GetTransactionSnapshot());
-	vacuum_table(window->table);
-	PopActiveSnapshot();
+	trimming->dead_bytes = 0;
+	vacuum_table(window->table, trimming, allowance->longest_pause_us);
 }
 
 /* No row that could meet one of window's has arrived before this and is still waiting. */
@@ -148,66 +148,74 @@ partners_complete_through(List *windows, const Window *window, TimestampTz now)
 	return through;
 }
 
-/* Deletes the oldest rows while they are out of reach, and returns when to look again. */
+/*
+ * Deletes the oldest rows that are up to a position and arrived before a time.  Returns when the
+ * first row that stays arrived, DT_NOEND if none does, or DT_NOBEGIN if the allowance ran out.
+ */
 static TimestampTz
-trim_by_time(const QueryDef *def, const Window *window, TimestampTz through, TimestampTz now)
+trim_window(const QueryDef *def, const Window *window, int64 last_position, TimestampTz before,
+			Allowance *allowance)
 {
-	WindowHints *hints = hints_of(def, window);
-	WindowScan scan = window_scan_from(window, hints->first_live_position);
-	int64 most_rows = take_trim_allowance(hints);
-	TimestampTz next = hints->first_live_position > 0 ? now + TRIM_PERIOD_US : DT_NOEND;
+	Trimming *trimming = trimming_of(def, window);
+	Relation table = table_open(window->table, RowExclusiveLock);
+	Relation index = index_open(window->position_index, AccessShareLock);
+	Sweep *sweep = sweep_begin(table, index, 0, NULL, NULL, &trimming->place, allowance);
+	TimestampTz staying = DT_NOBEGIN;
+	bool is_null;
 
-	/* The deletions may yet roll back, so the hint stops short of them. */
-	hints->first_live_position = 0;
-	for (int64 deleted = 0; window_scan_next(&scan, ForwardScanDirection); deleted++)
+	while (sweep_next(sweep))
 	{
-		TimestampTz leaves = window_scan_arrival(&scan) + def->window_us;
+		int64 position = DatumGetInt64(sweep_key(sweep).value);
+		TupleTableSlot *row = sweep_row(sweep);
+		TimestampTz arrival =
+			row ? DatumGetTimestampTz(slot_getattr(row, WINDOW_ARRIVAL_ATTNO, &is_null))
+				: DT_NOBEGIN;
 
-		if (deleted == 0)
-			hints->first_live_position = window_scan_position(&scan);
-		if (leaves >= through)
+		if (position > last_position || arrival >= before)
 		{
-			bool blocked = leaves < now - TRIM_BLOCKED_PERIOD_US;
-
-			next = Max(leaves, now + (blocked ? TRIM_BLOCKED_PERIOD_US : TRIM_PERIOD_US));
+			staying = row ? arrival : DT_NOEND;
 			break;
 		}
-		next = deleted < most_rows ? now + TRIM_PERIOD_US : now;
-		if (deleted == most_rows)
-			break;
-		scan_delete(&scan, hints);
+		trimming->passed_position = Max(trimming->passed_position, position);
+		if (row == NULL)
+			continue;
+
+		HeapTuple tuple = ExecFetchSlotHeapTuple(row, false, NULL);
+
+		trimming->dead_bytes += tuple->t_len + (HeapTupleHasExternal(tuple) ? BLCKSZ / 4 : 0);
+		simple_heap_delete(table, &row->tts_tid);
 	}
-	window_scan_end(&scan);
-	return next;
+	if (sweep_end(sweep))
+		staying = DT_NOEND;
+	index_close(index, NoLock);
+	table_close(table, NoLock);
+	return staying;
 }
 
-/* Deletes the rows up to a position, and returns when to look again. */
+/* Deletes the rows that are out of reach, and returns when to look again. */
 static TimestampTz
-trim_by_position(const QueryDef *def, const Window *window, int64 last, TimestampTz now)
+trim_by_time(const QueryDef *def, const Window *window, List *windows, TimestampTz now,
+			 Allowance *allowance)
 {
-	WindowHints *hints = hints_of(def, window);
-	WindowScan scan = window_scan_from(window, hints->first_live_position);
-	int64 most_rows = take_trim_allowance(hints);
-	int64 deleted = 0;
+	TimestampTz before = partners_complete_through(windows, window, now) - def->window_us;
+	TimestampTz staying = trim_window(def, window, PG_INT64_MAX, before, allowance);
 
-	while (deleted < most_rows && window_scan_next(&scan, ForwardScanDirection))
-	{
-		if (deleted == 0)
-			hints->first_live_position = window_scan_position(&scan);
-		if (window_scan_position(&scan) > last)
-			break;
-		scan_delete(&scan, hints);
-		deleted++;
-	}
-	window_scan_end(&scan);
-	return deleted == most_rows ? now : deleted > 0 ? now + TRIM_PERIOD_US : DT_NOEND;
+	if (TIMESTAMP_NOT_FINITE(staying))
+		return Max(staying, now);
+
+	TimestampTz leaves = staying + def->window_us;
+	bool blocked = leaves < now - TRIM_BLOCKED_PERIOD_US;
+
+	return Max(leaves, now + (blocked ? TRIM_BLOCKED_PERIOD_US : TRIM_PERIOD_US));
 }
 
 /* Trims a stream's timeline and windows to what the other streams' next rows can meet. */
 static TimestampTz
-trim_source(const QueryDef *def, const Window *timeline, List *windows, TimestampTz now)
+trim_source(const QueryDef *def, const Window *timeline, List *windows, TimestampTz now,
+			Allowance *allowance)
 {
 	TimestampTz through = DT_NOEND;
+	bool finished = true;
 	ListCell *cell;
 
 	foreach (cell, def->sources)
@@ -219,20 +227,15 @@ trim_source(const QueryDef *def, const Window *timeline, List *windows, Timestam
 		}
 
 	int64 last = timeline_taken_before(timeline, through) - def->window_rows;
-	TimestampTz next = trim_by_position(def, timeline, last, now);
 
-	foreach (cell, windows)
+	foreach (cell, lappend(list_copy(windows), unconstify(Window *, timeline)))
 		if (((Window *) lfirst(cell))->stream == timeline->stream)
-		{
-			TimestampTz again = trim_by_position(def, lfirst(cell), last, now);
-
-			next = Min(next, again);
-		}
-	return next;
+			finished &= trim_window(def, lfirst(cell), last, DT_NOEND, allowance) != DT_NOBEGIN;
+	return finished ? DT_NOEND : now;
 }
 
 TimestampTz
-trim_upkeep(const QueryDef *def, TimestampTz now)
+trim_upkeep(const QueryDef *def, TimestampTz now, Allowance *allowance)
 {
 	List *windows = window_list(def);
 	List *timelines = window_timelines(def);
@@ -240,21 +243,20 @@ trim_upkeep(const QueryDef *def, TimestampTz now)
 	ListCell *cell;
 
 	foreach (cell, list_concat_copy(windows, timelines))
-		vacuum_if_due(lfirst(cell), hints_of(def, lfirst(cell)));
+		vacuum_if_due(lfirst(cell), trimming_of(def, lfirst(cell)), allowance);
 
 	/* A failed query's rows wait as dead letters, and will need their partners. */
 	if (def->failure_state != NULL)
 		return next;
 	foreach (cell, def->window_us > 0 ? windows : timelines)
 	{
-		Window *window = lfirst(cell);
-		TimestampTz again =
-			def->window_us > 0
-				? trim_by_time(def, window, partners_complete_through(windows, window, now), now)
-				: trim_source(def, window, windows, now);
+		TimestampTz again = (def->window_us > 0 ? trim_by_time : trim_source)(
+			def, lfirst(cell), windows, now, allowance);
 
 		next = Min(next, again);
 	}
 	CommandCounterIncrement();
-	return next;
+
+	/* The next call may vacuum what this one has deleted. */
+	return allowance->spent > 0 ? Min(next, now + TRIM_PERIOD_US) : next;
 }

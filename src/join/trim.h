@@ -7,14 +7,13 @@
 #ifndef DSQOS_JOIN_TRIM_H
 #define DSQOS_JOIN_TRIM_H
 
-#include "datatype/timestamp.h"
-
+#include "base/allowance.h"
 #include "catalog/query_catalog.h"
 
-/* Lets the next trim of these Windows delete so many more rows. */
-extern void trim_note_entered(const QueryDef *def, List *windows, int64 rows);
-
 /* The join's part of query_upkeep(). */
-extern TimestampTz trim_upkeep(const QueryDef *def, TimestampTz now);
+extern TimestampTz trim_upkeep(const QueryDef *def, TimestampTz now, Allowance *allowance);
+
+/* For window_time: the position that the next row follows, given its stream's Windows. */
+extern int64 trim_last_position(const QueryDef *def, List *windows);
 
 #endif

@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "access/relscan.h"
 #include "access/table.h"
 #include "access/tableam.h"
 #include "miscadmin.h"
@@ -11,7 +12,6 @@
 #include "utils/snapmgr.h"
 #include "utils/timestamp.h"
 
-#include "base/clock.h"
 #include "compat.h"
 #include "join/window_scan.h"
 
@@ -25,6 +25,7 @@ begin(Oid table, Oid index, ScanKey key)
 	scan.snapshot = RegisterSnapshot(GetLatestSnapshot());
 	scan.slot = table_slot_create(scan.table, NULL);
 	scan.scan = index_scan_begin(scan.table, scan.index, scan.snapshot, 1);
+	scan.scan->xs_want_itup = true;
 	index_rescan(scan.scan, key, 1, NULL, 0);
 	return scan;
 }
@@ -80,31 +81,15 @@ window_scan_end(WindowScan *scan)
 	table_close(scan->table, NoLock);
 }
 
-static int64
-last_stored_position(List *windows)
-{
-	int64 last = 0;
-	ListCell *cell;
-
-	foreach (cell, windows)
-	{
-		WindowScan scan = window_scan_from(lfirst(cell), last);
-
-		if (window_scan_next(&scan, BackwardScanDirection))
-			last = window_scan_position(&scan);
-		window_scan_end(&scan);
-	}
-	return last;
-}
-
-/*
- * A window of time can run empty.  Its positions then go on from the clock, because starting
- * again at 1 would put the live rows behind all the dead ones in the index.
- */
 int64
-window_last_position(List *windows)
+window_last_indexed(const Window *window)
 {
-	int64 last = last_stored_position(windows);
+	WindowScan scan = window_scan_from(window, 0);
+	int64 last = 0;
+	bool isnull;
 
-	return last == 0 ? clock_now() : last;
+	if (index_getnext_tid(scan.scan, BackwardScanDirection))
+		last = DatumGetInt64(index_getattr(scan.scan->xs_itup, 1, scan.scan->xs_itupdesc, &isnull));
+	window_scan_end(&scan);
+	return last;
 }

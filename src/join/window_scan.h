@@ -32,7 +32,7 @@ extern int64 window_scan_position(WindowScan *scan);
 extern TimestampTz window_scan_arrival(WindowScan *scan);
 extern void window_scan_end(WindowScan *scan);
 
-/* For window_time: the position that the next row follows, given its stream's Windows. */
-extern int64 window_last_position(List *windows);
+/* The greatest position in the index, or 0.  Its row may be dead, so no dead rows are walked. */
+extern int64 window_last_indexed(const Window *window);
 
 #endif

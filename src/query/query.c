@@ -136,8 +136,7 @@ query_note_taken(const QueryDef *def, const Batch *batch, const Bitmapset *faile
 	{
 		foreach (cell, window_timelines(def))
 			if (((Window *) lfirst(cell))->stream == batch->stream)
-				trim_note_entered(def, list_make1(lfirst(cell)),
-								  timeline_record_taken(lfirst(cell), batch->last_position));
+				store_rows_written += timeline_record_taken(lfirst(cell), batch->last_position);
 	}
 	else if (OidIsValid(def->view))
 	{
@@ -156,7 +155,7 @@ query_needs_upkeep(const QueryDef *def)
 }
 
 TimestampTz
-query_upkeep(const QueryDef *def, TimestampTz now)
+query_upkeep(const QueryDef *def, TimestampTz now, Allowance *allowance)
 {
 	MemoryContext scratch =
 		AllocSetContextCreate(CurrentMemoryContext, "dsqos upkeep", ALLOCSET_DEFAULT_SIZES);
@@ -166,9 +165,10 @@ query_upkeep(const QueryDef *def, TimestampTz now)
 	query_require_known_layout(def);
 
 	Identity caller = query_become_owner(def);
-	TimestampTz join_next = window_exists(def) ? trim_upkeep(def, now) : DT_NOEND;
-	TimestampTz view_next =
-		OidIsValid(def->view) && view_needs_upkeep(def) ? view_upkeep(def, now) : DT_NOEND;
+	TimestampTz join_next = window_exists(def) ? trim_upkeep(def, now, allowance) : DT_NOEND;
+	TimestampTz view_next = OidIsValid(def->view) && view_needs_upkeep(def)
+								? view_upkeep(def, now, allowance)
+								: DT_NOEND;
 
 	identity_leave(caller);
 	MemoryContextSwitchTo(caller_context);

@@ -10,6 +10,7 @@
 #ifndef DSQOS_QUERY_QUERY_H
 #define DSQOS_QUERY_QUERY_H
 
+#include "base/allowance.h"
 #include "catalog/query_cache.h"
 #include "catalog/query_catalog.h"
 #include "stream/batch.h"
@@ -27,11 +28,11 @@ extern void query_note_taken(const QueryDef *def, const Batch *batch, const Bitm
 extern bool query_needs_upkeep(const QueryDef *def);
 
 /*
- * Does a bounded piece of it: trims windows, slides, applies retain.  Writes
- * nothing unless something is due.  Returns when to call again, or DT_NOEND for
- * "after the next batch".
+ * Does as much of it as the allowance covers: trims windows, slides, applies retain.  Writes
+ * nothing unless something is due.  Returns when to call again: now if it is not finished,
+ * or DT_NOEND for "after the next batch".  Both times are by clock_wall().
  */
-extern TimestampTz query_upkeep(const QueryDef *def, TimestampTz now);
+extern TimestampTz query_upkeep(const QueryDef *def, TimestampTz now, Allowance *allowance);
 
 /* Drops whatever is left of the query's objects, and its catalog row. */
 extern void query_drop(const QueryDef *def);

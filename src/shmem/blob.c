@@ -118,6 +118,7 @@ blob_forget_query(int32 id)
 {
 	blob_forget(BLOB_QUERY_COUNTERS, (uint32) id);
 	blob_forget(BLOB_QUERY_PROFILE, (uint32) id);
+	blob_forget(BLOB_QUERY_UPKEEP, (uint32) id);
 }
 
 void

@@ -13,6 +13,7 @@ typedef enum BlobKind
 {
 	BLOB_QUERY_COUNTERS, /* by query id */
 	BLOB_QUERY_PROFILE,  /* by query id */
+	BLOB_QUERY_UPKEEP,   /* by query id, while its upkeep is behind or failing */
 	BLOB_STREAM_SAMPLE,  /* by stream */
 	BLOB_STREAM_YIELD,   /* by stream */
 	BLOB_RESERVATION     /* by stream */

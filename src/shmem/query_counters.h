@@ -21,6 +21,13 @@ typedef struct QueryCounters
 	char last_error[CAUSE_BYTES];
 } QueryCounters;
 
+/* BLOB_QUERY_UPKEEP */
+typedef struct UpkeepTrouble
+{
+	TimestampTz since;
+	char error[CAUSE_BYTES]; /* empty if it is only behind */
+} UpkeepTrouble;
+
 extern void query_counters_add(int32 id, const QueryCounters *more);
 extern QueryCounters query_counters_get(int32 id);
 

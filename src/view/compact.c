@@ -111,6 +111,9 @@ empty_page(Results *results, Pass *pass, BlockNumber block, TupleTableSlot *copy
 	while (table_scan_getnextslot_tidrange(scan, ForwardScanDirection, results->found) &&
 		   (has_room = aim_at_front(results->table, pass)))
 	{
+		/* The copy could land behind the place that view_expire() has reached. */
+		if (results_expiry(results, results->found) <= clock_wall(clock_now()))
+			continue;
 		results_insert(results, ExecCopySlot(copy, results->found));
 		results_delete(results, results->found);
 	}
@@ -122,7 +125,8 @@ empty_page(Results *results, Pass *pass, BlockNumber block, TupleTableSlot *copy
 void
 view_compact(Results *results)
 {
-	Pass *stored = results->layout->kind->keyed ? current_pass(results) : NULL;
+	Pass *stored =
+		results->layout->kind->keyed && results->tombstones == 0 ? current_pass(results) : NULL;
 
 	if (stored == NULL)
 		return;

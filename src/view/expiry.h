@@ -5,9 +5,10 @@
 #ifndef DSQOS_VIEW_EXPIRY_H
 #define DSQOS_VIEW_EXPIRY_H
 
+#include "base/allowance.h"
 #include "view/results.h"
 
-/* Removes a bounded number.  Returns when to call again, or DT_NOEND if nothing can expire. */
-extern TimestampTz view_expire(Results *results, TimestampTz now);
+/* Returns when to call again: now if the allowance ran out, DT_NOEND if nothing can expire. */
+extern TimestampTz view_expire(Results *results, TimestampTz now, Allowance *allowance);
 
 #endif

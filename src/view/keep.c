@@ -6,10 +6,12 @@
 
 #include "utils/regproc.h"
 
+#include "catalog/query_function.h"
 #include "view/canonical.h"
 #include "view/keep.h"
 #include "view/results.h"
 #include "view/table.h"
+#include "view/tombstone.h"
 
 static void
 refuse_to_keep(const QueryDef *def, const char *reason)
@@ -87,12 +89,33 @@ match_columns(const QueryDef *def, const ViewShape *shape, const ViewShape *old)
 	return origins;
 }
 
+/* Without retain, the read side will no longer hide what they hide. */
+static void
+clear_tombstones(const QueryDef *def, const ViewLayout *layout)
+{
+	Identity caller = query_become_owner(def);
+	Results *results = results_open(def, layout);
+	Allowance unlimited = {PG_INT64_MAX, DT_NOEND};
+
+	if (results)
+	{
+		tombstones_count(results);
+		tombstones_clear(results, &unlimited);
+		results_close(results);
+	}
+	identity_leave(caller);
+}
+
 Oid
 view_keep_results(const QueryDef *def, const ViewShape *shape, const QueryDef *old_def,
 				  const ViewShape *old)
 {
-	Oid table = view_table_reshape(def, &shape->layout, old_def, &old->layout,
-								   match_columns(def, shape, old));
+	int *origins = match_columns(def, shape, old);
+
+	if (view_has_tombstones(&old->layout) && !view_has_tombstones(&shape->layout))
+		clear_tombstones(old_def, &old->layout);
+
+	Oid table = view_table_reshape(def, &shape->layout, old_def, &old->layout, origins);
 
 	if (shape->layout.window->narrow)
 	{

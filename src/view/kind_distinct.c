@@ -13,6 +13,7 @@
 
 #include "view/kind_distinct.h"
 #include "view/kind_groups.h"
+#include "view/tombstone.h"
 
 #define MAX_PENDING_BYTES ((Size) 16 * 1024 * 1024)
 
@@ -104,9 +105,18 @@ defer_group(Merge *merge, uint64 hash)
 	group->row = row;
 }
 
+static bool
+may_be_hidden(const Results *results, const TupleTableSlot *value)
+{
+	NullableDatum touched = row_get(value, results->touched);
+
+	return touched.isnull || DatumGetTimestampTz(touched.value) <= results->hidden_through;
+}
+
 static void
 write_distinct_value(Merge *merge, const TupleTableSlot *input, int mark)
 {
+	Results *results = merge->results;
 	const ViewLayout *layout = merge->layout;
 
 	if (input->tts_isnull[mark] || !DatumGetBool(input->tts_values[mark]))
@@ -115,8 +125,14 @@ write_distinct_value(Merge *merge, const TupleTableSlot *input, int mark)
 	row_put(merge->row, merge->results->columns[mark], row_get(input, mark));
 	for (int i = mark + 1; i < layout->ncolumns && layout->columns[i].role == COLUMN_ARGUMENT; i++)
 		row_put(merge->row, merge->results->columns[i], row_get(input, i));
-	if (!merge_has_expired(merge) && !results_find(merge->results, merge->row, NULL))
-		results_insert(merge->results, merge->row);
+	if (merge_has_expired(merge))
+		return;
+	if (results->tombstones > 0)
+		merge_touch_row(merge);
+	if (!results_find(results, merge->row, NULL))
+		results_insert(results, merge->row);
+	else if (results->tombstones > 0 && may_be_hidden(results, results->found))
+		results_replace_found(results, merge->row);
 }
 
 static void
@@ -151,5 +167,5 @@ const ViewKind view_of_distinct_groups = {.holds = GROUPS_HOLD,
 										  .adjust_plan = groups_stop_at_partial_states,
 										  .merge_begin = begin_pending,
 										  .merge_end = write_pending,
-										  .delete_dependents = results_delete_distinct,
+										  .remove_dependents = tombstone_remove_values,
 										  .regroups = always};

@@ -21,6 +21,7 @@
 #define RESULTS_TABLE "results"
 #define RESULTS_KEY_INDEX "results_key" /* finds a stored row by its identity */
 #define RESULTS_DUE_INDEX "results_due" /* orders the rows by when they leave */
+#define RESULTS_TOMBSTONE_INDEX "results_tombstones"
 
 #define PART_COLUMN "part"
 #define TOUCHED_COLUMN "touched"
@@ -30,7 +31,8 @@ typedef enum RowPart
 {
 	PART_RESULT,   /* a row or a group */
 	PART_DISTINCT, /* a value that one of a group's DISTINCT aggregates has seen */
-	PART_POSITION  /* only a slice: how many rows a window of rows had counted */
+	PART_POSITION, /* only a slice: how many rows a window of rows had counted */
+	PART_TOMBSTONE /* hides the values of a group that has expired; see tombstone.c */
 } RowPart;
 
 typedef enum ColumnRole
@@ -63,6 +65,7 @@ typedef struct ViewLayout
 	int nkeys;
 	int nvalues;
 	bool has_marks;
+	bool retains; /* the view has retain */
 	int ncolumns;
 	ViewColumn *columns;
 } ViewLayout;

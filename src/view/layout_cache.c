@@ -27,6 +27,7 @@ typedef struct LayoutVersion
 	int32 layout;
 	int64 window_us;
 	int64 window_rows;
+	int64 retain_us;
 	NameData retain_column;
 } LayoutVersion;
 
@@ -64,6 +65,7 @@ read_version(const QueryDef *def, LayoutVersion *version)
 	version->layout = def->layout;
 	version->window_us = def->window_us;
 	version->window_rows = def->window_rows;
+	version->retain_us = def->retain_us;
 	if (def->retain_column)
 		namestrcpy(&version->retain_column, def->retain_column);
 	ReleaseSysCache(function);
@@ -74,7 +76,8 @@ same_version(LayoutVersion *a, LayoutVersion *b)
 {
 	return a->function == b->function && a->function_xmin == b->function_xmin &&
 		   ItemPointerEquals(&a->function_tid, &b->function_tid) && a->layout == b->layout &&
-		   a->window_us == b->window_us && a->window_rows == b->window_rows &&
+		   a->retain_us == b->retain_us && a->window_us == b->window_us &&
+		   a->window_rows == b->window_rows &&
 		   strcmp(NameStr(a->retain_column), NameStr(b->retain_column)) == 0;
 }
 

@@ -42,11 +42,20 @@ merge_start_row(Merge *merge, const TupleTableSlot *input, RowPart part)
 			Int64GetDatum(DatumGetInt64(input->tts_values[layout->ncolumns]) + layout->grain_us));
 }
 
+/* See tombstone.c. */
+void
+merge_touch_row(Merge *merge)
+{
+	if (merge->results->tombstones > 0)
+		merge->touched = Max(merge->touched, merge->results->hidden_through + 1);
+	put_value(merge->row, merge->results->touched, TimestampTzGetDatum(merge->touched));
+}
+
 void
 merge_make_row(Merge *merge, const TupleTableSlot *input)
 {
 	merge_start_row(merge, input, PART_RESULT);
-	put_value(merge->row, merge->results->touched, TimestampTzGetDatum(merge->touched));
+	merge_touch_row(merge);
 	for (int i = 0; i < merge->layout->ncolumns; i++)
 	{
 		int position = merge->results->columns[i];
@@ -112,8 +121,12 @@ merge_absorb(Merge *merge, const TupleTableSlot *earlier)
 			/* The stored key, being identical and perhaps already toasted, is cheaper to keep. */
 			row_put(merge->row, position, row_get(earlier, position));
 	}
-	return changed || (results->due == results->touched &&
-					   DatumGetTimestampTz(earlier->tts_values[results->touched]) < merge->touched);
+
+	if (DatumGetTimestampTz(earlier->tts_values[results->touched]) <
+		DatumGetTimestampTz(merge->row->tts_values[results->touched]))
+		return changed || results->due == results->touched || results->tombstones > 0;
+	row_put(merge->row, results->touched, row_get(earlier, results->touched));
+	return changed;
 }
 
 void
@@ -130,8 +143,8 @@ merge_write_keyed(Merge *merge, uint64 hash)
 	}
 	if (merge_has_expired(merge))
 	{
-		if (results->slice < 0 && merge->layout->kind->delete_dependents)
-			merge->layout->kind->delete_dependents(results, merge->row);
+		if (view_has_tombstones(merge->layout))
+			merge->layout->kind->remove_dependents(results, merge->row);
 		if (found)
 			results_delete(results, results->found);
 		return;

@@ -41,6 +41,7 @@ extern void merge_start_row(Merge *merge, const TupleTableSlot *input, RowPart p
 /* Makes it the PART_RESULT row for input. */
 extern void merge_make_row(Merge *merge, const TupleTableSlot *input);
 
+extern void merge_touch_row(Merge *merge);
 extern bool merge_has_expired(const Merge *merge);
 
 /* Adds an earlier row of the same identity to it.  False if the sum is no different from that. */

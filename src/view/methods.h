@@ -37,8 +37,8 @@ typedef struct ViewKind
 	void (*merge_begin)(struct Merge *merge);
 	void (*merge_end)(struct Merge *merge);
 
-	/* Deletes the rows that are stored for a group besides its own, and counts them. */
-	int64 (*delete_dependents)(struct Results *results, TupleTableSlot *group);
+	/* Deletes or hides the rows that a group has besides its own, and returns the work done. */
+	int64 (*remove_dependents)(struct Results *results, TupleTableSlot *group);
 
 	/* Whether a reader has to add up several stored rows, or none, to get one group. */
 	bool (*regroups)(const ViewLayout *layout);
@@ -68,6 +68,12 @@ typedef struct ViewWindow
 	/* Optional: removes what the window, just narrowed, no longer covers. */
 	void (*narrow)(struct Results *results);
 } ViewWindow;
+
+static inline bool
+view_has_tombstones(const ViewLayout *layout)
+{
+	return layout->retains && layout->kind->remove_dependents != NULL;
+}
 
 static inline bool
 view_slides(const ViewLayout *layout)

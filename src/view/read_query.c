@@ -12,14 +12,19 @@
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
+#include "parser/parse_clause.h"
+#include "parser/parse_collate.h"
 #include "parser/parse_relation.h"
+#include "parser/parser.h"
 #include "utils/lsyscache.h"
 
 #include "base/extension.h"
+#include "base/identity.h"
 #include "compat.h"
 #include "rewrite/expression.h"
 #include "view/aggregate.h"
 #include "view/read_query.h"
+#include "view/tombstone.h"
 
 typedef struct Reader
 {
@@ -134,6 +139,23 @@ add_output(const Reader *reader, Query *kept, int index)
 	}
 }
 
+/* The text names the store, on which the view's owner has no rights. */
+static Expr *
+parse_condition(const Reader *reader, const char *sql)
+{
+	RawStmt *raw = linitial(raw_parser(psprintf("SELECT WHERE %s", sql), RAW_PARSE_DEFAULT));
+	Identity caller = identity_enter_catalog();
+
+	addNSItemToQuery(reader->parse, reader->table, false, true, true);
+
+	Node *condition = transformWhereClause(
+		reader->parse, castNode(SelectStmt, raw->stmt)->whereClause, EXPR_KIND_WHERE, "WHERE");
+
+	identity_leave(caller);
+	assign_expr_collations(reader->parse, condition);
+	return (Expr *) condition;
+}
+
 static Query *
 kept_query(const QueryDef *def, const ViewShape *shape, Relation table)
 {
@@ -157,6 +179,11 @@ kept_query(const QueryDef *def, const ViewShape *shape, Relation table)
 		query_add_condition(kept,
 							layout->window->covers(def, (Expr *) stored(&reader, SLICE_COLUMN),
 												   (Expr *) stored(&reader, PART_COLUMN)));
+	if (view_has_tombstones(layout))
+	{
+		query_add_condition(kept, parse_condition(&reader, tombstone_condition(def, layout)));
+		kept->hasSubLinks = true;
+	}
 	compat_take_permissions(kept, reader.parse);
 	return kept;
 }

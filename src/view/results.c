@@ -94,6 +94,7 @@ locate_indexes(Results *results)
 {
 	char *key_name = store_name(results->def->id, RESULTS_KEY_INDEX);
 	char *due_name = store_name(results->def->id, RESULTS_DUE_INDEX);
+	char *tombstone_name = store_name(results->def->id, RESULTS_TOMBSTONE_INDEX);
 
 	for (int i = 0; i < results->target->ri_NumIndices; i++)
 	{
@@ -109,6 +110,8 @@ locate_indexes(Results *results)
 		if (strcmp(RelationGetRelationName(index), due_name) == 0 &&
 			index->rd_index->indkey.values[0] == results->due + 1)
 			results->due_index = index;
+		if (strcmp(RelationGetRelationName(index), tombstone_name) == 0)
+			results->tombstone_index = index;
 	}
 }
 
@@ -197,8 +200,8 @@ same_column(Results *results, int index, TupleTableSlot *a, TupleTableSlot *b)
 										  a->tts_values[at], b->tts_values[at]));
 }
 
-static bool
-same_keys(Results *results, TupleTableSlot *a, TupleTableSlot *b)
+bool
+results_same_keys(Results *results, TupleTableSlot *a, TupleTableSlot *b)
 {
 	slot_getallattrs(a);
 	slot_getallattrs(b);
@@ -213,7 +216,7 @@ results_same(Results *results, TupleTableSlot *a, TupleTableSlot *b)
 {
 	const ViewLayout *layout = results->layout;
 
-	if (!same_keys(results, a, b) ||
+	if (!results_same_keys(results, a, b) ||
 		DatumGetInt16(a->tts_values[results->part]) != DatumGetInt16(b->tts_values[results->part]))
 		return false;
 	if (results->slice >= 0 && DatumGetInt64(a->tts_values[results->slice]) !=
@@ -303,6 +306,14 @@ begin_key_scan(Results *results)
 	MemoryContextSwitchTo(previous);
 }
 
+void
+results_key_entry(Results *results, TupleTableSlot *row, Datum *values, bool *nulls)
+{
+	ResetPerTupleExprContext(results->executor);
+	GetPerTupleExprContext(results->executor)->ecxt_scantuple = row;
+	FormIndexDatum(results->key_info, row, results->executor, values, nulls);
+}
+
 /* Sets keys to the index's entry for row. */
 static void
 make_scan_keys(Results *results, TupleTableSlot *row, ScanKey keys)
@@ -312,9 +323,7 @@ make_scan_keys(Results *results, TupleTableSlot *row, ScanKey keys)
 
 	if (results->key_scan == NULL)
 		begin_key_scan(results);
-	ResetPerTupleExprContext(results->executor);
-	GetPerTupleExprContext(results->executor)->ecxt_scantuple = row;
-	FormIndexDatum(results->key_info, row, results->executor, values, nulls);
+	results_key_entry(results, row, values, nulls);
 	for (int i = 0; i < IndexRelationGetNumberOfKeyAttributes(results->key_index); i++)
 	{
 		keys[i] = results->key_template[i];
@@ -354,6 +363,7 @@ void
 results_insert(Results *results, TupleTableSlot *row)
 {
 	ResetPerTupleExprContext(results->executor);
+	store_rows_written++;
 	ExecSimpleRelationInsert(results->target, results->executor, row);
 }
 
@@ -373,6 +383,7 @@ results_replace_found(Results *results, TupleTableSlot *row)
 {
 	step_past_writer(results->found);
 	ResetPerTupleExprContext(results->executor);
+	store_rows_written++;
 	ExecSimpleRelationUpdate(results->target, results->executor, NULL, results->found, row);
 }
 
@@ -384,36 +395,21 @@ results_delete(Results *results, TupleTableSlot *stored)
 	simple_table_tuple_delete(results->table, &stored->tts_tid, SnapshotSelf);
 }
 
-int64
-results_delete_distinct(Results *results, TupleTableSlot *row)
+TimestampTz
+results_expiry_of(const Results *results, NullableDatum due)
 {
-	ScanKeyData keys[INDEX_MAX_KEYS];
-	int nkeys = 0;
-	int64 deleted = 0;
+	int overflow;
+	TimestampTz time;
 
-	/* The index has the keys first, and then the part. */
-	make_scan_keys(results, row, keys);
-	while (nkeys < results->key_scan->numberOfKeys - 1 &&
-		   results->key_index->rd_index->indkey.values[nkeys] != results->part + 1)
-		nkeys++;
-	keys[nkeys++].sk_argument = Int16GetDatum(PART_DISTINCT);
-
-	IndexScanDesc scan = index_scan_begin(results->table, results->key_index, SnapshotSelf, nkeys);
-	TupleTableSlot *value = table_slot_create(results->table, NULL);
-
-	index_rescan(scan, keys, nkeys, NULL, 0);
-	while (index_getnext_slot(scan, ForwardScanDirection, value))
-	{
-		CHECK_FOR_INTERRUPTS();
-		if (same_keys(results, row, value))
-		{
-			results_delete(results, value);
-			deleted++;
-		}
-	}
-	ExecDropSingleTupleTableSlot(value);
-	index_endscan(scan);
-	return deleted;
+	if (due.isnull)
+		return DT_NOEND;
+	if (results->due_type == DATEOID)
+		time = date2timestamptz_opt_overflow(DatumGetDateADT(due.value), &overflow);
+	else if (results->due_type == TIMESTAMPOID)
+		time = timestamp2timestamptz_opt_overflow(DatumGetTimestamp(due.value), &overflow);
+	else
+		time = DatumGetTimestampTz(due.value);
+	return pg_add_s64_overflow(time, results->span_us, &time) ? DT_NOEND : time;
 }
 
 TimestampTz
@@ -421,19 +417,6 @@ results_expiry(const Results *results, TupleTableSlot *row)
 {
 	if (results->due < 0 || results->due_type == INT8OID)
 		return DT_NOEND;
-
-	bool is_null;
-	Datum value = slot_getattr(row, results->due + 1, &is_null);
-	int overflow;
-	TimestampTz time;
-
-	if (is_null)
-		return DT_NOEND;
-	if (results->due_type == DATEOID)
-		time = date2timestamptz_opt_overflow(DatumGetDateADT(value), &overflow);
-	else if (results->due_type == TIMESTAMPOID)
-		time = timestamp2timestamptz_opt_overflow(DatumGetTimestamp(value), &overflow);
-	else
-		time = DatumGetTimestampTz(value);
-	return pg_add_s64_overflow(time, results->span_us, &time) ? DT_NOEND : time;
+	slot_getsomeattrs(row, results->due + 1);
+	return results_expiry_of(results, row_get(row, results->due));
 }

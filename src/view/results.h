@@ -11,6 +11,7 @@
 #include "access/genam.h"
 #include "datatype/timestamp.h"
 #include "nodes/execnodes.h"
+#include "utils/timestamp.h"
 
 #include "view/methods.h"
 
@@ -32,7 +33,10 @@ typedef struct Results
 
 	Relation key_index; /* NULL where the view needs none */
 	Relation due_index;
-	TupleTableSlot *found; /* what results_find() last found */
+	Relation tombstone_index;
+	int tombstones;
+	TimestampTz hidden_through; /* the latest of their times, if there are any */
+	TupleTableSlot *found;      /* what results_find() last found */
 
 	/* Private. */
 	EState *executor;
@@ -67,6 +71,10 @@ extern TupleTableSlot *results_make_row(Results *results, const TupleTableSlotOp
 /* Equal for rows of the same identity, unless their keys are spelled differently (1.0, 1.00). */
 extern uint64 results_hash(const Results *results, TupleTableSlot *row);
 extern bool results_same(Results *results, TupleTableSlot *a, TupleTableSlot *b);
+extern bool results_same_keys(Results *results, TupleTableSlot *a, TupleTableSlot *b);
+
+/* What key_index holds for row.  It lasts until the next write or search. */
+extern void results_key_entry(Results *results, TupleTableSlot *row, Datum *values, bool *nulls);
 
 /* Looks for the stored row with row's identity, first at hint if that is not NULL. */
 extern bool results_find(Results *results, TupleTableSlot *row, ItemPointer hint);
@@ -77,10 +85,8 @@ extern void results_replace_found(Results *results, TupleTableSlot *row);
 
 extern void results_delete(Results *results, TupleTableSlot *stored);
 
-/* Deletes the distinct values of row's group, and returns how many there were. */
-extern int64 results_delete_distinct(Results *results, TupleTableSlot *row);
-
 /* When row leaves a view that goes by time, or DT_NOEND. */
 extern TimestampTz results_expiry(const Results *results, TupleTableSlot *row);
+extern TimestampTz results_expiry_of(const Results *results, NullableDatum due);
 
 #endif

@@ -154,6 +154,7 @@ view_shape(const QueryDef *def, Query *query)
 	if (shape->layout.kind->aggregated)
 		spell_out_columns(shape->core);
 	choose_window(def, shape);
+	shape->layout.retains = def->retain_us > 0;
 
 	Query *read = splitter_split(shape);
 

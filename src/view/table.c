@@ -193,6 +193,12 @@ index_statements(const QueryDef *def, const ViewLayout *layout)
 		due = TOUCHED_COLUMN;
 	if (due)
 		statements = lappend(statements, index_statement(def, RESULTS_DUE_INDEX, "btree", due));
+	if (view_has_tombstones(layout))
+		statements =
+			lappend(statements,
+					psprintf("%s WHERE " PART_COLUMN " = %d",
+							 index_statement(def, RESULTS_TOMBSTONE_INDEX, "btree", PART_COLUMN),
+							 PART_TOMBSTONE));
 	foreach (cell, statements)
 		lfirst(cell) = makeString(lfirst(cell));
 	return statements;
@@ -222,8 +228,9 @@ own_indexes(const QueryDef *def, Oid table)
 		const char *suffix =
 			strncmp(name, prefix, strlen(prefix)) == 0 ? name + strlen(prefix) : "";
 
-		if (strcmp(suffix, "due") == 0 || (strncmp(suffix, "key", 3) == 0 &&
-										   suffix[3 + strspn(suffix + 3, "_0123456789")] == '\0'))
+		if (strcmp(suffix, "due") == 0 || strcmp(suffix, "tombstones") == 0 ||
+			(strncmp(suffix, "key", 3) == 0 &&
+			 suffix[3 + strspn(suffix + 3, "_0123456789")] == '\0'))
 			names = lappend(names, name);
 	}
 	table_close(relation, NoLock);

@@ -19,11 +19,9 @@
 #include "view/layout_cache.h"
 #include "view/merge.h"
 #include "view/shape.h"
+#include "view/tombstone.h"
 #include "view/view.h"
 #include "view/write_query.h"
-
-/* How soon to look again for the indexes that a restore has yet to create. */
-#define RESTORE_POLL_US USECS_PER_SEC
 
 static Query *
 build_statement(const QueryDef *def)
@@ -77,6 +75,7 @@ open_results(const QueryDef *def)
 		ereport(ERROR, errcode(ERRCODE_LOCK_NOT_AVAILABLE),
 				errmsg("the stored results of view \"%s\" lack an index", def->name),
 				errhint("Let the restore finish, or call dsqos.alter_query() to rebuild it."));
+	tombstones_count(results);
 	return results;
 }
 
@@ -115,20 +114,13 @@ view_needs_upkeep(const QueryDef *def)
 }
 
 TimestampTz
-view_upkeep(const QueryDef *def, TimestampTz now)
+view_upkeep(const QueryDef *def, TimestampTz now, Allowance *allowance)
 {
-	if (!view_needs_upkeep(def))
-		return DT_NOEND;
-
 	MemoryContext previous = begin_work();
-	Results *results = results_open(def, view_layout_get(def));
-	TimestampTz next = now + RESTORE_POLL_US;
+	Results *results = open_results(def);
+	TimestampTz next = view_expire(results, now, allowance);
 
-	if (results)
-	{
-		next = view_expire(results, now);
-		results_close(results);
-	}
+	results_close(results);
 	end_work(previous);
 	return next;
 }

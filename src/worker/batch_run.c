@@ -18,6 +18,7 @@
 #include "base/locks.h"
 #include "base/settings.h"
 #include "base/subtransaction.h"
+#include "catalog/store.h"
 #include "query/query.h"
 #include "shmem/commit_note.h"
 #include "shmem/events.h"
@@ -30,6 +31,7 @@
 #include "worker/batch_run.h"
 #include "worker/news.h"
 #include "worker/open_stream.h"
+#include "worker/query_upkeep.h"
 #include "worker/status.h"
 #include "worker/tasks.h"
 #include "worker/worker.h"
@@ -104,8 +106,10 @@ run_query(BatchRun *run, QueryCounters *counters)
 	TimestampTz started = clock_now();
 	QueryAttempt *attempt = &run->attempt;
 	int64 rows = run->sieve->batch->nrows;
+	int64 stored_before = store_rows_written;
 
 	attempt_query(run);
+	run->query->stored_per_row = (double) (store_rows_written - stored_before) / (double) rows;
 	if (attempt->settled < rows || attempt->broken)
 	{
 		run->outcome = attempt->broken ? OUTCOME_BROKEN : OUTCOME_TOO_MANY_FAULTS;
@@ -305,6 +309,7 @@ after_commit(BatchRun *run, TimestampTz started, int64 pages)
 		agenda_due_by(live, TASK_RELOAD, DT_NOBEGIN);
 		live_stream_update_readiness(live);
 	}
+	query_upkeep_after_batch(live, report.ended_us);
 	tasks_after_batch(live, pages, backlog, report.ended_us);
 }
 
@@ -334,8 +339,7 @@ batch_run(const Decision *decision)
 	Guard guard = backoff_guard(live);
 	int64 dead_pages = space_dead_pages(&live->space);
 	TimestampTz started = clock_now();
-	BatchRun run = {
-		.live = live, .decision = decision, .give_up_at = started + time_for_search_us(decision)};
+	BatchRun run = {.live = live, .decision = decision};
 	int32 culprit = crash_watch_culprit(&live->crash_watch, live->stream);
 
 	if (culprit != 0)
@@ -344,6 +348,9 @@ batch_run(const Decision *decision)
 		news_look_at(live->stream);
 		return;
 	}
+
+	query_upkeep_pay(live, decision);
+	run.give_up_at = clock_now() + time_for_search_us(decision);
 
 	bool committed = guard_run(&guard, transaction, &run);
 

@@ -34,6 +34,9 @@ typedef struct LiveQuery
 	FailureStreak streak;
 	bool has_upkeep; /* true until known otherwise */
 	TimestampTz upkeep_at;
+	TimestampTz behind_since; /* when a step last left work undone after one that had not; or 0 */
+	int upkeep_failures;
+	double stored_per_row; /* in its last batch */
 } LiveQuery;
 
 /* What follows from batches that were rolled back.  All zeroes is a clean record. */

@@ -1,6 +1,6 @@
 /*
  * tasks.c
- *		A stream's work besides its batches, one step at a time.
+ *		The upkeep of a stream's own table and definition, one step at a time.
  *
  * A step holds the stream's batch lock, and gives up if it cannot have a lock at once.
  */
@@ -15,14 +15,12 @@
 #include "utils/timestamp.h"
 
 #include "base/clock.h"
-#include "query/query.h"
 #include "worker/agenda.h"
 #include "worker/news.h"
 #include "worker/open_stream.h"
 #include "worker/reload.h"
 #include "worker/tasks.h"
 
-#define UPKEEP_AFTER_BATCH_US (250 * MS)
 #define RECLAIM_STEP_PAGES 256
 #define SNAPSHOT_POLL_US (100 * MS)
 
@@ -47,20 +45,8 @@ plan_reclaim(LiveStream *live, int64 backlog_rows, TimestampTz now)
 void
 tasks_after_batch(LiveStream *live, int64 pages, int64 backlog_rows, TimestampTz now)
 {
-	ListCell *cell;
-
 	live->reclaim_pages = 2 * pages;
 	plan_reclaim(live, backlog_rows, now);
-	foreach (cell, live->queries)
-	{
-		LiveQuery *query = lfirst(cell);
-
-		if (!query->has_upkeep)
-			continue;
-		query->upkeep_at =
-			query->upkeep_at == DT_NOEND ? now : Min(query->upkeep_at, now + UPKEEP_AFTER_BATCH_US);
-		agenda_due_by(live, TASK_QUERIES, query->upkeep_at);
-	}
 }
 
 TimestampTz
@@ -110,37 +96,6 @@ do_sweep(TaskStep *step, Relation stream)
 		(queue.head.position == queue.tail.position &&
 		 RelationGetNumberOfBlocks(stream) <= RECOUNT_STEP_PAGES))
 		do_recount(step, stream);
-}
-
-static LiveQuery *
-first_for_upkeep(const LiveStream *live)
-{
-	LiveQuery *first = live->queries ? linitial(live->queries) : NULL;
-	ListCell *cell;
-
-	foreach (cell, live->queries)
-		if (first && ((LiveQuery *) lfirst(cell))->upkeep_at < first->upkeep_at)
-			first = lfirst(cell);
-	return first;
-}
-
-/* Runs query_upkeep() for one query only, so that another's failure cannot roll it back. */
-static void
-do_query_upkeep(TaskStep *step)
-{
-	LiveQuery *first = first_for_upkeep(step->live);
-
-	if (first && first->upkeep_at <= step->started)
-	{
-		first->upkeep_at = step->started + UPKEEP_AFTER_BATCH_US; /* stands if it fails */
-		first->has_upkeep = query_needs_upkeep(first->def);
-		first->upkeep_at = first->has_upkeep
-							   ? clock_steady(query_upkeep(first->def, clock_wall(step->started)))
-							   : DT_NOEND;
-	}
-	first = first_for_upkeep(step->live);
-	if (first)
-		step->again_at = Min(step->again_at, first->upkeep_at);
 }
 
 static void
@@ -225,8 +180,6 @@ task_step(void *argument)
 		return true;
 	if (step->task == TASK_RECOUNT)
 		do_recount(step, stream);
-	else if (step->task == TASK_QUERIES)
-		do_query_upkeep(step);
 	else if (step->task == TASK_RECLAIM)
 		do_reclaim(step, stream);
 	else if (step->task == TASK_SHRINK)

@@ -1,6 +1,6 @@
 /*
  * tasks.h
- *		A stream's work besides its batches, one step at a time.
+ *		The upkeep of a stream's own table and definition, one step at a time.
  */
 #ifndef DSQOS_WORKER_TASKS_H
 #define DSQOS_WORKER_TASKS_H

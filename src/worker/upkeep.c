@@ -15,11 +15,15 @@
 #include "worker/guard.h"
 #include "worker/news.h"
 #include "worker/ownership.h"
+#include "worker/query_upkeep.h"
 #include "worker/tasks.h"
 #include "worker/upkeep.h"
 #include "worker/worker.h"
 
 #define TURN_US (5 * MS)
+
+/* However busy the streams are, a turn may last this share of the time since the last one. */
+#define LEAST_SHARE 0.1
 
 static void
 put_off(const TaskStep *step, const Guard *guard)
@@ -44,7 +48,7 @@ put_off(const TaskStep *step, const Guard *guard)
 }
 
 static void
-run_task(LiveStream *live, TimestampTz now)
+run_task(LiveStream *live, TimestampTz now, TimestampTz until)
 {
 	TaskStep step = {
 		.live = live, .task = agenda_first_task(live), .started = now, .again_at = DT_NOEND};
@@ -52,7 +56,11 @@ run_task(LiveStream *live, TimestampTz now)
 	bool done;
 
 	if (step.task == TASK_QUERIES)
-		guard.timeout_us = Max(live->def->qos.batch_timeout_us, 1000 * MS);
+	{
+		query_upkeep_run(live, until);
+		news_look_at(live->stream);
+		return;
+	}
 	done = guard_run(&guard, task_step, &step) && !step.locked;
 	if (step.gone)
 	{
@@ -81,16 +89,19 @@ run_task(LiveStream *live, TimestampTz now)
 void
 upkeep_run(TimestampTz now)
 {
+	static TimestampTz last_ended;
 	TimestampTz started = now;
 	TimestampTz until;
 
 	if (agenda_next_at() > now)
 		return;
-	until = now + Min(TURN_US, engine_slack_us(this_worker.engine, now));
+	until = now + Min(TURN_US, Max(engine_slack_us(this_worker.engine, now),
+								   (int64) (LEAST_SHARE * (double) (now - last_ended))));
 	do
 	{
-		run_task(agenda_first_stream(), now);
+		run_task(agenda_first_stream(), now, until);
 		now = clock_now();
 	} while (agenda_next_at() <= started && now < until);
+	last_ended = now;
 	engine_overhead(this_worker.engine, now - started);
 }

@@ -1,0 +1,233 @@
+/*
+ * tombstone.c
+ *		Removes an expired group's distinct values in steps, unseen by readers.
+ *
+ * A group with many values is replaced by a tombstone: a row with its keys and its "touched".
+ * Readers leave out every row that has a tombstone's keys and was touched no later, or never.
+ *
+ * The group may get new rows meanwhile.  While there is a tombstone, merge.c therefore marks the
+ * groups and values that it writes as touched after all tombstones.  A group is always touched at
+ * least as late as its values, so its own tombstone hides them all.
+ *
+ * A view that 0.1.0 made has no such condition, and no tombstone_index, until it is altered.  Its
+ * groups go in one step.
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "access/relscan.h"
+#include "catalog/pg_operator.h"
+#include "executor/executor.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+#include "utils/rel.h"
+#include "utils/snapmgr.h"
+#include "utils/syscache.h"
+
+#include "catalog/query_cache.h"
+#include "catalog/store.h"
+#include "catalog/sweep.h"
+#include "compat.h"
+#include "view/tombstone.h"
+
+#define VALUES_REMOVED_AT_ONCE 256
+
+/* How far the values of one tombstone have been deleted. */
+typedef struct Clearing
+{
+	ItemPointerData tombstone;
+	SweepPlace place;
+} Clearing;
+
+static void
+release_clearing(void *entry)
+{
+	sweep_forget(&((Clearing *) entry)->place);
+}
+
+static const QueryCache clearings = {sizeof(Clearing), release_clearing};
+
+static TimestampTz
+touched_at(const Results *results, TupleTableSlot *row)
+{
+	slot_getallattrs(row);
+	return row->tts_isnull[results->touched]
+			   ? DT_NOBEGIN
+			   : DatumGetTimestampTz(row->tts_values[results->touched]);
+}
+
+static IndexScanDesc
+scan_tombstones(const Results *results)
+{
+	IndexScanDesc scan =
+		index_scan_begin(results->table, results->tombstone_index, SnapshotSelf, 0);
+
+	index_rescan(scan, NULL, 0, NULL, 0);
+	return scan;
+}
+
+static void
+note_tombstone(Results *results, TimestampTz through)
+{
+	if (results->tombstones++ == 0 || through > results->hidden_through)
+		results->hidden_through = through;
+}
+
+void
+tombstones_count(Results *results)
+{
+	results->tombstones = 0;
+	if (results->tombstone_index == NULL)
+		return;
+
+	IndexScanDesc scan = scan_tombstones(results);
+
+	while (index_getnext_slot(scan, ForwardScanDirection, results->found))
+		note_tombstone(results, touched_at(results, results->found));
+	index_endscan(scan);
+}
+
+/* A row with the group's keys and time of touching.  The caller drops it. */
+static TupleTableSlot *
+row_of_group(const Results *results, TupleTableSlot *group, RowPart part)
+{
+	TupleTableSlot *row = ExecStoreAllNullTuple(
+		MakeSingleTupleTableSlot(RelationGetDescr(results->table), &TTSOpsVirtual));
+
+	slot_getallattrs(group);
+	for (int i = 0; i < results->layout->ncolumns; i++)
+		if (results->layout->columns[i].role == COLUMN_KEY)
+			row_put(row, results->columns[i], row_get(group, results->columns[i]));
+	row_put(row, results->touched, row_get(group, results->touched));
+	row_put(row, results->part, (NullableDatum){.value = Int16GetDatum(part)});
+	return row;
+}
+
+/* Deletes the values that are no newer than the group.  Returns whether that is finished. */
+static bool
+delete_values(Results *results, TupleTableSlot *group, SweepPlace *place, Allowance *allowance)
+{
+	TupleTableSlot *first = row_of_group(results, group, PART_DISTINCT);
+	const int2vector *indexed = &results->key_index->rd_index->indkey;
+	Datum values[INDEX_MAX_KEYS];
+	bool nulls[INDEX_MAX_KEYS];
+	int nkeys = 1;
+
+	/* The index has the keys first, and then the part. */
+	while (nkeys < indexed->dim1 && indexed->values[nkeys - 1] != results->part + 1)
+		nkeys++;
+	results_key_entry(results, first, values, nulls);
+
+	Sweep *sweep =
+		sweep_begin(results->table, results->key_index, nkeys, values, nulls, place, allowance);
+
+	while (sweep_next(sweep))
+	{
+		TupleTableSlot *value = sweep_row(sweep);
+
+		if (value && results_same_keys(results, first, value) &&
+			touched_at(results, value) <= touched_at(results, first))
+			results_delete(results, value);
+	}
+	ExecDropSingleTupleTableSlot(first);
+	return sweep_end(sweep);
+}
+
+int64
+tombstone_remove_values(Results *results, TupleTableSlot *group)
+{
+	Allowance at_once = {results->tombstone_index ? VALUES_REMOVED_AT_ONCE : PG_INT64_MAX,
+						 DT_NOEND};
+
+	if (!delete_values(results, group, NULL, &at_once))
+	{
+		TupleTableSlot *tombstone = row_of_group(results, group, PART_TOMBSTONE);
+
+		note_tombstone(results, touched_at(results, tombstone));
+		results_insert(results, tombstone);
+		ExecDropSingleTupleTableSlot(tombstone);
+	}
+	return at_once.spent;
+}
+
+/* It stays with the tombstone that it has begun, though a new one may sort before that. */
+static bool
+next_tombstone(Results *results, Clearing *clearing, TupleTableSlot *tombstone)
+{
+	IndexScanDesc scan = scan_tombstones(results);
+	bool begun = false;
+	bool any = false;
+
+	while (!begun && index_getnext_slot(scan, ForwardScanDirection, results->found))
+	{
+		any = true;
+		begun = ItemPointerIsValid(&clearing->tombstone) &&
+				ItemPointerEquals(&clearing->tombstone, &results->found->tts_tid);
+		ExecCopySlot(tombstone, results->found);
+		tombstone->tts_tid = results->found->tts_tid;
+	}
+	index_endscan(scan);
+	if (!begun)
+		sweep_forget(&clearing->place);
+	clearing->tombstone = tombstone->tts_tid;
+	return any;
+}
+
+void
+tombstones_clear(Results *results, Allowance *allowance)
+{
+	Clearing *clearing = query_cache_enter(&clearings, results->def->id);
+	TupleTableSlot *tombstone = results_make_row(results, &TTSOpsBufferHeapTuple);
+
+	while (results->tombstones > 0 && next_tombstone(results, clearing, tombstone) &&
+		   delete_values(results, tombstone, &clearing->place, allowance))
+	{
+		results_delete(results, tombstone);
+		results->tombstones--;
+		ItemPointerSetInvalid(&clearing->tombstone);
+	}
+}
+
+static char *
+equality_name(Oid equality)
+{
+	HeapTuple tuple = SearchSysCache1(OPEROID, ObjectIdGetDatum(equality));
+
+	if (!HeapTupleIsValid(tuple))
+		elog(ERROR, "cache lookup failed for operator %u", equality);
+
+	Form_pg_operator form = (Form_pg_operator) GETSTRUCT(tuple);
+	char *name =
+		psprintf("OPERATOR(%s.%s)", quote_identifier(get_namespace_name(form->oprnamespace)),
+				 NameStr(form->oprname));
+
+	ReleaseSysCache(tuple);
+	return name;
+}
+
+char *
+tombstone_condition(const QueryDef *def, const ViewLayout *layout)
+{
+	StringInfo sql = makeStringInfo();
+
+	appendStringInfo(sql,
+					 "NOT EXISTS (SELECT FROM " STORE_SCHEMA
+					 ".%s tombstone WHERE tombstone." PART_COLUMN " = %d "
+					 "AND (results." TOUCHED_COLUMN " <= tombstone." TOUCHED_COLUMN
+					 ") IS NOT FALSE",
+					 store_name(def->id, RESULTS_TABLE), PART_TOMBSTONE);
+	for (int i = 0; i < layout->ncolumns; i++)
+	{
+		const ViewColumn *column = &layout->columns[i];
+		const char *name = NameStr(column->name);
+
+		/* After a restore, IS NOT DISTINCT FROM would not find an extension's equality. */
+		if (column->role == COLUMN_KEY)
+			appendStringInfo(
+				sql,
+				" AND coalesce(tombstone.%s %s results.%s, pg_catalog.num_nulls(tombstone.%s, results.%s) = 2)",
+				name, equality_name(column->comparison.eqop), name, name, name);
+	}
+	appendStringInfoChar(sql, ')');
+	return sql->data;
+}

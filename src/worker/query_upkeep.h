@@ -1,0 +1,18 @@
+/*
+ * query_upkeep.h
+ *		Schedules the upkeep of a stream's queries, and charges it to the stream's rows.
+ */
+#ifndef DSQOS_WORKER_QUERY_UPKEEP_H
+#define DSQOS_WORKER_QUERY_UPKEEP_H
+
+#include "worker/live_stream.h"
+
+/* TASK_QUERIES: takes steps that are due until that time, and puts the task back on the agenda. */
+extern void query_upkeep_run(LiveStream *live, TimestampTz until);
+
+/* Call it before the batch, inside the time that is reported to the engine. */
+extern void query_upkeep_pay(LiveStream *live, const Decision *decision);
+
+extern void query_upkeep_after_batch(LiveStream *live, TimestampTz now);
+
+#endif
