@@ -114,10 +114,20 @@ enter_page(Sweep *sweep, Buffer buffer)
 }
 
 static BTScanInsert
-range_key(Relation index, int nkeys, Datum *values, bool *nulls)
+range_key(Relation index, int nkeys, const Datum *values, const bool *nulls)
 {
-	BTScanInsert key = _bt_mkscankey(
-		index, nkeys > 0 ? index_form_tuple(RelationGetDescr(index), values, nulls) : NULL);
+	Datum entry_values[INDEX_MAX_KEYS] = {0};
+	bool entry_nulls[INDEX_MAX_KEYS];
+
+	for (int i = 0; i < INDEX_MAX_KEYS; i++)
+	{
+		entry_nulls[i] = i >= nkeys || nulls[i];
+		if (!entry_nulls[i])
+			entry_values[i] = values[i];
+	}
+
+	BTScanInsert key =
+		_bt_mkscankey(index, index_form_tuple(RelationGetDescr(index), entry_values, entry_nulls));
 
 	key->keysz = nkeys;
 	key->scantid = NULL;
@@ -136,7 +146,7 @@ resume_point(SweepPlace *place, Relation table, Relation index)
 }
 
 Sweep *
-sweep_begin(Relation table, Relation index, int nkeys, Datum *values, bool *nulls,
+sweep_begin(Relation table, Relation index, int nkeys, const Datum *values, const bool *nulls,
 			SweepPlace *place, Allowance *allowance)
 {
 	IndexTuple passed = place ? resume_point(place, table, index) : NULL;

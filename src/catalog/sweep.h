@@ -29,10 +29,9 @@ typedef struct SweepPlace
 
 typedef struct Sweep Sweep;
 
-/* Covers the entries whose first nkeys columns have these values; with none, the whole index.  The
- * arrays have an element for each of its columns.  place may be NULL. */
-extern Sweep *sweep_begin(Relation table, Relation index, int nkeys, Datum *values, bool *nulls,
-						  SweepPlace *place, Allowance *allowance);
+/* Covers the entries whose first nkeys columns have these values.  place may be NULL. */
+extern Sweep *sweep_begin(Relation table, Relation index, int nkeys, const Datum *values,
+						  const bool *nulls, SweepPlace *place, Allowance *allowance);
 
 /*
  * Passes the current entry for good, and goes to the next.  False if there is none, or if the
