@@ -22,6 +22,7 @@
 #include "utils/syscache.h"
 #include "utils/varlena.h"
 
+#include "api/health_check.h"
 #include "api/result_rows.h"
 #include "api/stream_stats.h"
 #include "base/clock.h"
@@ -35,14 +36,6 @@
 #define LATE_UPKEEP_US (3 * USECS_PER_SEC)
 #define OLD_SNAPSHOT_US (2 * USECS_PER_SEC)
 
-typedef struct Health
-{
-	List *streams;  /* of StreamDef */
-	List *queries;  /* of QueryDef */
-	List **found;   /* the findings of the check that is running */
-	int oldest_pid; /* from oldest_session(), or -1 until it is needed */
-} Health;
-
 /* A check has any of the three functions. */
 typedef struct HealthCheck
 {
@@ -52,15 +45,6 @@ typedef struct HealthCheck
 	void (*of_stream)(Health *health, const StreamReport *stream);
 	void (*of_query)(Health *health, const QueryDef *query);
 } HealthCheck;
-
-#define add_finding(health, ...)                                                                   \
-	(*(health)->found = lappend(*(health)->found, psprintf(__VA_ARGS__)))
-
-static char *
-name_of(const StreamReport *stream)
-{
-	return DatumGetCString(DirectFunctionCall1(regclassout, ObjectIdGetDatum(stream->def->stream)));
-}
 
 static WorkerStatus
 status_of(int number)
