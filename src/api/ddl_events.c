@@ -28,6 +28,7 @@
 #include "join/window_tables.h"
 #include "query/query.h"
 #include "shmem/commit_note.h"
+#include "stream/dead_letter.h"
 #include "catalog/options.h"
 
 typedef struct Dropped
@@ -132,23 +133,6 @@ dsqos_on_drop(PG_FUNCTION_ARGS)
 	PG_RETURN_VOID();
 }
 
-static void
-rename_in_dead_letters(Oid stream, const char *old_name, const char *new_name)
-{
-	Oid types[] = {REGCLASSOID, TEXTOID, TEXTOID};
-	Datum values[] = {ObjectIdGetDatum(stream), CStringGetTextDatum(old_name),
-					  CStringGetTextDatum(new_name)};
-	Identity previous = identity_enter_catalog();
-
-	SPI_connect();
-	SPI_execute_with_args("UPDATE dsqos.dead_letter SET payload = "
-						  "(payload::jsonb - $2) || jsonb_build_object($3, payload::jsonb -> $2) "
-						  "WHERE stream = $1 AND query_id > 0",
-						  lengthof(types), types, values, NULL, false, 0);
-	SPI_finish();
-	identity_leave(previous);
-}
-
 /* The rows of the streams among a table and its partitions, which ALTER TABLE has locked. */
 static List *
 streams_under(const RangeVar *name)
@@ -179,7 +163,7 @@ follow_rename(const RenameStmt *rename)
 
 			options_rename_column(row, rename->subname, rename->newname);
 			stream_catalog_store(row);
-			rename_in_dead_letters(stream_row_relation(row), rename->subname, rename->newname);
+			dead_letter_rename_column(stream_row_relation(row), rename->subname, rename->newname);
 		}
 	else if (rename->renameType == OBJECT_SCHEMA)
 		foreach (cell, actions_in_schema(rename->subname))

@@ -12,6 +12,7 @@
 #include "access/xact.h"
 #include "catalog/pg_type.h"
 #include "common/jsonapi.h"
+#include "executor/spi.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
 #include "utils/json.h"
@@ -20,6 +21,7 @@
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
 
+#include "base/identity.h"
 #include "base/settings.h"
 #include "base/subtransaction.h"
 #include "base/values.h"
@@ -256,4 +258,24 @@ dead_letter_take(Batch *batch, int32 query_id, int64 *next_id, int64 id_bound)
 	catalog_end(&scan);
 	CommandCounterIncrement();
 	return any;
+}
+
+/* As json, since jsonb would spell out each number and holds at most 256 MB. */
+void
+dead_letter_rename_column(Oid stream, const char *old_name, const char *new_name)
+{
+	Oid types[] = {REGCLASSOID, TEXTOID, TEXTOID};
+	Datum values[] = {ObjectIdGetDatum(stream), CStringGetTextDatum(old_name),
+					  CStringGetTextDatum(new_name)};
+	Identity previous = identity_enter_catalog();
+
+	SPI_connect();
+	SPI_execute_with_args(
+		"UPDATE dsqos.dead_letter SET payload = ("
+		"SELECT concat('{', string_agg(concat(to_json(CASE key WHEN $2 THEN $3 ELSE key END), "
+		"': ', value), ', '), '}') FROM json_each(payload::json) WHERE key <> $3) "
+		"WHERE stream = $1 AND query_id > 0",
+		lengthof(types), types, values, NULL, false, 0);
+	SPI_finish();
+	identity_leave(previous);
 }
