@@ -14,8 +14,7 @@
 /* A message may quote a whole value. */
 #define MAX_ERROR_BYTES 2000
 
-/* Whether the same work may well succeed later: a deadlock, a time-out, a full disk. */
-static bool
+bool
 error_is_transient(const ErrorData *error)
 {
 	switch (ERRCODE_TO_CATEGORY(error->sqlerrcode))

@@ -12,6 +12,9 @@
  */
 extern ErrorData *subtransaction_try(void (*work)(void *), void *argument);
 
+/* Whether the same work may well succeed later: a deadlock, a time-out, a full disk. */
+extern bool error_is_transient(const ErrorData *error);
+
 extern char *error_sqlstate(const ErrorData *error);
 extern char *error_text(const ErrorData *error); /* the message and its detail */
 

@@ -397,3 +397,11 @@ engine_longest_us(const Engine *engine, const Flow *flow)
 {
 	return (int64_t) sizing_longest_us(engine, flow);
 }
+
+int64_t
+engine_others_can_wait_us(const Engine *engine, const Flow *flow)
+{
+	const QueueEntry *other = flow_queue_first_but(&engine->patience, flow);
+
+	return other != NULL ? 2 * other->key : TIME_NEVER;
+}

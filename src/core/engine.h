@@ -50,6 +50,9 @@ extern int64_t engine_slack_us(Engine *engine, int64_t now_us);
 /* How long the flow's work may run at a stretch, for the sake of the other flows. */
 extern int64_t engine_longest_us(const Engine *engine, const Flow *flow);
 
+/* Half of the tightest deadline among the other flows; TIME_NEVER if there are none. */
+extern int64_t engine_others_can_wait_us(const Engine *engine, const Flow *flow);
+
 /* Ends the control period if it is over, and then fills *sample and returns true. */
 extern bool engine_tick(Engine *engine, int64_t now_us, ControlSample *sample);
 

@@ -4,6 +4,9 @@
  *
  * Its rows stay where they are, and it is tried again after a wait that doubles.  The
  * wait is what keeps a stuck stream from using up the time of the others.
+ *
+ * Where a row may be the cause, batches also shrink until that row is alone.  It is then
+ * blamed, and the next batch makes it a dead letter without trying it.
  */
 #include "postgres.h"
 
@@ -29,6 +32,8 @@
 
 /* A row that runs out of time or memory so often, all alone, is itself at fault. */
 #define LONE_ROW_TIMEOUTS 5
+
+#define NARROWING 16
 
 /* Dead letters cost far more than the engine's model expects of a row. */
 #define SET_ASIDE_ROWS 2000
@@ -75,6 +80,8 @@ backoff_most_rows(const LiveStream *live)
 	foreach (cell, live->queries)
 		if (((LiveQuery *) lfirst(cell))->def->failure)
 			most = Min(most, Min(room, SET_ASIDE_ROWS));
+	if (live->backoff.blame.rows > 0)
+		most = Min(most, live->backoff.blame.rows);
 	return Max(most, 1);
 }
 
@@ -114,17 +121,116 @@ count_error(const LiveQuery *query, const ErrorData *error)
 	query_counters_add(query->def->id, &counters);
 }
 
+static void
+blame_rows(LiveStream *live, int64 rows, int sqlerrcode, const char *message)
+{
+	Blame *blame = &live->backoff.blame;
+
+	blame->rows = Max(blame->rows, rows);
+	blame->sqlerrcode = sqlerrcode;
+	copy_clipped(blame->message, sizeof(blame->message), message);
+}
+
+static void
+set_blamed(List *queries, bool blamed)
+{
+	ListCell *cell;
+
+	foreach (cell, queries)
+		((LiveQuery *) lfirst(cell))->blamed = blamed;
+}
+
 /* Shrinks most_rows, to tell a batch that is too large from one row that is too costly. */
 static void
-narrow_down(LiveStream *live, const LiveQuery *query, int64 rows)
+narrow_down_cost(LiveStream *live, LiveQuery *query, int64 rows)
 {
-	live->backoff.most_rows = Max(1, rows / 16);
-	if (rows == 1 && query && ++live->backoff.lone_row_timeouts >= LONE_ROW_TIMEOUTS)
-		live->backoff.stuck_query = query->def->id;
+	live->backoff.most_rows = Max(1, rows / NARROWING);
+	if (rows != 1 || ++live->backoff.lone_row_timeouts < LONE_ROW_TIMEOUTS)
+		return;
+	set_blamed(query ? list_make1(query) : live->queries, true);
+	blame_rows(live, 1, ERRCODE_QUERY_CANCELED,
+			   "the row ran out of batch_timeout, memory or temp_file_limit again and again");
+}
+
+/* The queries that may have left work for the commit.  A function or trigger can hide some. */
+static List *
+commit_suspects(const LiveStream *live)
+{
+	List *remote = NIL;
+	List *actions = NIL;
+	ListCell *cell;
+
+	foreach (cell, live->queries)
+	{
+		LiveQuery *query = lfirst(cell);
+
+		if (query->writes_remotely)
+			remote = lappend(remote, query);
+		if (!OidIsValid(query->def->view))
+			actions = lappend(actions, query);
+	}
+	if (remote != NIL)
+		return remote;
+	return actions != NIL ? actions : live->queries;
+}
+
+/*
+ * An error at commit names no query.  So each suspect is blamed in turn, then all of them, then
+ * every query.  A wrong guess fails again, and its dead letter is rolled back.
+ */
+static void
+blame_for_commit(LiveStream *live)
+{
+	List *suspects = commit_suspects(live);
+	int guess = live->backoff.lone_row_commit_errors++;
+
+	set_blamed(suspects, guess >= list_length(suspects));
+	if (guess < list_length(suspects))
+		((LiveQuery *) list_nth(suspects, guess))->blamed = true;
+	else if (guess > list_length(suspects))
+		set_blamed(live->queries, true);
+}
+
+/* The error came from taking, sieving or committing, where no subtransaction can find the row. */
+static void
+narrow_down_error(LiveStream *live, const Guard *guard, int64 rows)
+{
+	live->backoff.most_rows = Max(1, rows / NARROWING);
+	if (rows != 1)
+		return;
+	if (guard->in_commit)
+		blame_for_commit(live);
+	else
+	{
+		set_blamed(live->queries, true);
+		live->backoff.blame.unsieved = true;
+	}
+	blame_rows(live, 1, guard->error->sqlerrcode, error_text(guard->error));
+}
+
+/* A foreign server usually finishes a commit that nobody waits for, so another try would repeat it.
+ */
+static void
+blame_for_unknown_commit(LiveStream *live, int64 rows)
+{
+	set_blamed(live->backoff.blame.rows > 0 ? live->queries : commit_suspects(live), true);
+	blame_rows(live, rows, ERRCODE_TRANSACTION_RESOLUTION_UNKNOWN,
+			   "the commit outlasted batch_timeout, and a foreign server may have the row's "
+			   "effects: look there before you retry it");
 }
 
 void
-backoff_error(LiveStream *live, const Guard *guard, const LiveQuery *query, int64 rows)
+backoff_too_large(LiveStream *live, int64 rows)
+{
+	live->backoff.most_rows = Max(1, rows / NARROWING);
+
+	/* The streams that it kept waiting go first. */
+	live->backoff.retry_at = clock_now() + FIRST_WAIT_US;
+	live_stream_update_readiness(live);
+}
+
+void
+backoff_error(LiveStream *live, const Guard *guard, LiveQuery *query, int64 rows)
 {
 	const ErrorData *error = guard->error;
 	char *who = query ? psprintf("query \"%s\"", query->def->name) : "a batch";
@@ -146,8 +252,12 @@ backoff_error(LiveStream *live, const Guard *guard, const LiveQuery *query, int6
 		return;
 	}
 
-	if (guard->timed_out || limit || error->sqlerrcode == ERRCODE_OUT_OF_MEMORY)
-		narrow_down(live, query, rows);
+	if (guard->timed_out && guard->in_commit)
+		blame_for_unknown_commit(live, rows);
+	else if (guard->timed_out || limit || error->sqlerrcode == ERRCODE_OUT_OF_MEMORY)
+		narrow_down_cost(live, query, rows);
+	else if (query == NULL && rows > 0 && !error_is_transient(error))
+		narrow_down_error(live, guard, rows);
 	if (guard->timed_out)
 		back_off(live, doubled_wait_us(live, guard->timeout_us, 8 * guard->timeout_us),
 				 psprintf("%s was %s", who, error->message));
@@ -245,11 +355,19 @@ backoff_stubborn(LiveStream *live)
 }
 
 void
-backoff_clear(LiveStream *live, bool faultless)
+backoff_clear(LiveStream *live, int64 rows, bool faultless)
 {
 	int64 most = live->backoff.most_rows;
+	Blame blame = live->backoff.blame;
 
 	if (most > 0)
 		most = faultless ? most * 2 : most + 1 + most / 8;
 	live->backoff = (Backoff){.most_rows = most < UNBOUNDED_FROM_ROWS ? most : 0};
+	if (blame.rows > rows)
+	{
+		blame.rows -= rows;
+		live->backoff.blame = blame;
+	}
+	else if (blame.rows > 0)
+		set_blamed(live->queries, false);
 }

@@ -15,8 +15,14 @@ extern int64 backoff_most_rows(const LiveStream *live);
 /* Its table, or one of its rows, is held by another transaction. */
 extern void backoff_locked(LiveStream *live, const char *cause);
 
-/* guard->error ended a batch of so many rows, within the query if that is not NULL. */
-extern void backoff_error(LiveStream *live, const Guard *guard, const LiveQuery *query, int64 rows);
+/*
+ * guard->error ended a batch of so many rows, within the query if that is not NULL.  rows is 0
+ * if the batch had not begun to take any.
+ */
+extern void backoff_error(LiveStream *live, const Guard *guard, LiveQuery *query, int64 rows);
+
+/* A batch of so many rows cost far more than expected.  That is no fault. */
+extern void backoff_too_large(LiveStream *live, int64 rows);
 
 /* The query fails whatever its rows. */
 extern void backoff_broken(LiveStream *live, const LiveQuery *query, const ErrorData *error);
@@ -27,7 +33,7 @@ extern void backoff_fatal(LiveStream *live, int32 query_id);
 /* Its last batch ended the previous worker. */
 extern void backoff_stubborn(LiveStream *live);
 
-/* A batch committed, with or without dead letters. */
-extern void backoff_clear(LiveStream *live, bool faultless);
+/* A batch of so many rows committed, with or without dead letters. */
+extern void backoff_clear(LiveStream *live, int64 rows, bool faultless);
 
 #endif

@@ -39,6 +39,12 @@
 /* A batch that was to be short may search for failing rows this long, if other streams can wait. */
 #define SEARCH_US INT64CONST(25000)
 
+/* A batch is never rolled back for using less CPU than this, or so many times the expected. */
+#define LEAST_CPU_LIMIT_US INT64CONST(25000)
+#define TOLERATED_OVERRUN 2.5
+
+#define LONE_ROW_REMEMBERED_US (10 * USECS_PER_SEC)
+
 typedef enum Outcome
 {
 	OUTCOME_DONE,
@@ -54,6 +60,8 @@ typedef struct BatchRun
 	const Decision *decision;
 	TimestampTz give_up_at; /* on the search for failing rows, in all its queries */
 	Outcome outcome;
+	int64 most_rows;
+	int64 rows; /* 0 before the take, most_rows during it, and then those taken */
 	Take take;
 	Sieve *sieve;
 
@@ -75,10 +83,48 @@ time_for_search_us(const Decision *decision)
 	return Min(wanted_us, 2 * decision->longest_us);
 }
 
+/*
+ * Rows can cost far more than those before them, as when they meet a join's most common key.
+ * Such a batch is given up before it makes other streams late.  That gains nothing where one
+ * row alone takes as long, so the limit stays above a recent lone_row_cpu_us.
+ */
+static int64
+cpu_limit_us(const BatchRun *run, TimestampTz now)
+{
+	const LiveStream *live = run->live;
+	int64 limit_us = engine_others_can_wait_us(this_worker.engine, live->flow);
+	int64 usual_us = run->decision->expected_us;
+
+	if (run->most_rows == 1 || live->backoff.blame.rows > 0 || limit_us == TIME_NEVER)
+		return 0;
+	if (now < live->lone_row_at + LONE_ROW_REMEMBERED_US && live->lone_row_cpu_us > limit_us)
+		usual_us = Max(usual_us, live->lone_row_cpu_us);
+	return Max(Max(limit_us, LEAST_CPU_LIMIT_US), (int64) (TOLERATED_OVERRUN * (double) usual_us));
+}
+
+static void
+note_lone_row(LiveStream *live, int64 cpu_us, TimestampTz now)
+{
+	if (cpu_us < live->lone_row_cpu_us && now < live->lone_row_at + LONE_ROW_REMEMBERED_US)
+		return;
+	live->lone_row_cpu_us = cpu_us;
+	live->lone_row_at = now;
+}
+
+/* Taking a blamed row and writing its dead letter must not run out of batch_timeout again. */
+static void
+time_next_step(const LiveStream *live, bool runs_query)
+{
+	if (live->backoff.blame.rows > 0)
+		guard_restart_timer(runs_query ? live->def->qos.batch_timeout_us
+									   : Max(live->def->qos.batch_timeout_us, OWN_WORK_TIMEOUT_US));
+}
+
 static void
 attempt_query(BatchRun *run)
 {
 	const QueryDef *def = run->query->def;
+	const Blame *blame = &run->live->backoff.blame;
 	QueryAttempt *attempt = &run->attempt;
 
 	Assert(batches_are_locked(def->sources));
@@ -86,12 +132,12 @@ attempt_query(BatchRun *run)
 							  .batch = run->sieve->batch,
 							  .streak = &run->query->streak,
 							  .give_up_at = run->give_up_at};
+	time_next_step(run->live, !def->failure && !run->query->blamed);
 	if (def->failure)
 		failing_rows_set_aside(attempt, def->failure_state, def->failure);
-	else if (def->id == run->live->backoff.stuck_query)
-		failing_rows_set_aside(
-			attempt, unpack_sql_state(ERRCODE_QUERY_CANCELED),
-			"the row ran out of batch_timeout, memory or temp_file_limit again and again");
+	else if (run->query->blamed && blame->rows > 0)
+		failing_rows_set_aside(attempt, pstrdup(unpack_sql_state(blame->sqlerrcode)),
+							   blame->message);
 	else
 	{
 		crash_watch_enter(&run->live->crash_watch, run->live->stream, def->id, run->take.taken);
@@ -125,6 +171,9 @@ run_query(BatchRun *run, QueryCounters *counters)
 	if (attempt->error && attempt->failed)
 		copy_clipped(counters->last_error, sizeof(counters->last_error),
 					 error_text(attempt->error));
+	else if (run->query->blamed)
+		copy_clipped(counters->last_error, sizeof(counters->last_error),
+					 run->live->backoff.blame.message);
 	run->dead_letters += counters->errors;
 	run->failed_rows = bms_add_members(run->failed_rows, attempt->failed);
 	return true;
@@ -186,11 +235,21 @@ transaction(void *argument)
 
 	update_filter_begin(&live->filter, stream, &live->def->update, run->decision->frequency);
 	run->sieve = sieve_create(stream, live->def, live->filter, run->decision, live->due_from);
-	run->take = take_rows(stream, &queue, Min(run->decision->rows, backoff_most_rows(live)),
-						  run->sieve, &live->space);
+	if (live->backoff.blame.unsieved)
+	{
+		run->sieve->filter = NULL;
+		run->sieve->weight_column.attno = InvalidAttrNumber;
+	}
+	time_next_step(live, false);
+	run->rows = run->most_rows;
+	run->take = take_rows(stream, &queue, run->most_rows, run->sieve, &live->space);
+	run->rows = run->take.taken + run->take.missing;
 	if (!run_queries(run))
 		return false;
-	if (run->sieve->batch->nrows > 0 && settings.monitor)
+
+	/* After a rollback, the sample may have been the cause. */
+	if (run->sieve->batch->nrows > 0 && settings.monitor && live->backoff.in_a_row == 0 &&
+		live->backoff.blame.rows == 0)
 		sample_batch(run->sieve->batch, live_stream_count(), clock_now());
 	run->feeds = streams_fed();
 	table_close(stream, NoLock);
@@ -288,7 +347,7 @@ after_commit(BatchRun *run, TimestampTz started, int64 pages)
 	int64 backlog;
 
 	if (!stalled)
-		backoff_clear(live, run->dead_letters == 0);
+		backoff_clear(live, report.taken, run->dead_letters == 0);
 	live->dead_letters += run->dead_letters;
 	backlog = publish(run, &report);
 	crash_watch_survived(&live->crash_watch, live->stream, report.taken, backlog);
@@ -317,9 +376,11 @@ static void
 after_rollback(const BatchRun *run, const Guard *guard)
 {
 	LiveStream *live = run->live;
-	int64 rows = run->take.taken;
+	int64 rows = run->rows;
 
-	if (guard->error)
+	if (guard->over_cpu_limit)
+		backoff_too_large(live, rows);
+	else if (guard->error)
 		backoff_error(live, guard, run->query, rows);
 	else if (run->outcome == OUTCOME_LOCKED)
 		backoff_locked(live, "another transaction has locked the stream, or a stream that it joins "
@@ -351,11 +412,17 @@ batch_run(const Decision *decision)
 
 	query_upkeep_pay(live, decision);
 	run.give_up_at = clock_now() + time_for_search_us(decision);
+	run.most_rows = Min(decision->rows, backoff_most_rows(live));
+	guard.cpu_limit_us = cpu_limit_us(&run, started);
 
+	bool narrowed_to_one = run.most_rows == 1 && live->backoff.most_rows > 0;
+	int64 cpu_before_us = narrowed_to_one ? guard_cpu_us() : 0;
 	bool committed = guard_run(&guard, transaction, &run);
 
 	crash_watch_leave();
 	update_filter_end(live->filter, committed);
+	if (committed && narrowed_to_one)
+		note_lone_row(live, guard_cpu_us() - cpu_before_us, started);
 	if (committed)
 		after_commit(&run, started, space_dead_pages(&live->space) - dead_pages);
 	else

@@ -4,10 +4,14 @@
  *
  * PL/pgSQL can catch a cancel, so the timer goes on cancelling.  If that does not
  * help either, it ends the process cleanly, and the postmaster starts another.
+ *
+ * A commit may wait for a foreign server, so it is timed too, but only while it can still be
+ * rolled back.  Later, a cancel would end the wait for a synchronous standby.
  */
 #include "postgres.h"
 
 #include <signal.h>
+#include <time.h>
 
 #include "access/xact.h"
 #include "commands/trigger.h"
@@ -25,27 +29,85 @@
 
 #define CANCEL_EVERY_MS 20
 #define CANCELS_BEFORE_EXIT 20
-#define OWN_WORK_TIMEOUT_US (30 * USECS_PER_SEC)
+#define CHECK_CPU_EVERY_MS 4
+
+/* A cancelled commit leaves a foreign server's outcome unknown, so it is never hurried. */
+#define SHORTEST_COMMIT_TIMEOUT_US INT64CONST(500000)
 
 static TimeoutId timer;
+static TimeoutId cpu_timer;
 static volatile sig_atomic_t cancels;
+static volatile sig_atomic_t cancelled_for_cpu;
+static volatile int64 cancel_at_cpu_us;
 static Oid guarded_stream;
 static Oid known_catalog;
 
-static void
-on_timeout(void)
+int64
+guard_cpu_us(void)
 {
-	if (++cancels > CANCELS_BEFORE_EXIT)
-		ProcDiePending = true;
+	struct timespec used;
+
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+	return used.tv_sec * USECS_PER_SEC + used.tv_nsec / 1000;
+}
+
+static void
+cancel(void)
+{
 	QueryCancelPending = true;
 	InterruptPending = true;
 	SetLatch(MyLatch);
+}
+
+/* A cancel that is still pending has not been ignored: copying a huge value checks for none. */
+static void
+on_timeout(void)
+{
+	if ((cancels == 0 || !QueryCancelPending) && ++cancels > CANCELS_BEFORE_EXIT)
+		ProcDiePending = true;
+	cancel();
+}
+
+static void
+on_cpu_timer(void)
+{
+	if (cancelled_for_cpu || guard_cpu_us() < cancel_at_cpu_us)
+		return;
+	cancelled_for_cpu = true;
+	cancel();
+}
+
+static void
+stop_timer(void)
+{
+	disable_timeout(timer, false);
+	disable_timeout(cpu_timer, false);
+	QueryCancelPending = false;
+}
+
+/* Callbacks run newest first, so this follows that of a wrapper which a query has loaded. */
+static void
+on_transaction_event(XactEvent event, void *argument)
+{
+	if (event == XACT_EVENT_PRE_COMMIT)
+		stop_timer();
 }
 
 void
 guard_install(void)
 {
 	timer = RegisterTimeout(USER_TIMEOUT, on_timeout);
+	cpu_timer = RegisterTimeout(USER_TIMEOUT, on_cpu_timer);
+	RegisterXactCallback(on_transaction_event, NULL);
+}
+
+void
+guard_restart_timer(int64 timeout_us)
+{
+	stop_timer();
+	cancels = 0;
+	SetCurrentStatementStartTimestamp();
+	enable_timeout_every(timer, GetCurrentStatementStartTimestamp() + timeout_us, CANCEL_EVERY_MS);
 }
 
 Oid
@@ -59,13 +121,6 @@ guard_for(Oid stream)
 {
 	return (Guard){
 		.stream = stream, .timeout_us = OWN_WORK_TIMEOUT_US, .lock_wait_us = BRIEF_LOCK_WAIT_US};
-}
-
-static void
-stop_timer(void)
-{
-	disable_timeout(timer, false);
-	QueryCancelPending = false;
 }
 
 /* The worker caches the OIDs of the extension's objects, so it exits when they are dropped. */
@@ -88,10 +143,14 @@ begin(const Guard *guard)
 {
 	ConstraintsSetStmt all_immediate = {.type = T_ConstraintsSetStmt};
 
-	SetCurrentStatementStartTimestamp();
 	LockTimeout = (int) Max(1, guard->lock_wait_us / 1000);
-	enable_timeout_every(timer, GetCurrentStatementStartTimestamp() + guard->timeout_us,
-						 CANCEL_EVERY_MS);
+	guard_restart_timer(guard->timeout_us);
+	if (guard->cpu_limit_us > 0)
+	{
+		cancel_at_cpu_us = guard_cpu_us() + guard->cpu_limit_us;
+		enable_timeout_every(cpu_timer, GetCurrentStatementStartTimestamp() + guard->cpu_limit_us,
+							 CHECK_CPU_EVERY_MS);
+	}
 	StartTransactionCommand();
 	check_extension();
 	PushActiveSnapshot(GetTransactionSnapshot());
@@ -109,14 +168,26 @@ run(Guard *guard, bool (*work)(void *), void *argument)
 	begin(guard);
 	MemoryContextSwitchTo(caller);
 	commit = work(argument);
-	stop_timer();
+	disable_timeout(cpu_timer, false);
+
+	/* A query that caught the cancel may have left out some of its effects. */
+	if (cancelled_for_cpu && !QueryCancelPending)
+		commit = false;
+	else
+		cancelled_for_cpu = false;
+
 	if (commit)
 	{
+		guard->in_commit = true;
+		guard_restart_timer(Max(guard->timeout_us, SHORTEST_COMMIT_TIMEOUT_US));
 		PopActiveSnapshot();
 		CommitTransactionCommand();
 	}
 	else
+	{
+		stop_timer();
 		AbortCurrentTransaction();
+	}
 	return commit;
 }
 
@@ -129,7 +200,9 @@ guard_run(Guard *guard, bool (*work)(void *), void *argument)
 	Assert(!IsTransactionOrTransactionBlock());
 	Assert(guard->timeout_us > 0);
 	guard->error = NULL;
+	guard->in_commit = false;
 	guarded_stream = guard->stream;
+	cancelled_for_cpu = false;
 	cancels = 0;
 	PG_TRY();
 	{
@@ -148,6 +221,9 @@ guard_run(Guard *guard, bool (*work)(void *), void *argument)
 	PG_END_TRY();
 	MemoryContextSwitchTo(caller);
 
+	guard->over_cpu_limit = cancelled_for_cpu && (cancels == 0 || guard->error == NULL);
+	if (guard->over_cpu_limit)
+		guard->error = NULL;
 	guard->timed_out = cancels > 0 && guard->error != NULL;
 	if (guard->timed_out)
 		guard->error->message =

@@ -6,15 +6,19 @@
 #define DSQOS_WORKER_GUARD_H
 
 #define BRIEF_LOCK_WAIT_US INT64CONST(20000)
+#define OWN_WORK_TIMEOUT_US INT64CONST(30000000)
 
 typedef struct Guard
 {
 	Oid stream; /* that the work is for, or InvalidOid */
 	int64 timeout_us;
 	int64 lock_wait_us;
+	int64 cpu_limit_us; /* or 0 for none */
 
 	ErrorData *error; /* what ended it, in the caller's memory, or NULL */
 	bool timed_out;
+	bool over_cpu_limit; /* it was rolled back for that, and error is NULL */
+	bool in_commit;      /* the error came after the work had returned */
 } Guard;
 
 /*
@@ -22,6 +26,12 @@ typedef struct Guard
  * caller's memory context.  Ends the process if the extension has been dropped.
  */
 extern bool guard_run(Guard *guard, bool (*work)(void *), void *argument);
+
+/* Within the work: what follows has this long, from now. */
+extern void guard_restart_timer(int64 timeout_us);
+
+/* The CPU time that this process has used. */
+extern int64 guard_cpu_us(void);
 
 /* Limits fit for work that runs none of a user's code. */
 extern Guard guard_for(Oid stream);

@@ -32,12 +32,23 @@ typedef struct LiveQuery
 {
 	QueryDef *def;
 	FailureStreak streak;
-	bool has_upkeep; /* true until known otherwise */
+	bool writes_remotely; /* a target, or a partition of one, is a foreign table */
+	bool blamed;          /* see Blame */
+	bool has_upkeep;      /* true until known otherwise */
 	TimestampTz upkeep_at;
 	TimestampTz behind_since; /* when a step last left work undone after one that had not; or 0 */
 	int upkeep_failures;
 	double stored_per_row; /* in its last batch */
 } LiveQuery;
+
+/* The stream's next rows go straight to the dead letters of each query that is blamed. */
+typedef struct Blame
+{
+	int64 rows;
+	bool unsieved; /* they make the sieve fail */
+	int sqlerrcode;
+	char message[512];
+} Blame;
 
 /* What follows from batches that were rolled back.  All zeroes is a clean record. */
 typedef struct Backoff
@@ -45,8 +56,9 @@ typedef struct Backoff
 	int in_a_row;
 	int lone_row_timeouts;
 	TimestampTz retry_at;
-	int64 most_rows;   /* in a batch, or 0 */
-	int32 stuck_query; /* whose next row goes straight to dead letters, or 0 */
+	int lone_row_commit_errors;
+	int64 most_rows; /* in a batch, or 0 */
+	Blame blame;
 } Backoff;
 
 typedef struct LiveStream
@@ -69,6 +81,8 @@ typedef struct LiveStream
 	RunCursor seen; /* the engine knows of the runs before this */
 	TimestampTz last_arrival;
 	Backoff backoff;
+	int64 lone_row_cpu_us; /* of a row that was run alone at lone_row_at; see cpu_limit_us() */
+	TimestampTz lone_row_at;
 	CrashWatch crash_watch;
 
 	UpdateFilter *filter;

@@ -7,6 +7,8 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_class.h"
+#include "catalog/pg_inherits.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
@@ -27,21 +29,51 @@
 #include "worker/status.h"
 #include "worker/worker.h"
 
-/* A query whose function is missing is being restored, and does not count yet. */
+static bool
+writes_remotely(const QueryDef *def)
+{
+	ListCell *target;
+	ListCell *table;
+
+	foreach (target, def->targets)
+	{
+		List *tables = find_all_inheritors(lfirst_oid(target), NoLock, NULL);
+
+		foreach (table, tables)
+			if (get_rel_relkind(lfirst_oid(table)) == RELKIND_FOREIGN_TABLE)
+				return true;
+	}
+	return false;
+}
+
+/*
+ * Views come first, so that an action sees them with its batch in them.  A query whose function
+ * is missing is being restored, and does not count yet.
+ */
 static List *
 read_queries(List *defs)
 {
-	List *queries = NIL;
+	List *views = NIL;
+	List *actions = NIL;
 	ListCell *cell;
 
 	foreach (cell, defs)
 	{
-		LiveQuery query = {.def = lfirst(cell), .has_upkeep = true};
+		QueryDef *def = lfirst(cell);
 
-		if (OidIsValid(query.def->function))
-			queries = lappend(queries, memcpy(palloc(sizeof(query)), &query, sizeof(query)));
+		if (!OidIsValid(def->function))
+			continue;
+
+		LiveQuery *query = palloc(sizeof(LiveQuery));
+
+		*query =
+			(LiveQuery){.def = def, .writes_remotely = writes_remotely(def), .has_upkeep = true};
+		if (OidIsValid(def->view))
+			views = lappend(views, query);
+		else
+			actions = lappend(actions, query);
 	}
-	return queries;
+	return list_concat(views, actions);
 }
 
 static void
