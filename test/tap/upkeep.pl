@@ -1,116 +1,13 @@
-# Expiry and trimming go in bounded steps, keep up with the batches, and say when they cannot.
+# Expiry and trimming go in bounded steps, and keep up with the batches.
 use strict;
 use warnings;
 
 use Test::More;
-use PostgreSQL::Test::Utils;
-use Dsqos qw(start_node sql differences session wait_for);
-use Operator qw(wait_for_finding finding never_crashed);
+use Dsqos qw(start_node sql session wait_for);
+use Operator qw(never_crashed);
+use Streams qw(stored_in);
 
 my $node = start_node('main', conf => 'autovacuum = off');
-
-sub stored_in
-{
-	my ($query, $suffix) = @_;
-
-	return sql(<<~"SQL");
-		SELECT format('dsqos_store.query_%s_%s', id, '@{[ $suffix // 'results' ]}')
-		FROM dsqos.query_names() WHERE name = '$query'
-		SQL
-}
-
-# Groups of many distinct values
-
-my $VALUES = 60_000;
-my %selects = (
-	by_key => 'SELECT site, day, count(DISTINCT visitor) FROM %s GROUP BY site, day',
-	by_touch => 'SELECT site, count(DISTINCT visitor), count(*) AS n FROM %s GROUP BY site',
-	by_latest => 'SELECT count(DISTINCT visitor), max(day) AS day FROM %s');
-my @views = sort keys %selects;
-my @holders;
-
-sql("SELECT dsqos.create_stream('visits_$_', 'site text, day timestamptz, visitor int')") for @views;
-sql('CREATE TABLE later (site text, day timestamptz, visitor int)');
-for my $view (@views)
-{
-	my $column = $view eq 'by_touch' ? '' : ", retain_column => 'day'";
-
-	sql(<<~"SQL");
-		SELECT dsqos.create_view('$view', '@{[ sprintf $selects{$view}, "visits_$view" ]}', retain => '10 days' $column);
-		INSERT INTO visits_$view SELECT NULL, now() - interval '2 days', i FROM generate_series(1, $VALUES) i;
-		SELECT dsqos.flush();
-		SQL
-
-	# The value that is deleted last is locked, which holds the removal half done.
-	my $table = stored_in($view);
-	my $argument = sql(
-		"SELECT attname FROM pg_attribute WHERE attrelid = '$table'::regclass AND attname LIKE 'argument%'");
-	my $holder = session($node);
-
-	sql("SELECT dsqos.alter_query('$view', retain => '9 days')");
-	$holder->query_safe(<<~"SQL");
-		BEGIN;
-		SELECT FROM $table WHERE part = 1 ORDER BY dsqos.value_hash($argument) DESC LIMIT 1 FOR UPDATE
-		SQL
-	push @holders, $holder;
-}
-
-# alter_query would wait for the holders, so the catalog is changed as a restore would change it.
-sub set_retain
-{
-	my ($view, $retain) = @_;
-
-	sql(<<~"SQL");
-		UPDATE dsqos.query SET retain = '$retain' WHERE view = '$view'::regclass;
-		SELECT dsqos.resume('visits_$view');
-		SQL
-	return;
-}
-
-sql("UPDATE @{[ stored_in('by_touch') ]} SET touched = touched - interval '2 days' WHERE part = 0");
-set_retain($_, '1 day') for @views;
-for my $view (@views)
-{
-	my $table = stored_in($view);
-
-	wait_for($node, "SELECT count(*) BETWEEN 2 AND $VALUES / 2 FROM $table");
-	is(sql(differences("TABLE $view", sprintf $selects{$view}, 'later')),
-		0, "$view: a reader sees nothing of a group that is half removed");
-}
-like(
-	wait_for_finding($node, 'upkeep'),
-	qr/query public\.by_\w+ has been behind with removing old rows for \d+ s: .*lock/,
-	'health() gives the cause of an expiry that cannot go on');
-
-sql(<<~"SQL");
-	INSERT INTO later SELECT NULL, date_trunc('hour', now()), visitor FROM (
-	    SELECT i FROM generate_series(1, $VALUES) i ORDER BY dsqos.value_hash(i) DESC OFFSET 1 LIMIT 500) old (visitor);
-	INSERT INTO later SELECT site, day, -visitor FROM later;
-	SQL
-for my $view (@views)
-{
-	sql("INSERT INTO visits_$view TABLE later; SELECT dsqos.flush('visits_$view')");
-	is(sql(differences("TABLE $view", sprintf $selects{$view}, 'later')),
-		0, "$view: a group that comes back counts its new values alone, old ones included");
-}
-
-my $dump = $node->basedir . '/half_removed.sql';
-$node->command_ok([ 'pg_dump', '-f', $dump, $node->connstr('postgres') ], 'the dump is made');
-sql('CREATE DATABASE restored');
-$node->command_ok([ qw(psql -Xq -v ON_ERROR_STOP=1 -f), $dump, $node->connstr('restored') ], 'and restored');
-$node->safe_psql('restored', 'SELECT dsqos.start()');
-$_->quit for @holders;
-
-for my $database (qw(postgres restored))
-{
-	for my $view (@views)
-	{
-		wait_for($node, "SELECT count(*) FROM @{[ stored_in($view) ]}", 1 + 1000, $database);
-		is($node->safe_psql($database, differences("TABLE $view", sprintf $selects{$view}, 'later')),
-			0, "$view in $database: the removal ends, and leaves the new values");
-	}
-}
-wait_for($node, "SELECT ok FROM dsqos.health() WHERE name = 'upkeep'");
 
 # Under an old snapshot, each step starts where the last ended, even among rows of one time.
 

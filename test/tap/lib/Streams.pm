@@ -5,11 +5,11 @@ use strict;
 use warnings;
 
 use Exporter qw(import);
-use Dsqos qw(session wait_for);
+use Dsqos qw(sql session wait_for);
 use Operator qw(configure);
 
 our @EXPORT_OK = qw(configure_worker stop_worker hold_worker messages_of stats_of create_costly
-  let_periods_pass);
+  let_periods_pass stored_in);
 
 # Changes settings, and returns once a new session sees them and the worker has had a turn since.
 sub configure_worker
@@ -105,6 +105,17 @@ sub create_costly
 		END $$
 		SQL
 	return;
+}
+
+# The name of a query's table in dsqos_store, by default its results.
+sub stored_in
+{
+	my ($query, $suffix) = @_;
+
+	return sql(<<~"SQL");
+		SELECT format('dsqos_store.query_%s_%s', id, '@{[ $suffix // 'results' ]}')
+		FROM dsqos.query_names() WHERE name = '$query'
+		SQL
 }
 
 1;
