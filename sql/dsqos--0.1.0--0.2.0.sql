@@ -8,3 +8,14 @@ CREATE OR REPLACE FUNCTION dsqos.health() RETURNS TABLE (name text, ok boolean, 
 LANGUAGE c SET search_path = pg_catalog, pg_temp AS 'MODULE_PATHNAME', 'dsqos_health';
 
 COMMENT ON FUNCTION dsqos.numbered_arrival IS 'Unused. Dumps made by 0.1.0 may hold grants on it.';
+
+CREATE FUNCTION dsqos.query_sql(id integer) RETURNS text
+STABLE STRICT LANGUAGE c AS 'MODULE_PATHNAME', 'dsqos_query_sql';
+COMMENT ON FUNCTION dsqos.query_sql IS 'Internal: a query''s statement, with the names of today.';
+
+CREATE OR REPLACE VIEW dsqos_queries WITH (security_barrier) AS
+SELECT n.name, CASE WHEN q.view IS NULL THEN 'action' ELSE 'view' END AS kind, n.owner,
+       q.sources AS streams, q.targets, dsqos.query_sql(id) AS sql, q.window_time,
+       q.window_rows, q.retain, q.retain_column, q.settings
+FROM dsqos.query q JOIN dsqos.query_names() n USING (id)
+WHERE n.visible;

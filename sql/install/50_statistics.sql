@@ -58,10 +58,14 @@ FROM dsqos.stream s JOIN pg_catalog.pg_class c ON c.oid = s.stream::oid
 WHERE dsqos.may_see(s.stream);
 COMMENT ON VIEW dsqos_streams IS 'The definition of each stream.';
 
+CREATE FUNCTION dsqos.query_sql(id integer) RETURNS text
+STABLE STRICT LANGUAGE c AS 'MODULE_PATHNAME', 'dsqos_query_sql';
+COMMENT ON FUNCTION dsqos.query_sql IS 'Internal: a query''s statement, with the names of today.';
+
 CREATE VIEW dsqos_queries WITH (security_barrier) AS
 SELECT n.name, CASE WHEN q.view IS NULL THEN 'action' ELSE 'view' END AS kind, n.owner,
-       q.sources AS streams, q.targets, q.sql, q.window_time, q.window_rows, q.retain,
-       q.retain_column, q.settings
+       q.sources AS streams, q.targets, dsqos.query_sql(id) AS sql, q.window_time,
+       q.window_rows, q.retain, q.retain_column, q.settings
 FROM dsqos.query q JOIN dsqos.query_names() n USING (id)
 WHERE n.visible;
 COMMENT ON VIEW dsqos_queries IS 'The definition of each view and action.';

@@ -17,6 +17,7 @@
 #include "join/window_tables.h"
 #include "query/definition.h"
 #include "query/query.h"
+#include "query/warnings.h"
 #include "base/arguments.h"
 
 PG_FUNCTION_INFO_V1(dsqos_create_action);
@@ -59,10 +60,7 @@ checked_statement(QueryDef *def)
 	Query *query = definition_parse(def->sql);
 
 	definition_check(def, query);
-	if ((def->window_us > 0 || def->window_rows > 0) && definition_count_reads(query) < 2)
-		ereport(ERROR, errcode(ERRCODE_INVALID_OBJECT_DEFINITION),
-				errmsg("an action can have a window only if it joins streams"),
-				errhint("Leave the window out, or use dsqos.create_view() for a sliding result."));
+	definition_check_action_window(def, query);
 	return query;
 }
 
@@ -90,6 +88,7 @@ dsqos_create_action(PG_FUNCTION_ARGS)
 	window_rebuild(&def, query, false);
 	query_catalog_insert(&def);
 	query_try(&def);
+	query_warn(&def, NULL, query);
 	PG_RETURN_VOID();
 }
 

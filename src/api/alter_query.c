@@ -18,7 +18,7 @@
 #include "query/definition.h"
 #include "query/query.h"
 #include "query/view_definition.h"
-#include "view/weight_warning.h"
+#include "query/warnings.h"
 
 static bool
 keeps_results(FunctionCallInfo fcinfo)
@@ -35,11 +35,16 @@ keeps_results(FunctionCallInfo fcinfo)
 }
 
 static void
-redefine_action(QueryDef *def, const Query *new_query, bool keep)
+redefine_action(QueryDef *def, const QueryDef *old, const Query *new_query, bool keep)
 {
 	const Query *query = new_query ? new_query : query_function_load(def);
 
 	definition_check(def, query);
+
+	/* An action that already has a window to no purpose may keep it. */
+	if (!definition_has_unused_window(old) || def->window_us != old->window_us ||
+		def->window_rows != old->window_rows)
+		definition_check_action_window(def, query);
 	definition_lock(def);
 	if (new_query)
 		definition_store(def, query);
@@ -84,7 +89,7 @@ dsqos_alter_query(PG_FUNCTION_ARGS)
 	if (OidIsValid(def.view))
 		view_redefine(&def, old, query, keep);
 	else
-		redefine_action(&def, query, keep);
+		redefine_action(&def, old, query, keep);
 	if (!owner.isnull && DatumGetObjectId(owner.value) != def.owner)
 		change_owner(&def, DatumGetObjectId(owner.value));
 
@@ -92,7 +97,6 @@ dsqos_alter_query(PG_FUNCTION_ARGS)
 	query_catalog_update(&def);
 	query_forget(def.id);
 	query_try(&def);
-	if (query && OidIsValid(def.view))
-		view_warn_if_shed(&def);
+	query_warn(&def, old, query);
 	PG_RETURN_VOID();
 }

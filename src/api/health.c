@@ -23,6 +23,7 @@
 #include "utils/varlena.h"
 
 #include "api/health_check.h"
+#include "api/health_windows.h"
 #include "api/result_rows.h"
 #include "api/stream_stats.h"
 #include "base/clock.h"
@@ -267,6 +268,8 @@ static const HealthCheck checks[] = {
 	 .of_stream = find_old_snapshot},
 	{"arrival_index", "Call dsqos.attach_stream(stream, if_not_exists => true) to put it back.",
 	 .of_stream = find_lost_index},
+	{"unused_windows", "Call dsqos.alter_query(name, reset => '{window_time,window_rows}').",
+	 .of_query = find_unused_window},
 	{"upkeep",
 	 "It catches up by itself unless an error is given. Then end the lock, or call dsqos.alter_query() on the query.",
 	 .of_query = find_late_upkeep},

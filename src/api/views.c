@@ -19,7 +19,7 @@
 #include "query/definition.h"
 #include "query/query.h"
 #include "query/view_definition.h"
-#include "view/weight_warning.h"
+#include "query/warnings.h"
 
 /* Sets def's schema and name.  With if_not_exists, returns false if a view has that name. */
 static bool
@@ -78,7 +78,7 @@ dsqos_create_view(PG_FUNCTION_ARGS)
 	view_define(&def, query);
 	query_catalog_insert(&def);
 	query_try(&def);
-	view_warn_if_shed(&def);
+	query_warn(&def, NULL, query);
 	PG_RETURN_VOID();
 }
 

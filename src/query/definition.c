@@ -222,6 +222,27 @@ definition_check(QueryDef *def, const Query *query)
 	chain_check(def);
 }
 
+void
+definition_check_action_window(const QueryDef *def, const Query *query)
+{
+	if ((def->window_us > 0 || def->window_rows > 0) && definition_count_reads(query) < 2)
+		ereport(
+			ERROR, errcode(ERRCODE_INVALID_OBJECT_DEFINITION),
+			errmsg("an action can have a window only if it joins streams"),
+			errdetail("Action \"%s\" joins none.", def->name),
+			def->id == 0
+				? errhint("Leave the window out, or use dsqos.create_view() for a sliding result.")
+				: errhint(
+					  "Leave the window out, or remove it with reset => '{window_time,window_rows}'."));
+}
+
+bool
+definition_has_unused_window(const QueryDef *def)
+{
+	return !OidIsValid(def->view) && (def->window_us > 0 || def->window_rows > 0) &&
+		   !window_exists(def);
+}
+
 static void
 refuse_temporary_objects(Oid function)
 {

@@ -48,6 +48,12 @@ extern Query *definition_parse(const char *sql);
  */
 extern void definition_check(QueryDef *def, const Query *query);
 
+/* Refuses a window on an action that joins no streams. */
+extern void definition_check_action_window(const QueryDef *def, const Query *query);
+
+/* Whether a stored action has such a window, as 0.1.0 allowed.  Takes no lock on a stream. */
+extern bool definition_has_unused_window(const QueryDef *def);
+
 /*
  * How many rows of streams decide one result row, through views too.  More than one is a
  * join.  Reads that never meet, as in the branches of a UNION, count as one.

@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "nodes/nodeFuncs.h"
+#include "utils/lsyscache.h"
 #include "utils/regproc.h"
 
 #include "base/extension.h"
@@ -17,8 +18,39 @@
 #include "view/shape.h"
 #include "view/weight_warning.h"
 
+#define NO_WEIGHT_HELPS "For an exact result, read a stream whose max_loss is 0."
+
+static const char *
+advice_for(Oid aggregate, bool distinct)
+{
+	static const struct
+	{
+		const char *names;
+		const char *advice;
+	} known[] = {
+		{" count ", "Estimate the count with sum(dsqos.weight())."},
+		{" sum ", "Estimate the sum with sum(x * dsqos.weight())."},
+		{" avg ", "Estimate the mean with sum(x * dsqos.weight()) / sum(dsqos.weight())."},
+		{" min max bool_and bool_or every bit_and bit_or ",
+		 "One shed row can decide it, and no weight makes up for that. " NO_WEIGHT_HELPS},
+		{" stddev stddev_pop stddev_samp variance var_pop var_samp ",
+		 "Work it out from the sums of dsqos.weight(), x * dsqos.weight() and x * x * dsqos.weight()."},
+		{" percentile_cont percentile_disc mode tdigest tdigest_percentile tdigest_percentile_of ",
+		 "The sample leans towards quiet periods. Keep a histogram: group by ranges of the value, "
+		 "with sum(dsqos.weight()) for each."},
+	};
+	const char *name = psprintf(" %s ", get_func_name(aggregate));
+
+	if (distinct || strcmp(name, " hll_add_agg ") == 0)
+		return "Values that only shed rows had are missed, and no weight makes up for that. " NO_WEIGHT_HELPS;
+	for (size_t i = 0; i < lengthof(known); i++)
+		if (strstr(known[i].names, name))
+			return known[i].advice;
+	return "Pass it dsqos.weight() if it takes a weight. " NO_WEIGHT_HELPS;
+}
+
 static void
-warn_if_unweighted(const QueryDef *def, Query *level, Oid aggregate, List *arguments)
+warn_if_unweighted(const QueryDef *def, Query *level, Oid aggregate, List *arguments, bool distinct)
 {
 	Oid weight = extension_function("weight");
 
@@ -27,8 +59,7 @@ warn_if_unweighted(const QueryDef *def, Query *level, Oid aggregate, List *argum
 				errmsg("aggregate %s in view \"%s\" ignores dsqos.weight()",
 					   format_procedure(aggregate), def->name),
 				errdetail("Its stream may shed rows, and it then sees only a sample."),
-				errhint("Estimate a count with sum(dsqos.weight()), and a sum with "
-						"sum(x * dsqos.weight())."));
+				errhint("%s", advice_for(aggregate, distinct)));
 }
 
 static bool
@@ -69,9 +100,9 @@ warn_of_read_side(const QueryDef *def, const Level *at)
 		const WindowFunc *windowed = lfirst(cell);
 
 		if (IsA(lfirst(cell), Aggref))
-			warn_if_unweighted(def, level, plain->aggfnoid, plain->args);
+			warn_if_unweighted(def, level, plain->aggfnoid, plain->args, plain->aggdistinct != NIL);
 		else
-			warn_if_unweighted(def, level, windowed->winfnoid, windowed->args);
+			warn_if_unweighted(def, level, windowed->winfnoid, windowed->args, false);
 	}
 	return aggregates != NIL;
 }
@@ -87,7 +118,8 @@ view_warn_unweighted(const QueryDef *def)
 	{
 		Aggref *aggregate = lfirst(cell);
 
-		warn_if_unweighted(def, shape->core, aggregate->aggfnoid, aggregate->args);
+		warn_if_unweighted(def, shape->core, aggregate->aggfnoid, aggregate->args,
+						   aggregate->aggdistinct != NIL);
 	}
 	if (shape->aggregates == NIL)
 	{

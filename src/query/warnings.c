@@ -1,0 +1,56 @@
+/*
+ * warnings.c
+ *		Chooses the warnings for a query that has just been created or altered.
+ *
+ * docs/warnings.md lists them.  A restore copies catalog rows, and so raises none.
+ */
+#include "postgres.h"
+
+#include "catalog/query_function.h"
+#include "query/warn_batches.h"
+#include "query/warn_clock.h"
+#include "query/warn_growth.h"
+#include "query/warnings.h"
+#include "rewrite/reads.h"
+#include "view/shape.h"
+#include "view/weight_warning.h"
+
+/* A join's window removes no results. */
+static void
+warn_of_view(const QueryDef *def)
+{
+	const ViewShape *shape = view_shape(def, query_function_load(def));
+	bool joined = reads_are_joined(reads_survey(shape->core, def->sources));
+
+	if (def->retain_us > 0 || (def->window_us > 0 && !joined))
+		return;
+	warn_of_recency_filter(def, shape);
+	if (def->window_rows == 0 || joined)
+		warn_of_growth(def, shape);
+}
+
+static bool
+lost_limit(const QueryDef *def, const QueryDef *old)
+{
+	return (old->retain_us > 0 && def->retain_us == 0) ||
+		   (old->window_us > 0 && def->window_us == 0) ||
+		   (old->window_rows > 0 && def->window_rows == 0);
+}
+
+void
+query_warn(const QueryDef *def, const QueryDef *old, const Query *parsed)
+{
+	Assert(parsed != NULL || old != NULL);
+
+	Identity caller = query_become_owner(def);
+
+	if (parsed)
+		warn_of_frozen_time(def, parsed);
+	if (parsed && !OidIsValid(def->view))
+		warn_of_batch_dependence(def, parsed);
+	if (OidIsValid(def->view) && (parsed || lost_limit(def, old)))
+		warn_of_view(def);
+	identity_leave(caller);
+	if (parsed && OidIsValid(def->view))
+		view_warn_if_shed(def);
+}
