@@ -127,3 +127,12 @@ cost_model_learn(CostModel *cost, int64_t taken, int64_t processed, double spent
 	cost->batches++;
 	return query_us - believed_us;
 }
+
+void
+cost_model_overran(CostModel *cost, int64_t rows, double spent_us)
+{
+	if (rows <= 0 || spent_us <= cost->fixed_us + (double) rows * cost->per_row_us)
+		return;
+	learn_rows(cost, (double) rows, spent_us, true);
+	cost->last_overrun = 1;
+}

@@ -37,4 +37,7 @@ extern void cost_model_init(CostModel *cost);
 /* Learns from a batch.  Returns the part of spent_us that it puts down to a stall. */
 extern double cost_model_learn(CostModel *cost, int64_t taken, int64_t processed, double spent_us);
 
+/* So many rows were not done after spent_us of real work, which was therefore no stall. */
+extern void cost_model_overran(CostModel *cost, int64_t rows, double spent_us);
+
 #endif

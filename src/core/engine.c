@@ -331,6 +331,13 @@ engine_done(Engine *engine, Flow *flow, const BatchReport *report)
 }
 
 void
+engine_overran(Engine *engine, Flow *flow, int64_t rows, int64_t cpu_us)
+{
+	cost_model_overran(&flow->cost, rows, (double) cpu_us);
+	planner_hasten(engine);
+}
+
+void
 engine_overhead(Engine *engine, int64_t spent_us)
 {
 	if (spent_us <= 0)

@@ -41,6 +41,9 @@ extern Decision engine_next(Engine *engine, int64_t now_us, bool hurry);
 extern void engine_fed(Engine *engine, Flow *from, Flow *to, int64_t rows);
 extern void engine_done(Engine *engine, Flow *flow, const BatchReport *report);
 
+/* The last decision was given up, after so much CPU time on so many rows that were not shed. */
+extern void engine_overran(Engine *engine, Flow *flow, int64_t rows, int64_t cpu_us);
+
 /* Time that went on anything else: upkeep, channels, a batch that was rolled back. */
 extern void engine_overhead(Engine *engine, int64_t spent_us);
 

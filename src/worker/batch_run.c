@@ -379,7 +379,12 @@ after_rollback(const BatchRun *run, const Guard *guard)
 	int64 rows = run->rows;
 
 	if (guard->over_cpu_limit)
+	{
+		if (run->query)
+			engine_overran(this_worker.engine, live->flow, run->sieve->batch->nrows,
+						   guard->cpu_limit_us);
 		backoff_too_large(live, rows);
+	}
 	else if (guard->error)
 		backoff_error(live, guard, run->query, rows);
 	else if (run->outcome == OUTCOME_LOCKED)
