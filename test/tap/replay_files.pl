@@ -84,6 +84,16 @@ for my $case (
 	[ 'dotted dates', with_date('05.01.2024 ') ],
 	[ 'the day first', with_date('05/01/2024 '), qw(--date-order dmy) ],
 	[ 'the month first', with_date('1/5/2024 '), qw(--date-order mdy) ],
+	[ 'a short year', with_date('1/5/24 '), qw(--date-order mdy) ],
+	[ 'a short year first', with_date('24-01-05 '), qw(--date-order ymd) ],
+	[ 'the year last', with_date('Fri Jan 05 ', ' 2024') ],
+	[ 'mail dates', with_date('Fri, 05 Jan 2024 ', ' GMT') =~ s/^(Fri.*?GMT)/"$1"/gmr ],
+	[ 'the short name of a zone', with_times(map { s/ 10/ 05/r . ' EST' } @times) ],
+	[ 'the full name of a zone', with_times(map { s/ 10/ 11/r . ' Europe/Paris' } @times) ],
+	[ 'hours east of UTC', with_times(map { s/ 10/ 12/r . ' UTC+2' } @times) ],
+	[ 'a browser\'s zone', with_times(map { s/ 10/ 11/r . ' GMT+0100 (Central European Time)' } @times) ],
+	[ 'compact times', with_times(map { tr/ :-/T/dr } @times) ],
+	[ 'a compact date and a time apart', with_date('20240105,') =~ s/^/date,/r ],
 	[ 'date and time apart', with_date('2024-01-05,') =~ s/^/date,/r ],
 	[ 'epoch seconds', with_times(qw(1704448800 1704448801.5 1.704448803e9)) ],
 	[ 'epoch milliseconds', with_times(qw(1704448800000 1704448801500 1704448803000)) ],
@@ -105,13 +115,56 @@ is(replay("t,born\n0,31/01/2024\n0,01/02/2024\n")->{rows},
 is(replay("size,took\n1,0\n2,7\n", qw(--time-column TOOK --time-unit min))->{rows},
 	"0.000000||||1|\n0.420000||||2|", 'a named time column and unit');
 
+# Returns what a trace leaves in a table of these columns, and then any messages.
+sub stored
+{
+	my ($columns, $bytes, @options) = @_;
+
+	$node->safe_psql('postgres', "DROP TABLE IF EXISTS u; CREATE TABLE u ($columns)");
+	my $run = run_client(\$bytes, qw(replay u --speed max --trace -), @options);
+
+	return $node->safe_psql('postgres', q{SELECT string_agg(u::text, '' ORDER BY ctid) FROM u}) . $run->{err};
+}
+
+my $joined = '("2024-01-31 09:30:00+00")';
+for my $case (
+	[ 'a compact date as the time', '(2024-01-31)', 'date date', "date\n20240131\n" ],
+	[ 'a compact date elsewhere', '(2024-01-31)', 'born date', "t,born\n0,20240131\n" ],
+	[ 'twelve digits', $joined, 'at timestamptz', "at\n202401310930\n" ],
+	[ 'fourteen digits', $joined, 'at timestamptz', "at\n20240131093000\n" ],
+	[ 'a date takes its time', $joined, 'date timestamptz', "Date,Time\n2024-01-31,09:30\n" ],
+	[ '... in any pair', $joined, 'end_date timestamptz', "t,End Date,End Time\n0,1/31/24,9:30 AM\n" ],
+	[ '... unless that has a column', '(2024-01-31,09:30:00)', 'date date, time time', "Date,Time\n2024-01-31,09:30\n" ],
+	[ 'a short year that shows its order', $joined, 'at timestamptz', "at\n1/31/24 9:30\n" ],
+	[ 'a later date settles the order', '(2024-02-01)(2024-02-13)', 'at date', "at\n01/02/2024\n13/02/2024\n" ],
+	[ 'a time column with no telling name', '("2005-12-04 04:47:44")', 'logged timestamp', "logged\nSun Dec 04 04:47:44 2005\n" ],
+	[ 'a zone that a timestamp ignores', '("2024-01-31 09:30:00")', 'at timestamp', "at\n2024-01-31 09:30 EST\n" ],
+	[ 'unusual dates', '(infinity)("0044-03-15 BC")(2024-02-01)', 'born date', "t,born\n0,infinity\n0,0044-03-15 BC\n0,01.02.2024\n" ],
+	[ 'spaces in text', '(" a ",1)("  ",)(" b",2)(c,3)', 'name text, size int', qq{t,name,size\n0, a , 1\n0,  , \n0," b",2\n0, "c" ,3\n} ])
+{
+	my ($name, $rows, @arguments) = @{$case};
+
+	is(stored(@arguments), $rows, $name);
+}
+is(stored('at timestamptz', "at\n1/31/24 9:30\n", '-d', 'options=-cTimeZone=Asia/Tokyo'),
+	'("2024-01-31 00:30:00+00")', 'a time with no zone is in that of the session');
+like(stored('at date', "at\n240131\n"), qr/warning: .*after the start/, 'a doubtful number warns');
+like(stored('size int', "t,size\n20240131,1\n20240132,2\n"),
+	qr/^\(1\)\(2\).*line 3: .*read as numbers/, 'numbers that begin like a date are still numbers');
+is(stored('born date', "t,born\n" . "0,1/2/24\n0,2024-03-04\n" x 5000 . "0,1/31/24\n"),
+	'(2024-01-02)(2024-03-04)' x 5000 . '(2024-01-31)', 'the order is settled across batches');
+
 my $long = join '', "t,size\r\n", map { "0,1\r\n" } 1 .. 20000;
 like(replay("${long}0,x\r\n")->{err}, qr/line 20002:/, 'lines are counted across reads');
 
 for my $case (
 	[ with_date('05/01/2024 '), qr/line 2: .*day or the month first.*--date-order/ ],
 	[ "t,born\n0,01/02/2024\n", qr/line 2: .*"born".*day or the month first/ ],
-	[ "time\n01/02/24 10:00\n", qr/line 2: .*not a time/ ],
+	[ "time\n01/02/24 10:00\n", qr/line 2: .*day or the month first/ ],
+	[ "time\n24-01-31 10:00\n", qr/line 2: .*--date-order dmy, mdy or ymd/ ],
+	[ "t,born\n0,1/31/24\n0,1/30/24\n0,1/32/24\n0,1/29/24\n", qr/line 4: "1.32.24" .*not a time/ ],
+	[ "t,born\n0,2024-01-31 25:61\n", qr/line 2: .*not a time/ ],
+	[ "t,born\n0,1');SELECT('\\\n", qr/line 2: .*not a time/ ],
 	[ "time\n23:59:59\n00:00:01\n", qr/line 2: .*has no date/ ],
 	[ qq{t,page_name\n1,"a"b\n2,c\n3,"d"\n}, qr/line 2: a quote is out of place/ ],
 	[ $clean =~ tr/,./;,/r, qr/line 2: "1234,5" .*comma/ ],

@@ -4,20 +4,27 @@
  *
  * The server parses the values.  Numbers and dates are checked here first, so that a
  * bad file fails before any row is sent, and because the server would settle an
- * ambiguous date silently by its DateStyle.
+ * ambiguous date silently by its DateStyle: see dates.h.
  */
 #include "cli/replay/columns.h"
 
 #include <stdlib.h>
 
+#include "cli/replay/dates.h"
+
 /* A number below this, in a timestamp column, counts from the start of the replay. */
 #define MIN_EPOCH_US INT64_C(100000000000000)
+
+/* One that starts above this is more likely a date, such as 240131. */
+#define MAX_START_US INT64_C(100000000000)
 
 typedef enum ValueType
 {
 	TYPE_INTEGER = 'i',
 	TYPE_DECIMAL = 'n',
 	TYPE_TIMESTAMP = 't',
+	TYPE_DATE = 'd',
+	TYPE_TEXT = 's',
 	TYPE_OTHER = 'o'
 } ValueType;
 
@@ -26,6 +33,8 @@ typedef struct Mapping
 {
 	int field;
 	ValueType type;
+	int clock_field; /* the time of day for this date, if it has no column of its own; or -1 */
+	Dates *dates;    /* for a date or a timestamp, unless it is the time column */
 	MomentStyle style;
 } Mapping;
 
@@ -37,6 +46,9 @@ struct Columns
 	Buffer statement;
 	Mapping *mappings;
 	int mapping_count;
+	Dates *times;  /* of the time column */
+	Buffer joined; /* a date and its time of day */
+	bool checked_start;
 	uint64_t key_origin;
 	int64_t start_us;
 	char sent_text[MOMENT_TEXT_BYTES];
@@ -55,7 +67,8 @@ static const char columns_sql[] =
 	"SELECT attname, pg_catalog.quote_ident(attname),"
 	"  CASE WHEN base = ANY ('{int2,int4,int8}') THEN 'i'"
 	"       WHEN base = ANY ('{float4,float8,numeric}') THEN 'n'"
-	"       WHEN base = ANY ('{date,timestamp,timestamptz}') THEN 't' ELSE 'o' END"
+	"       WHEN base = ANY ('{timestamp,timestamptz}') THEN 't'"
+	"       WHEN base = 'date' THEN 'd' WHEN t.typcategory = 'S' THEN 's' ELSE 'o' END"
 	" FROM pg_catalog.pg_attribute JOIN pg_catalog.pg_type t ON t.oid = atttypid,"
 	"  LATERAL (SELECT typname FROM pg_catalog.pg_type"
 	"           WHERE oid = coalesce(nullif(t.typbasetype, 0), t.oid)) b (base)"
@@ -116,6 +129,41 @@ place_fills(Columns *columns, const PGresult *targets, bool *filled)
 	}
 }
 
+static Mapping
+make_mapping(const Columns *columns, const PGresult *targets, int target, int field)
+{
+	Trace *trace = columns->trace;
+	Mapping mapping = {.field = field,
+					   .type = (ValueType) PQgetvalue(targets, target, COLUMN_TYPE)[0],
+					   .clock_field = -1,
+					   .style.date_order = columns->options.date_order};
+	int clock = trace_clock_column(trace, field);
+
+	if (mapping.type == TYPE_TIMESTAMP && clock >= 0 &&
+		find_target(targets, trace_column_name(trace, clock)) < 0)
+		mapping.clock_field = clock;
+	if ((mapping.type == TYPE_TIMESTAMP || mapping.type == TYPE_DATE) &&
+		(field != trace_time_column(trace) || mapping.clock_field >= 0))
+		mapping.dates = dates_open(trace, field, mapping.style);
+	return mapping;
+}
+
+/* Whether the field goes, as the time of day, into a timestamp that is named after a date. */
+static bool
+is_joined(const Trace *trace, const PGresult *targets, int field)
+{
+	for (int date = 0; date < trace_column_count(trace); date++)
+	{
+		int target = trace_clock_column(trace, date) == field
+						 ? find_target(targets, trace_column_name(trace, date))
+						 : -1;
+
+		if (target >= 0 && PQgetvalue(targets, target, COLUMN_TYPE)[0] == TYPE_TIMESTAMP)
+			return true;
+	}
+	return false;
+}
+
 static void
 map_trace(Columns *columns, const PGresult *targets, const bool *filled)
 {
@@ -128,7 +176,7 @@ map_trace(Columns *columns, const PGresult *targets, const bool *filled)
 		const char *name = trace_column_name(trace, field);
 		int target = find_target(targets, name);
 
-		if (target < 0 && field != trace_time_column(trace))
+		if (target < 0 && field != trace_time_column(trace) && !is_joined(trace, targets, field))
 			cli_warning("%s has no column for the trace's \"%s\", which is left out",
 						columns->table, name);
 		if (target < 0 || filled[target])
@@ -138,13 +186,12 @@ map_trace(Columns *columns, const PGresult *targets, const bool *filled)
 					  trace_name(trace), sources[target], name,
 					  PQgetvalue(targets, target, COLUMN_NAME));
 		sources[target] = name;
-		columns->mappings[columns->mapping_count++] =
-			(Mapping){.field = field,
-					  .type = (ValueType) PQgetvalue(targets, target, COLUMN_TYPE)[0],
-					  .style.date_order = columns->options.date_order};
+		columns->mappings[columns->mapping_count++] = make_mapping(columns, targets, target, field);
 		list_target(columns, targets, target);
 	}
 	free(sources);
+	columns->times = dates_open(trace, trace_time_column(trace), trace_time_style(trace));
+	trace_set_time_parser(trace, dates_parse, columns->times);
 }
 
 /* The name as the server writes it, quoted and qualified where it has to be. */
@@ -195,6 +242,10 @@ columns_open(PGconn *connection, const char *table, Trace *trace, const ColumnOp
 void
 columns_close(Columns *columns)
 {
+	for (int i = 0; i < columns->mapping_count; i++)
+		dates_close(columns->mappings[i].dates);
+	dates_close(columns->times);
+	free(columns->joined.data);
 	free(columns->table);
 	free(columns->statement.data);
 	free(columns->mappings);
@@ -297,24 +348,73 @@ write_number(const Columns *columns, const Mapping *mapping, const TraceRow *row
 	write_count((uint64_t) (value < 0 ? -value : value), out);
 }
 
-static void
-write_timestamp(const Columns *columns, Mapping *mapping, const TraceRow *row, Buffer *out)
+static const char *
+date_text(Columns *columns, const Mapping *mapping, const TraceRow *row)
 {
-	const char *text = row->fields[mapping->field];
+	const char *date = row->fields[mapping->field];
+
+	if (mapping->clock_field < 0 || date[0] == '\0' || strchr(date, ':') != NULL ||
+		!moment_is_clock(row->fields[mapping->clock_field]))
+		return date;
+	columns->joined.length = 0;
+	buffer_append_text(&columns->joined, date);
+	buffer_append_text(&columns->joined, " ");
+	buffer_append_text(&columns->joined, row->fields[mapping->clock_field]);
+	return columns->joined.data;
+}
+
+void
+columns_read_dates(Columns *columns, PGconn *connection)
+{
+	TraceRow row;
+
+	trace_rewind(columns->trace);
+	while (trace_next_fields(columns->trace, &row))
+	{
+		dates_add(columns->times, connection, row.line, trace_time_text(columns->trace, &row));
+		for (const Mapping *mapping = columns->mappings;
+			 mapping < columns->mappings + columns->mapping_count; mapping++)
+		{
+			if (mapping->dates != NULL)
+				dates_add(mapping->dates, connection, row.line, date_text(columns, mapping, &row));
+		}
+	}
+	dates_finish(columns->times, connection);
+	for (int i = 0; i < columns->mapping_count; i++)
+	{
+		if (columns->mappings[i].dates != NULL)
+			dates_finish(columns->mappings[i].dates, connection);
+	}
+}
+
+static void
+check_start(Columns *columns, const Mapping *mapping, const TraceRow *row)
+{
+	if (!columns->checked_start && row->time.us > MAX_START_US)
+		cli_warning(
+			"%s: \"%.80s\" in column \"%s\" is stored as a time after the start of the replay; if it is a date, write it like 2024-01-31",
+			trace_name(columns->trace), row->fields[mapping->field],
+			trace_column_name(columns->trace, mapping->field));
+	columns->checked_start = true;
+}
+
+static void
+write_timestamp(Columns *columns, Mapping *mapping, const TraceRow *row, Buffer *out)
+{
+	const char *text = date_text(columns, mapping, row);
 	Moment moment = row->time;
 
-	if (mapping->field != trace_time_column(columns->trace))
+	/* Such as "infinity", which is no moment. */
+	if (strpbrk(text, "0123456789") == NULL)
 	{
-		MomentResult result = moment_parse(text, &mapping->style, &moment);
-		bool word = strpbrk(text, "0123456789") == NULL;
-		bool iso = strspn(text, "0123456789") == 4 && text[4] == '-';
+		write_text(text, out);
+		return;
+	}
+	if (mapping->field != trace_time_column(columns->trace) || text != row->fields[mapping->field])
+	{
+		MomentResult result =
+			dates_parse(mapping->dates, row->line, text, &mapping->style, &moment);
 
-		/* The server knows more forms, such as "infinity" and the names of zones. */
-		if (result == MOMENT_INVALID && (word || iso))
-		{
-			write_text(text, out);
-			return;
-		}
 		if (result == MOMENT_UNKNOWN_UNIT ||
 			(result == MOMENT_OK && moment.kind == MOMENT_NUMBER && moment.us < MIN_EPOCH_US))
 			fail_on_value(columns, mapping, row,
@@ -323,7 +423,10 @@ write_timestamp(const Columns *columns, Mapping *mapping, const TraceRow *row, B
 			fail_on_value(columns, mapping, row, moment_problem(result));
 	}
 	else if (moment.kind == MOMENT_NUMBER && moment.us < MIN_EPOCH_US)
+	{
+		check_start(columns, mapping, row);
 		moment.us += columns->start_us;
+	}
 	write_moment(moment, out);
 }
 
@@ -337,13 +440,15 @@ write_mapped(Columns *columns, const TraceRow *row)
 	for (int i = 0; i < columns->mapping_count; i++)
 	{
 		Mapping *mapping = &columns->mappings[i];
-		const char *text = row->fields[mapping->field];
+		const char *text = mapping->type == TYPE_TEXT
+							   ? trace_verbatim(columns->trace, mapping->field)
+							   : row->fields[mapping->field];
 
 		if (text[0] == '\0')
 			buffer_append_text(out, "\\N");
-		else if (mapping->type == TYPE_TIMESTAMP)
+		else if (mapping->type == TYPE_TIMESTAMP || mapping->type == TYPE_DATE)
 			write_timestamp(columns, mapping, row, out);
-		else if (mapping->type == TYPE_OTHER)
+		else if (mapping->type == TYPE_TEXT || mapping->type == TYPE_OTHER)
 			write_text(text, out);
 		else
 			write_number(columns, mapping, row, out);

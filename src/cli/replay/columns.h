@@ -42,6 +42,9 @@ extern Columns *columns_open(PGconn *connection, const char *table, Trace *trace
 							 const ColumnOptions *options);
 extern void columns_close(Columns *columns);
 
+/* Reads the trace once, and has the server parse the dates that moment_parse() cannot. */
+extern void columns_read_dates(Columns *columns, PGconn *connection);
+
 /* A TraceVisitor that ends the program on a value that does not suit its column. */
 extern void columns_check(const TraceRow *row, void *columns);
 

@@ -319,7 +319,10 @@ replay_main(int argc, char **argv)
 	Columns *columns = columns_open(connection, replay.stream, schedule.trace, &replay.columns);
 
 	if (schedule.trace != NULL)
+	{
+		columns_read_dates(columns, connection);
 		plan_trace(&replay, &schedule, trace_survey(schedule.trace, columns_check, columns));
+	}
 	else
 		plan_generated(&replay, &schedule);
 

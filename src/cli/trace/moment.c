@@ -14,9 +14,6 @@
 
 #include "cli/options.h"
 
-/* Keeps the difference of two moments within 64 bits. */
-#define MAX_MOMENT_US 4e18L
-
 /* A number's unit shows in its size if it falls between 1973 and 2103 in one of them. */
 #define MIN_EPOCH_S 1e8
 #define MAX_EPOCH_S 4.2e9
@@ -80,7 +77,7 @@ parse_date(const char **text, MomentStyle *style, struct tm *date)
 
 	for (int i = 0; i < CLI_LENGTH(plain) && rest == NULL; i++)
 		rest = match_date(*text, plain[i], date);
-	if (rest == NULL)
+	if (rest == NULL && style->date_order != DATE_ORDER_YMD)
 	{
 		bool slashes = strchr(*text, '/') != NULL;
 		const char *dmy = match_date(*text, slashes ? "%d/%m/%Y" : "%d-%m-%Y", date);
@@ -165,10 +162,36 @@ parse_text(const char *text, MomentStyle *style, Moment *moment)
 	return date.tm_mday == day ? MOMENT_OK : MOMENT_INVALID;
 }
 
+/* 20240131, 202401310930 or 20240131093000, in the years 1900 to 2099. */
+static bool
+parse_compact(const char *text, MomentStyle *style, Moment *moment)
+{
+	size_t digits = strspn(text, "0123456789");
+	char spelled[MOMENT_TEXT_BYTES];
+
+	if (text[digits] != '\0' || (digits != 8 && digits != 12 && digits != 14) ||
+		(strncmp(text, "19", 2) != 0 && strncmp(text, "20", 2) != 0))
+		return false;
+	snprintf(spelled, sizeof(spelled), "%.4s-%.2s-%.2s %.2s:%.2s:%.2s", text, text + 4, text + 6,
+			 digits > 8 ? text + 8 : "00", digits > 8 ? text + 10 : "00",
+			 digits > 12 ? text + 12 : "00");
+	return parse_text(spelled, style, moment) == MOMENT_OK;
+}
+
+bool
+moment_is_clock(const char *text)
+{
+	struct tm clock;
+
+	return strptime(text, "%H:%M", &clock) != NULL;
+}
+
 MomentResult
 moment_parse(const char *text, MomentStyle *style, Moment *moment)
 {
 	text += strspn(text, " ");
+	if (style->unit_us == 0 && parse_compact(text, style, moment))
+		return MOMENT_OK;
 	if (text[strspn(text, "0123456789+-.eE ")] == '\0')
 	{
 		char *end;
@@ -194,7 +217,7 @@ moment_problem(MomentResult result)
 		case MOMENT_DECIMAL_COMMA:
 			return "has a comma, which could mark decimals or thousands; write numbers like 1234.5";
 		case MOMENT_UNKNOWN_ORDER:
-			return "could have the day or the month first; give --date-order dmy or mdy";
+			return "could have the day or the month first; give --date-order dmy, mdy or ymd";
 		case MOMENT_UNKNOWN_UNIT:
 			return "could be in several units, such as seconds or a spreadsheet's days; give "
 				   "--time-unit";
@@ -212,11 +235,15 @@ moment_format(const Moment *moment, char text[MOMENT_TEXT_BYTES])
 	struct tm parts;
 
 	gmtime_r(&seconds, &parts);
-	size_t used = strftime(text, MOMENT_TEXT_BYTES, "%Y-%m-%d %H:%M:%S", &parts);
 
-	used += (size_t) snprintf(text + used, MOMENT_TEXT_BYTES - used, ".%06d", fraction_us);
+	int year = parts.tm_year + 1900;
+	size_t used = (size_t) snprintf(text, MOMENT_TEXT_BYTES, "%04d-%02d-%02d %02d:%02d:%02d.%06d%s",
+									year > 0 ? year : 1 - year, parts.tm_mon + 1, parts.tm_mday,
+									parts.tm_hour, parts.tm_min, parts.tm_sec, fraction_us,
+									year > 0 ? "" : " BC ");
+
 	if (moment->kind != MOMENT_LOCAL)
-		snprintf(text + used, MOMENT_TEXT_BYTES - used, "%c%02d:%02d",
+		snprintf(text + used, MOMENT_TEXT_BYTES - used, "%c%02d:%02d:%02d",
 				 moment->zone_s < 0 ? '-' : '+', abs(moment->zone_s) / 3600,
-				 abs(moment->zone_s) / 60 % 60);
+				 abs(moment->zone_s) / 60 % 60, abs(moment->zone_s) % 60);
 }

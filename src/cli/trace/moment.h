@@ -8,13 +8,17 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#define MOMENT_TEXT_BYTES 48
+#define MOMENT_TEXT_BYTES 64
+
+/* Keeps the difference of two moments within 64 bits. */
+#define MAX_MOMENT_US 4e18L
 
 typedef enum DateOrder
 {
 	DATE_ORDER_UNKNOWN,
 	DATE_ORDER_DMY,
-	DATE_ORDER_MDY
+	DATE_ORDER_MDY,
+	DATE_ORDER_YMD
 } DateOrder;
 
 /* What a column's values leave open.  The first value that settles a part sets it for the rest. */
@@ -49,6 +53,9 @@ typedef enum MomentResult
 } MomentResult;
 
 extern MomentResult moment_parse(const char *text, MomentStyle *style, Moment *moment);
+
+/* Whether the text starts with a time of day, such as 9:30. */
+extern bool moment_is_clock(const char *text);
 
 /* The end of a sentence that starts with the value: the cause, and the way out. */
 extern const char *moment_problem(MomentResult result);

@@ -29,4 +29,7 @@ extern void records_close(RecordReader *reader);
 /* NULL at the end of the file. */
 extern const Record *records_next(RecordReader *reader);
 
+/* A field of the last record, with the spaces that stood around it if it had no quotes. */
+extern const char *records_verbatim(RecordReader *reader, int field);
+
 #endif

@@ -22,6 +22,7 @@ struct Trace
 {
 	TextFile *file;
 	RecordReader *reader;
+	const Record *record; /* the last row */
 	char delimiter;
 	int64_t header_line;
 	int column_count;
@@ -29,7 +30,10 @@ struct Trace
 	int time_column;
 	int date_column; /* holds the date when the time column has only the time of day, or -1 */
 	Buffer joined;   /* those two together */
+	bool padded;     /* the header has spaces around its names */
 	MomentStyle style;
+	TraceTimeParser parse_time; /* or NULL */
+	void *parse_argument;
 	int64_t rows;
 	Moment first;
 	int64_t offset_us;
@@ -63,7 +67,7 @@ trace_option(TraceOptions *options, int option, const char *value)
 {
 	static const char *const units[] = {"ns", "us", "ms", "s", "min", "h", "d", NULL};
 	static const double units_us[] = {1e-3, 1, 1e3, 1e6, 60e6, 3600e6, 86400e6};
-	static const char *const orders[] = {"dmy", "mdy", NULL};
+	static const char *const orders[] = {"dmy", "mdy", "ymd", NULL};
 
 	switch (option)
 	{
@@ -75,7 +79,7 @@ trace_option(TraceOptions *options, int option, const char *value)
 			return true;
 		case OPTION_DATE_ORDER:
 			options->style.date_order =
-				option_choice("--date-order", value, orders) == 0 ? DATE_ORDER_DMY : DATE_ORDER_MDY;
+				(DateOrder) (DATE_ORDER_DMY + option_choice("--date-order", value, orders));
 			return true;
 		case OPTION_DELIMITER:
 			if (strcmp(value, "\\t") == 0 || strcmp(value, "tab") == 0)
@@ -258,6 +262,54 @@ find_column(const Trace *trace, const char *name)
 	return -1;
 }
 
+int
+trace_clock_column(const Trace *trace, int date_column)
+{
+	const char *name = trace->names[date_column];
+	const char *word = strcasestr(name, "date");
+
+	if (word == NULL)
+		return -1;
+
+	char *partner = cli_format("%.*stime%s", (int) (word - name), name, word + strlen("date"));
+	int column = find_column(trace, partner);
+
+	free(partner);
+	return column;
+}
+
+/* The column that holds the dates for a column of times of day, or -1. */
+static int
+find_date_column(const Trace *trace, int clock_column)
+{
+	for (int i = 0; i < trace->column_count; i++)
+	{
+		if (trace_clock_column(trace, i) == clock_column)
+			return i;
+	}
+	return find_column(trace, "date");
+}
+
+/* A time of day after other text marks a date in a spelling that only a server can read. */
+static int
+only_column_with_clock(const Trace *trace, const Record *first)
+{
+	int found = -1;
+
+	for (int i = 0; first != NULL && i < first->width && i < trace->column_count; i++)
+	{
+		const char *space = strchr(first->fields[i], ' ');
+
+		while (space != NULL && !(isdigit((unsigned char) space[1]) && moment_is_clock(space + 1)))
+			space = strchr(space + 1, ' ');
+		if (space != NULL && found >= 0)
+			return -1;
+		if (space != NULL)
+			found = i;
+	}
+	return found;
+}
+
 /* With no telling name, the time column is the only one that holds a date. */
 static int
 only_date_column(const Trace *trace, const Record *first)
@@ -306,17 +358,49 @@ choose_time_column(Trace *trace, const char *wanted, const Record *first)
 		column = find_column(trace, time_names[i].name);
 	if (wanted == NULL && column < 0)
 		column = only_date_column(trace, first);
+	if (wanted == NULL && column < 0)
+		column = only_column_with_clock(trace, first);
 	if (column < 0)
 		fail_without_time_column(trace, wanted);
+
+	int clock = trace_clock_column(trace, column);
+
+	if (wanted == NULL && clock >= 0 && first != NULL && clock < first->count &&
+		moment_is_clock(first->fields[clock]) && column < first->count &&
+		strchr(first->fields[column], ':') == NULL)
+		column = clock;
 
 	int rank = time_name_rank(trace->names[column]);
 	const char *value = first != NULL && column < first->count ? first->fields[column] : "";
 	bool time_of_day = value[strspn(value, "0123456789")] == ':';
 
 	trace->time_column = column;
-	trace->date_column = time_of_day ? find_column(trace, "date") : -1;
+	trace->date_column = time_of_day ? find_date_column(trace, column) : -1;
 	if (trace->style.unit_us == 0 && rank < CLI_LENGTH(time_names))
 		trace->style.unit_us = time_names[rank].unit_us;
+}
+
+/* Numbers such as 20240131 are dates only if all of them are.  Otherwise this settles their unit.
+ */
+static void
+check_compact_dates(Trace *trace)
+{
+	TraceRow row;
+	Moment moment;
+
+	for (int64_t dates = 0; trace->style.unit_us == 0 && trace_next_fields(trace, &row); dates++)
+	{
+		const char *text = row.fields[trace->time_column];
+
+		if (text[strspn(text, "0123456789.")] != '\0' ||
+			moment_parse(text, &trace->style, &moment) != MOMENT_OK)
+			return;
+		if (moment.kind == MOMENT_NUMBER && dates > 0)
+			cli_warning(
+				"%s, line %" PRId64
+				": \"%.80s\" is not a date like those above it, so all are read as numbers; correct it, or give --time-unit",
+				trace_name(trace), row.line, text);
+	}
 }
 
 Trace *
@@ -335,8 +419,13 @@ trace_open(const char *path, const TraceOptions *options)
 
 	trace->column_count = header->width;
 	for (int i = 0; i < header->width; i++)
+	{
 		trace->names[i] = cli_format("%s", header->fields[i]);
+		trace->padded |= i > 0 && isblank((unsigned char) records_verbatim(trace->reader, i)[0]);
+	}
 	choose_time_column(trace, options->time_column, records_next(trace->reader));
+	trace_rewind(trace);
+	check_compact_dates(trace);
 	trace_rewind(trace);
 	return trace;
 }
@@ -358,31 +447,59 @@ trace_rewind(Trace *trace)
 	seek_header(trace);
 }
 
+void
+trace_set_time_parser(Trace *trace, TraceTimeParser parse, void *argument)
+{
+	trace->parse_time = parse;
+	trace->parse_argument = argument;
+}
+
+const char *
+trace_time_text(Trace *trace, const TraceRow *row)
+{
+	const char *text = row->fields[trace->time_column];
+
+	if (trace->date_column < 0 || text[0] == '\0')
+		return text;
+	trace->joined.length = 0;
+	buffer_append_text(&trace->joined, row->fields[trace->date_column]);
+	buffer_append_text(&trace->joined, " ");
+	buffer_append_text(&trace->joined, text);
+	return trace->joined.data;
+}
+
+const char *
+trace_verbatim(Trace *trace, int column)
+{
+	return trace->padded ? trace->record->fields[column] : records_verbatim(trace->reader, column);
+}
+
+MomentStyle
+trace_time_style(const Trace *trace)
+{
+	return trace->style;
+}
+
 static Moment
-read_time(Trace *trace, const Record *record)
+read_time(Trace *trace, const TraceRow *row)
 {
 	const char *name = trace->names[trace->time_column];
-	const char *text = record->fields[trace->time_column];
+	const char *text = trace_time_text(trace, row);
 	Moment moment;
 
 	if (text[0] == '\0')
-		trace_fail(trace, record->line, "column \"%s\" is empty, and every row needs a time", name);
-	if (trace->date_column >= 0)
-	{
-		trace->joined.length = 0;
-		buffer_append_text(&trace->joined, record->fields[trace->date_column]);
-		buffer_append_text(&trace->joined, " ");
-		buffer_append_text(&trace->joined, text);
-		text = trace->joined.data;
-	}
+		trace_fail(trace, row->line, "column \"%s\" is empty, and every row needs a time", name);
 
-	MomentResult result = moment_parse(text, &trace->style, &moment);
+	MomentResult result =
+		trace->parse_time != NULL
+			? trace->parse_time(trace->parse_argument, row->line, text, &trace->style, &moment)
+			: moment_parse(text, &trace->style, &moment);
 
 	if (result != MOMENT_OK)
-		trace_fail(trace, record->line, "\"%.80s\" in column \"%s\" %s", text, name,
+		trace_fail(trace, row->line, "\"%.80s\" in column \"%s\" %s", text, name,
 				   moment_problem(result));
 	if (trace->rows > 0 && moment.kind != trace->first.kind)
-		trace_fail(trace, record->line,
+		trace_fail(trace, row->line,
 				   "\"%.80s\" in column \"%s\" is not written like the first row's time; use only "
 				   "numbers, only dates with a zone, or only dates without",
 				   text, name);
@@ -390,7 +507,7 @@ read_time(Trace *trace, const Record *record)
 }
 
 bool
-trace_next(Trace *trace, TraceRow *row)
+trace_next_fields(Trace *trace, TraceRow *row)
 {
 	const Record *record = records_next(trace->reader);
 
@@ -405,14 +522,23 @@ trace_next(Trace *trace, TraceRow *row)
 				   record->count > trace->column_count && trace->delimiter == ','
 					   ? "; quote text that has a comma, and write numbers like 1234.5"
 					   : "");
-	row->time = read_time(trace, record);
+	trace->record = record;
+	row->line = record->line;
+	row->fields = record->fields;
+	return true;
+}
+
+bool
+trace_next(Trace *trace, TraceRow *row)
+{
+	if (!trace_next_fields(trace, row))
+		return false;
+	row->time = read_time(trace, row);
 	if (trace->rows++ == 0)
 		trace->first = row->time;
 	if (row->time.us - trace->first.us > trace->offset_us)
 		trace->offset_us = row->time.us - trace->first.us;
 	row->offset_us = trace->offset_us;
-	row->line = record->line;
-	row->fields = record->fields;
 	return true;
 }
 

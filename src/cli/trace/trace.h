@@ -43,7 +43,7 @@ enum
 #define TRACE_OPTIONS_HELP \
 	"      --time-column=NAME   the trace's column of arrival times\n" \
 	"      --time-unit=UNIT     of times that are numbers: ns, us, ms, s, min, h or d\n" \
-	"      --date-order=ORDER   of dates such as 01/02/2024: dmy or mdy\n" \
+	"      --date-order=ORDER   of dates such as 01/02/2024: dmy, mdy or ymd\n" \
 	"      --delimiter=CHAR     between fields (default: comma, semicolon, tab or |)\n"
 /* clang-format on */
 
@@ -67,6 +67,10 @@ typedef struct TraceSummary
 
 typedef void (*TraceVisitor)(const TraceRow *row, void *argument);
 
+/* Stands in for moment_parse() on the time column. */
+typedef MomentResult (*TraceTimeParser)(void *argument, int64_t line, const char *text,
+										MomentStyle *style, Moment *moment);
+
 /* "-" is standard input.  The options may be NULL. */
 extern Trace *trace_open(const char *path, const TraceOptions *options);
 extern void trace_close(Trace *trace);
@@ -74,6 +78,23 @@ extern void trace_close(Trace *trace);
 /* Returns false after the last row. */
 extern bool trace_next(Trace *trace, TraceRow *row);
 extern void trace_rewind(Trace *trace);
+
+/* Like trace_next(), but sets only the row's line and fields. */
+extern bool trace_next_fields(Trace *trace, TraceRow *row);
+extern void trace_set_time_parser(Trace *trace, TraceTimeParser parse, void *argument);
+
+/* The last row's time as written, joined from two columns if need be. */
+extern const char *trace_time_text(Trace *trace, const TraceRow *row);
+
+/* A field of the last row as COPY would read it, unless the header shows that spaces are padding.
+ */
+extern const char *trace_verbatim(Trace *trace, int column);
+
+/* The column named like this one but with "time" for "date", or -1. */
+extern int trace_clock_column(const Trace *trace, int date_column);
+
+/* What is known so far of how the time column is written. */
+extern MomentStyle trace_time_style(const Trace *trace);
 
 /* Checks the whole file, showing each row to the visitor if there is one, and rewinds. */
 extern TraceSummary trace_survey(Trace *trace, TraceVisitor visit, void *argument);
