@@ -74,6 +74,6 @@ installcheck:
 
 endif
 
-include mk/client.mk mk/develop.mk mk/lint.mk
+include mk/client.mk mk/develop.mk mk/fuzz.mk mk/lint.mk
 
 .PHONY: FORCE

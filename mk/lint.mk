@@ -1,7 +1,7 @@
 # The linters.  A C file is checked again only when it or a header of its has changed.
 
 LINT_FILES := $(shell find $(wildcard src test bench demo mk) -name '*.[ch]')
-LINT_PLAIN = $(filter src/core/% src/sim/% src/cli/% test/unit/%,$(filter %.c,$(LINT_FILES)))
+LINT_PLAIN = $(filter src/core/% src/sim/% src/cli/% test/unit/% test/fuzz/%,$(filter %.c,$(LINT_FILES)))
 LINT_SERVER = $(filter-out $(LINT_PLAIN),$(filter %.c,$(LINT_FILES)))
 LINT_WARNINGS = -Wall -Wextra -Wno-unused-parameter -Wmissing-prototypes -Werror
 LINT_BUILD = $(SERVER_BUILD)/lint
