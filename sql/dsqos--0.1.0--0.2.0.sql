@@ -19,3 +19,10 @@ SELECT n.name, CASE WHEN q.view IS NULL THEN 'action' ELSE 'view' END AS kind, n
        q.window_rows, q.retain, q.retain_column, q.settings
 FROM dsqos.query q JOIN dsqos.query_names() n USING (id)
 WHERE n.visible;
+
+CREATE FUNCTION dsqos.before_drop_extension() RETURNS event_trigger
+LANGUAGE c AS 'MODULE_PATHNAME', 'dsqos_before_drop_extension';
+COMMENT ON FUNCTION dsqos.before_drop_extension IS 'Internal: locks the streams before dsqos is dropped.';
+CREATE EVENT TRIGGER dsqos_before_drop_extension ON ddl_command_start
+    WHEN tag IN ('DROP EXTENSION', 'DROP SCHEMA') EXECUTE FUNCTION dsqos.before_drop_extension();
+ALTER EVENT TRIGGER dsqos_before_drop_extension ENABLE ALWAYS;

@@ -121,6 +121,20 @@
 #define compat_take_permissions(query, parse) ((void) 0)
 #endif
 
+/* From 18, vacuum_truncate is also a setting, which a table's option overrides. */
+#if PG_VERSION_NUM >= 180000
+#define compat_vacuum_truncates(options)                                                           \
+	((options) && (options)->vacuum_truncate_set ? (options)->vacuum_truncate : vacuum_truncate)
+#else
+#define compat_vacuum_truncates(options) ((options) == NULL || (options)->vacuum_truncate)
+#endif
+
+#if PG_VERSION_NUM >= 160000
+#define compat_backend_status(index) (&pgstat_get_local_beentry_by_index(index)->backendStatus)
+#else
+#define compat_backend_status(index) (&pgstat_fetch_stat_local_beentry(index)->backendStatus)
+#endif
+
 /* From 18, a grouped query refers to its keys through a last entry in its range table. */
 #if PG_VERSION_NUM >= 180000
 #define compat_expand_group_columns(query, node) flatten_group_exprs(NULL, query, node)

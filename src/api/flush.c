@@ -7,17 +7,21 @@
  */
 #include "postgres.h"
 
+#include "access/table.h"
 #include "access/xlog.h"
 #include "miscadmin.h"
 #include "pgstat.h"
+#include "storage/lmgr.h"
 #include "tcop/utility.h"
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
 
 #include "api/args.h"
 #include "api/idle_snapshot.h"
+#include "api/stream_stats.h"
 #include "base/clock.h"
 #include "base/limits.h"
+#include "base/locks.h"
 #include "base/values.h"
 #include "catalog/access.h"
 #include "catalog/reservation_catalog.h"
@@ -26,6 +30,7 @@
 #include "shmem/prepared.h"
 #include "shmem/slot.h"
 #include "shmem/worker_slot.h"
+#include "stream/arrivals.h"
 
 #define HURRY_US 20000
 #define NO_SLOT_PATIENCE_US (3 * USECS_PER_SEC)
@@ -98,6 +103,26 @@ passed_over(const Flush *flush, Oid stream, StreamState hold)
 	return true;
 }
 
+/* Nothing announces the rows of such a stream.  This waits for no lock, and keeps none. */
+static bool
+lacks_arrival_index(Oid stream)
+{
+	Relation table;
+	int ours = 0;
+	int others;
+
+	if (!ConditionalLockRelationOid(stream, AccessShareLock))
+		return false;
+	table = try_table_open(stream, NoLock);
+	if (table)
+	{
+		arrival_count_indexes(table, &ours, &others);
+		table_close(table, NoLock);
+	}
+	UnlockRelationOid(stream, AccessShareLock);
+	return table && ours == 0;
+}
+
 static List *
 waits_for(const Flush *flush, List *streams)
 {
@@ -114,7 +139,9 @@ waits_for(const Flush *flush, List *streams)
 			 passed_over(flush, def->stream, STREAM_IS_UNREAD)))
 			continue;
 		refuse_own_work(def->stream);
-		slot_release(slot_acquire(def->stream));
+		slot_recover_lost_notes(def->stream);
+		if (lacks_arrival_index(def->stream))
+			slot_announce(def->stream, NOTE_RECOUNT, NULL, 0);
 		wait = palloc0(sizeof(Wait));
 		wait->stream = def->stream;
 		waits = lappend(waits, wait);
@@ -131,6 +158,8 @@ cause_of_delay(const StreamSlot *slot)
 		return slot->cause;
 	if (slot->payloads_blocked)
 		return "its channel's payloads are waiting for a lock, or failed to be stored";
+	if (slot->recounts_done == 0 && restoring_pids() != NIL)
+		return "a restore is under way";
 	if (slot->notes != 0 || slot->recounts_done < slot->recounts_wanted)
 		return "the worker is busy, or another transaction has locked the stream";
 	if (reservation && reservation->current.declared.paced)
@@ -273,6 +302,36 @@ downstream_of(List *streams)
 	return fed;
 }
 
+/* As with a paused stream, this is an error only if a stream was asked for by name. */
+static void
+report_failed_queries(const Flush *flush, List *streams)
+{
+	ListCell *cell;
+
+	foreach (cell, streams)
+	{
+		Oid stream = lfirst_oid(cell);
+		ListCell *each;
+
+		foreach (each, query_catalog_reading(stream))
+		{
+			const QueryDef *query = lfirst(each);
+
+			if (query->failure == NULL)
+				continue;
+			ereport(
+				OidIsValid(flush->named) ? ERROR : WARNING,
+				errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				may_see_query(query)
+					? errmsg("query %s on stream \"%s\" has failed: %s", query_display_name(query),
+							 stream_name(stream), query->failure)
+					: errmsg("a query on stream \"%s\" has failed", stream_name(stream)),
+				errdetail("Its rows are kept as dead letters. The other queries are up to date."),
+				errhint("Mend the query, then call dsqos.retry()."));
+		}
+	}
+}
+
 static List *
 streams_to_flush(Oid named)
 {
@@ -310,6 +369,7 @@ dsqos_flush(PG_FUNCTION_ARGS)
 				   .started = clock_now(),
 				   .idle_snapshot = snapshot_is_idle(fcinfo)};
 	List *streams = streams_to_flush(flush.named);
+	List *flushed = NIL;
 	List *waits;
 	int64 timeout_us;
 
@@ -333,12 +393,16 @@ dsqos_flush(PG_FUNCTION_ARGS)
 	for (int depth = 0; waits != NIL && depth < MAX_CHAIN_DEPTH; depth++)
 	{
 		wait_for_streams(&flush, waits);
+		flushed = list_concat(flushed, streams);
 		streams = downstream_of(streams);
 		waits = waits_for(&flush, streams);
 	}
 
 	/* The worker commits without waiting for the disk. */
 	XLogFlush(worker_last_commit());
+	list_sort(flushed, list_oid_cmp);
+	list_deduplicate_oid(flushed);
+	report_failed_queries(&flush, flushed);
 	PG_RETURN_VOID();
 }
 

@@ -145,8 +145,8 @@ find_restores(Health *health)
 	foreach (cell, restoring_pids())
 		if (lfirst_int(cell) != MyProcPid)
 			add_finding(health,
-						"process %d has restored streams, which wait until it disconnects or calls "
-						"dsqos.start()",
+						"process %d has restored streams, which wait until it disconnects, falls "
+						"silent or calls dsqos.start()",
 						lfirst_int(cell));
 }
 

@@ -8,10 +8,13 @@
 #include "catalog/pg_class.h"
 #include "miscadmin.h"
 #include "storage/lmgr.h"
+#include "utils/builtins.h"
 #include "utils/guc.h"
 #include "utils/inval.h"
 
+#include "base/clock.h"
 #include "base/locks.h"
+#include "base/restore_activity.h"
 #include "compat.h"
 
 /* The server never locks a relation as an object, so these tags meet none of its own. */
@@ -24,7 +27,11 @@
  */
 #define KIND_RESTORE 23811
 
+/* Every stream that waits for a restore asks often, and the answer is costly. */
+#define RESTORE_RECHECK_US 100000
+
 static bool restoring;
+static NameData restoring_application;
 
 void
 lock_batches(Oid stream)
@@ -104,30 +111,53 @@ lock_for_restore(void)
 	if (!compat_lock_held(&tag, RowExclusiveLock))
 		(void) LockAcquire(&tag, RowExclusiveLock, true, false);
 	restoring = true;
+	namestrcpy(&restoring_application, application_name);
 }
 
-void
-unlock_for_restore(void)
+static void
+end_restore(void)
 {
 	LOCKTAG tag = restore_tag();
 
-	/* A data-only restore gets here as it commits.  Every dump turns check_function_bodies off. */
-	if (!restoring || (!IsTransactionState() && !check_function_bodies))
-		return;
 	if (compat_lock_held(&tag, RowExclusiveLock))
 		LockRelease(&tag, RowExclusiveLock, true);
 	restoring = false;
 }
 
+void
+unlock_for_restore_if_reused(void)
+{
+	if (restoring &&
+		strncmp(NameStr(restoring_application), application_name, NAMEDATALEN - 1) != 0)
+		end_restore();
+}
+
+void
+unlock_for_restore(void)
+{
+	/* A data-only restore gets here as it commits.  Every dump turns check_function_bodies off. */
+	if (restoring && (IsTransactionState() || check_function_bodies))
+		end_restore();
+}
+
 bool
 restore_under_way(void)
 {
+	static TimestampTz recheck_at;
+	static bool active;
 	LOCKTAG tag = restore_tag();
 
-	if (LockAcquire(&tag, ShareLock, false, true) == LOCKACQUIRE_NOT_AVAIL)
-		return true;
-	LockRelease(&tag, ShareLock, false);
-	return false;
+	if (LockAcquire(&tag, ShareLock, false, true) != LOCKACQUIRE_NOT_AVAIL)
+	{
+		LockRelease(&tag, ShareLock, false);
+		return false;
+	}
+	if (!active || clock_now() >= recheck_at)
+	{
+		active = restoring_pids() != NIL;
+		recheck_at = clock_now() + RESTORE_RECHECK_US;
+	}
+	return active;
 }
 
 List *
@@ -139,7 +169,7 @@ restoring_pids(void)
 
 	for (LockInstanceData *lock = all->locks; lock < all->locks + all->nelements; lock++)
 		if (memcmp(&lock->locktag, &tag, sizeof(tag)) == 0 &&
-			(lock->holdMask & LOCKBIT_ON(RowExclusiveLock)))
+			(lock->holdMask & LOCKBIT_ON(RowExclusiveLock)) && restore_is_active(lock->pid))
 			pids = lappend_int(pids, lock->pid);
 	return pids;
 }

@@ -25,10 +25,12 @@ extern void lock_query(int32 id);
 /*
  * A restore brings a stream's rows before its queries' results, indexes, triggers and
  * grants.  So the session that restores streams holds a lock until it ends, or until it
- * asks for a worker, and meanwhile no worker takes up a stream.
+ * asks for a worker, and meanwhile no worker takes up a stream.  The lock does not count
+ * once restore_is_active() is false.
  */
 extern void lock_for_restore(void);
 extern void unlock_for_restore(void);
+extern void unlock_for_restore_if_reused(void); /* by a pooler, for another application */
 extern bool restore_under_way(void);
 extern List *restoring_pids(void); /* of the sessions that hold that lock */
 

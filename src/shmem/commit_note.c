@@ -113,29 +113,53 @@ announce(void)
 	}
 }
 
+static void
+warn_of_no_memory(const char *cause)
+{
+	static bool warned;
+
+	if (!warned)
+		ereport(
+			WARNING, errcode(ERRCODE_OUT_OF_MEMORY),
+			errmsg("dsqos is out of dynamic shared memory: %s", cause),
+			errdetail("No row is lost, but the worker must search the streams for new ones."),
+			errhint(
+				"Let the backlogs drain, or give the server more shared memory, as with a container's --shm-size."));
+	warned = true;
+}
+
 /*
  * An error after the commit would be a PANIC.  The only one possible is a lack of
- * shared memory, and then the workers read every stream afresh instead.
+ * shared memory, and then the workers read every stream afresh instead.  A segment that could
+ * not be made must have no resource owner, which would report it as a leak.
  */
 static void
 announce_or_give_up(void)
 {
 	MemoryContext context = CurrentMemoryContext;
+	ResourceOwner owner = CurrentResourceOwner;
 	uint32 holdoff = InterruptHoldoffCount;
 
+	CurrentResourceOwner = NULL;
 	PG_TRY();
 	{
 		announce();
 	}
 	PG_CATCH();
 	{
+		ErrorData *error;
+
 		InterruptHoldoffCount = holdoff;
 		LWLockReleaseAll();
 		MemoryContextSwitchTo(context);
+		error = CopyErrorData();
 		FlushErrorState();
 		pg_atomic_fetch_add_u32(&shared_database()->lost_notes, 1);
+		warn_of_no_memory(error->message);
+		FreeErrorData(error);
 	}
 	PG_END_TRY();
+	CurrentResourceOwner = owner;
 }
 
 static void
@@ -152,6 +176,8 @@ on_transaction_event(XactEvent event, void *argument)
 {
 	ListCell *cell;
 
+	if (event == XACT_EVENT_PRE_COMMIT)
+		unlock_for_restore_if_reused();
 	if (pending == NIL)
 		return;
 	switch (event)

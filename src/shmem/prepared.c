@@ -8,8 +8,10 @@
 #include "postgres.h"
 
 #include "access/transam.h"
-#include "storage/procarray.h"
+#include "utils/builtins.h"
+#include "utils/xid8.h"
 
+#include "base/xid.h"
 #include "shmem/prepared.h"
 #include "shmem/shared.h"
 #include "shmem/slot.h"
@@ -18,7 +20,7 @@
 typedef struct PreparedNote
 {
 	dsa_pointer next;
-	TransactionId xid;
+	FullTransactionId xid;
 	Oid stream;
 	int flags;
 	int64 nruns;
@@ -37,7 +39,7 @@ prepared_watch(TransactionId xid, Oid stream, int flags, const RunList *added)
 	dsa_pointer *link = &database->prepared;
 
 	Assert(TransactionIdIsNormal(xid));
-	kept->xid = xid;
+	kept->xid = xid_widen(xid, ReadNextFullTransactionId());
 	kept->stream = stream;
 	kept->flags = flags | (fits ? 0 : NOTE_RECOUNT);
 	kept->nruns = nruns;
@@ -59,6 +61,32 @@ prepared_any(void)
 	return DsaPointerIsValid(shared_database()->prepared);
 }
 
+/* False while the transaction runs.  If the server has forgotten its fate, the table tells. */
+static bool
+announce_if_ended(const PreparedNote *kept)
+{
+	LOCAL_FCINFO(call, 1);
+	Datum result;
+	char *status;
+	bool ended;
+
+	InitFunctionCallInfoData(*call, NULL, 1, InvalidOid, NULL, NULL);
+	call->args[0] = (NullableDatum){.value = FullTransactionIdGetDatum(kept->xid)};
+	result = pg_xact_status(call);
+	if (call->isnull)
+	{
+		slot_announce(kept->stream, (kept->flags & ~NOTE_CREATED) | NOTE_RECOUNT, NULL, 0);
+		return true;
+	}
+	status = TextDatumGetCString(result);
+	ended = strcmp(status, "in progress") != 0;
+	if (strcmp(status, "committed") == 0)
+		slot_announce(kept->stream, kept->flags, kept->runs, kept->nruns);
+	pfree(status);
+	pfree(DatumGetPointer(result));
+	return ended;
+}
+
 void
 prepared_resolve(void)
 {
@@ -73,13 +101,11 @@ prepared_resolve(void)
 		dsa_pointer pointer = *link;
 		PreparedNote *kept = shared_address(pointer);
 
-		if (TransactionIdIsInProgress(kept->xid))
+		if (!announce_if_ended(kept))
 		{
 			link = &kept->next;
 			continue;
 		}
-		if (TransactionIdDidCommit(kept->xid))
-			slot_announce(kept->stream, kept->flags, kept->runs, kept->nruns);
 		*link = kept->next;
 		dsa_free(shared_area(), pointer);
 	}

@@ -8,11 +8,13 @@
 #include "postgres.h"
 
 #include "access/transam.h"
+#include "access/xlog.h"
 #include "miscadmin.h"
 #include "storage/proc.h"
 #include "storage/shmem.h"
 #include "utils/memutils.h"
 
+#include "base/xid.h"
 #include "compat.h"
 #include "shmem/shared.h"
 
@@ -23,8 +25,8 @@ typedef struct SharedHeader
 	bool has_area;
 	dsa_handle area;
 	dsa_pointer databases;
-	dsa_pointer announcing; /* a pg_atomic_uint32 for each process */
-	FullTransactionId first_xid;
+	dsa_pointer announcing;      /* a pg_atomic_uint32 for each process */
+	FullTransactionId first_xid; /* see shared_note_first_xid() */
 } SharedHeader;
 
 static SharedHeader *header;
@@ -60,7 +62,6 @@ attach_area(void)
 		header->announcing = dsa_allocate0(attached, sizeof(pg_atomic_uint32) * MaxBackends);
 		dsa_pin(attached);
 		header->area = dsa_get_handle(attached);
-		header->first_xid = ReadNextFullTransactionId();
 		header->has_area = true;
 	}
 	announcing = dsa_get_address(attached, header->announcing);
@@ -167,14 +168,23 @@ shared_free(dsa_pointer pointer)
 		dsa_free(shared_area(), pointer);
 }
 
+void
+shared_note_first_xid(void)
+{
+	Assert(!RecoveryInProgress());
+	shared_database();
+	LWLockAcquire(&header->lock, LW_EXCLUSIVE);
+	if (!FullTransactionIdIsValid(header->first_xid))
+		header->first_xid = ReadNextFullTransactionId();
+	LWLockRelease(&header->lock);
+}
+
 bool
 shared_predates(TransactionId xid)
 {
-	FullTransactionId next = ReadNextFullTransactionId();
-	uint32 age = XidFromFullTransactionId(next) - xid;
-
-	shared_database();
-	return age > U64FromFullTransactionId(next) - U64FromFullTransactionId(header->first_xid);
+	Assert(header != NULL && FullTransactionIdIsValid(header->first_xid));
+	return FullTransactionIdPrecedes(xid_widen(xid, ReadNextFullTransactionId()),
+									 header->first_xid);
 }
 
 void

@@ -54,7 +54,11 @@ shared_address(dsa_pointer pointer)
 	return dsa_get_address(shared_area(), pointer);
 }
 
-/* Whether xid began before the shared memory was made, so that its commit notes are lost. */
+/*
+ * Whether xid began before the server's first worker, so that its commit notes may be lost.  The
+ * making of the shared memory is too early a mark: on a standby, the primary's IDs follow it.
+ */
+extern void shared_note_first_xid(void);
 extern bool shared_predates(TransactionId xid);
 
 /*

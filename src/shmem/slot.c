@@ -222,6 +222,21 @@ slot_announce(Oid stream, int notes, const Run *runs, int64 nruns)
 }
 
 void
+slot_recover_lost_notes(Oid stream)
+{
+	StreamSlot *slot = slot_acquire(stream);
+	uint32 lost = pg_atomic_read_u32(&shared_database()->lost_notes);
+
+	if (slot->lost_notes != lost)
+	{
+		slot->lost_notes = lost;
+		apply_notes(slot, NOTE_CHANGED | NOTE_CHANNEL | NOTE_RECOUNT);
+		slot_tell_worker(slot, true);
+	}
+	slot_release(slot);
+}
+
+void
 slot_add_feed(StreamSlot *slot, Oid downstream)
 {
 	Oid *feeds = shared_address(slot->feeds);

@@ -62,6 +62,7 @@ typedef struct StreamSlot
 	int64 backlog;       /* the rows of the queue's runs, plus those missing */
 	int64 missing;       /* not where a run said: deleted or moved, as a recount will tell */
 	int64 open_balance;  /* rows gone less rows found, which the next recount may cancel */
+	uint32 lost_notes;   /* the database's, when slot_recover_lost_notes() last acted */
 	uint64 recounts_wanted;
 	uint64 recounts_done; /* 0 until the table has been read once */
 
@@ -101,6 +102,9 @@ extern void slot_tell_worker(StreamSlot *slot, bool wake);
 
 /* Records what a committed transaction did, and returns the stream's worker. */
 extern int slot_announce(Oid stream, int notes, const Run *runs, int64 nruns);
+
+/* Has the stream read afresh if any commit since the last call could not be announced. */
+extern void slot_recover_lost_notes(Oid stream);
 
 extern void slot_add_feed(StreamSlot *slot, Oid downstream);
 extern List *slot_feeds(Oid stream);

@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "access/xlog.h"
+#include "common/pg_prng.h"
 #include "miscadmin.h"
 #include "utils/timestamp.h"
 
@@ -12,6 +13,7 @@
 #include "base/locks.h"
 #include "base/settings.h"
 #include "shmem/shared.h"
+#include "shmem/waitlist.h"
 #include "shmem/worker_slot.h"
 
 #define START_WAIT_MS 5000
@@ -180,8 +182,20 @@ worker_register(Oid database, WorkerArguments arguments)
 
 	snprintf(worker.bgw_name, BGW_MAXLEN, "dsqos worker %d for database %u", arguments.number,
 			 database);
+	arguments.ticket = pg_prng_uint64_range(&pg_global_prng_state, 1, PG_UINT64_MAX);
 	memcpy(worker.bgw_extra, &arguments, sizeof(arguments));
 	return RegisterDynamicBackgroundWorker(&worker, NULL);
+}
+
+void
+worker_start_waiting(void)
+{
+	WorkerPlace place;
+
+	while (
+		waitlist_first(&place) &&
+		worker_register(place.database, (WorkerArguments){.number = place.number, .probe = true}))
+		waitlist_remove(place);
 }
 
 void
@@ -223,6 +237,8 @@ worker_ensure(int number)
 	{
 		bool started = worker_register(MyDatabaseId, (WorkerArguments){.number = number});
 
+		if (!started)
+			waitlist_add((WorkerPlace){MyDatabaseId, number});
 		SpinLockAcquire(&worker->mutex);
 		worker->status.no_slot = !started;
 		if (!started)

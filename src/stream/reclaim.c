@@ -16,6 +16,7 @@
 #include "storage/lmgr.h"
 #include "utils/rel.h"
 
+#include "base/xid.h"
 #include "stream/arrivals.h"
 #include "stream/reclaim.h"
 #include "stream/ring.h"
@@ -71,8 +72,9 @@ holds_nothing(const Reclaimer *reclaimer, Page page)
 		header = (HeapTupleHeader) PageGetItem(page, item);
 		xmax = HeapTupleHeaderGetRawXmax(header);
 		if ((header->t_infomask & unusual) || !TransactionIdIsNormal(xmax) ||
-			(xmax != committed &&
-			 (TransactionIdFollows(xmax, reclaimer->newest_xid) || !TransactionIdDidCommit(xmax))))
+			(xmax != committed && (FullTransactionIdFollows(xid_widen(xmax, reclaimer->next_xid),
+															reclaimer->newest_xid) ||
+								   !TransactionIdDidCommit(xmax))))
 			return false;
 		committed = xmax;
 	}
@@ -88,13 +90,14 @@ may_wipe(const Reclaimer *reclaimer)
 
 /* An index that is being built concurrently is counted here, or waits for the caller's lock. */
 bool
-reclaim_begin(Reclaimer *reclaimer, Relation stream, TransactionId newest_xid)
+reclaim_begin(Reclaimer *reclaimer, Relation stream, FullTransactionId newest_xid)
 {
 	int ours;
 	int others;
 
 	Assert(CheckRelationLockedByMe(stream, RowExclusiveLock, true));
 	reclaimer->stream = stream;
+	reclaimer->next_xid = ReadNextFullTransactionId();
 	reclaimer->newest_xid = newest_xid;
 	reclaimer->excludes_vacuum = ConditionalLockRelation(stream, ShareUpdateExclusiveLock);
 	arrival_count_indexes(stream, &ours, &others);

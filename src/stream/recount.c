@@ -25,6 +25,7 @@
 
 #include "base/clock.h"
 #include "base/locks.h"
+#include "base/xid.h"
 #include "shmem/prepared.h"
 #include "shmem/shared.h"
 #include "stream/recount.h"
@@ -57,17 +58,18 @@ typedef struct Step
 	List *splits;      /* in order of position */
 } Step;
 
-/* Only a transaction prepared before a restart can be running and yet predate us. */
+/* Only a transaction prepared before a restart or a promotion can be running and yet predate us. */
 static void
 note_invisible_row(Step *step, HeapTupleHeader header)
 {
-	TransactionId xmin = HeapTupleHeaderGetRawXmin(header);
+	TransactionId xmin = HeapTupleHeaderGetXmin(header);
 
-	if (HeapTupleHeaderXminCommitted(header) || HeapTupleHeaderXminInvalid(header) ||
-		xmin == step->last_watched)
+	if (!TransactionIdIsNormal(xmin) || xmin == step->last_watched)
 		return;
 	step->last_watched = xmin;
-	if (shared_predates(xmin))
+
+	/* The hint bits will not do: it may have committed since the snapshot. */
+	if (XidInMVCCSnapshot(xmin, step->snapshot) && shared_predates(xmin))
 		step->unannounced = list_append_unique_oid(step->unannounced, xmin);
 }
 
@@ -295,10 +297,10 @@ static void
 read_pages(Step *step, Space *space)
 {
 	BlockNumber blocks = RelationGetNumberOfBlocks(step->table);
-	TransactionId newest_deleter = step->snapshot->xmax;
+	FullTransactionId newest_deleter = xid_widen(step->snapshot->xmax, ReadNextFullTransactionId());
 	ListCell *cell;
 
-	TransactionIdRetreat(newest_deleter);
+	FullTransactionIdRetreat(&newest_deleter);
 	step->last = blocks <= (uint64) step->first + RECOUNT_STEP_PAGES;
 	step->end = step->last ? Max(blocks, step->first) : step->first + RECOUNT_STEP_PAGES;
 	step->marks = palloc0(sizeof(*step->marks) * (step->end - step->first));

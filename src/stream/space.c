@@ -13,6 +13,7 @@
 
 #include "access/htup_details.h"
 #include "catalog/storage.h"
+#include "commands/vacuum.h"
 #include "miscadmin.h"
 #include "storage/bufmgr.h"
 #include "storage/freespace.h"
@@ -22,6 +23,8 @@
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
 
+#include "base/xid.h"
+#include "compat.h"
 #include "stream/reclaim.h"
 #include "stream/ring.h"
 #include "stream/space.h"
@@ -41,13 +44,13 @@
 #define DEFERRED_PACE 1.125
 
 void
-space_note_page(Space *space, BlockNumber block, TransactionId xid)
+space_note_page(Space *space, BlockNumber block, FullTransactionId xid)
 {
 	DeadPages *fresh = &space->fresh;
 	MemoryContext previous;
 
 	space->used_pages = Max(space->used_pages, block + 1);
-	if (fresh->count == 0 || TransactionIdFollows(xid, fresh->newest_xid))
+	if (fresh->count == 0 || FullTransactionIdFollows(xid, fresh->newest_xid))
 		fresh->newest_xid = xid;
 	if (block > PG_INT32_MAX || bms_is_member((int) block, fresh->blocks))
 		return;
@@ -72,10 +75,11 @@ space_reset(Space *space)
  * server it would never learn that a reader has left.  Computing it afresh updates the cache.
  */
 static bool
-is_dead_to_all(Relation stream, TransactionId deleter)
+is_dead_to_all(Relation stream, FullTransactionId deleter)
 {
-	return GlobalVisCheckRemovableXid(stream, deleter) ||
-		   TransactionIdPrecedes(deleter, GetOldestNonRemovableTransactionId(stream));
+	return GlobalVisCheckRemovableFullXid(stream, deleter) ||
+		   FullTransactionIdPrecedes(deleter, xid_widen(GetOldestNonRemovableTransactionId(stream),
+														ReadNextFullTransactionId()));
 }
 
 /* Takes up to *pages out of the set, and counts them off. */
@@ -128,7 +132,7 @@ advance_sets(Space *space, Relation stream)
 	if (space->deferred.count == 0)
 		space->owed_pages = 0;
 	if (space->deferred.count == 0 ||
-		TransactionIdFollows(ripening->newest_xid, space->deferred.newest_xid))
+		FullTransactionIdFollows(ripening->newest_xid, space->deferred.newest_xid))
 		space->deferred.newest_xid = ripening->newest_xid;
 	space->deferred.blocks = bms_join(space->deferred.blocks, ripening->blocks);
 	space->deferred.count = bms_num_members(space->deferred.blocks);
@@ -215,9 +219,10 @@ page_is_unused(Relation stream, BlockNumber block)
 }
 
 bool
-space_is_large(Relation stream)
+space_may_shrink(Relation stream)
 {
-	return RelationGetNumberOfBlocks(stream) > KEPT_PAGES;
+	return RelationGetNumberOfBlocks(stream) > KEPT_PAGES &&
+		   compat_vacuum_truncates((StdRdOptions *) stream->rd_options);
 }
 
 bool

@@ -5,6 +5,7 @@
 #ifndef DSQOS_STREAM_SPACE_H
 #define DSQOS_STREAM_SPACE_H
 
+#include "access/transam.h"
 #include "nodes/bitmapset.h"
 #include "storage/block.h"
 #include "utils/relcache.h"
@@ -17,7 +18,7 @@ typedef struct DeadPages
 {
 	Bitmapset *blocks;
 	int64 count;
-	TransactionId newest_xid;
+	FullTransactionId newest_xid;
 } DeadPages;
 
 /* All zeroes is empty.  Its sets live in TopMemoryContext. */
@@ -32,7 +33,7 @@ typedef struct Space
 	bool growing;            /* quickly, under an old snapshot */
 } Space;
 
-extern void space_note_page(Space *space, BlockNumber block, TransactionId xid);
+extern void space_note_page(Space *space, BlockNumber block, FullTransactionId xid);
 extern void space_reset(Space *space);
 
 static inline int64
@@ -55,7 +56,8 @@ extern bool space_has_work(const Space *space, bool quiet);
 /* While nothing can be reclaimed, adds the pages that producers are about to need. */
 extern void space_provide(Space *space, Relation stream);
 
-extern bool space_is_large(Relation stream);
+/* Whether the table is large, and vacuum_truncate allows cutting it. */
+extern bool space_may_shrink(Relation stream);
 
 /* Cuts some empty pages off the end of the table.  True if it is worth calling again. */
 extern bool space_shrink(Space *space, Relation stream);

@@ -185,7 +185,7 @@ take_run(Taker *taker, Run *run)
 	else
 	{
 		taker->buffer = ReleaseAndReadBuffer(taker->buffer, taker->table, run->block);
-		space_note_page(taker->space, run->block, GetCurrentTransactionId());
+		space_note_page(taker->space, run->block, GetCurrentFullTransactionId());
 	}
 
 	while (run->span > 0 && run->rows > 0 && has_room(taker))

@@ -18,6 +18,7 @@
 #include "tcop/tcopprot.h"
 #include "utils/memutils.h"
 
+#include "shmem/waitlist.h"
 #include "shmem/worker_slot.h"
 #include "worker/launcher.h"
 
@@ -86,6 +87,7 @@ probe(Oid database)
 void
 dsqos_launcher_main(Datum argument)
 {
+	bool refused = false;
 	ListCell *cell;
 
 	if (IsBinaryUpgrade)
@@ -95,10 +97,12 @@ dsqos_launcher_main(Datum argument)
 	BackgroundWorkerInitializeConnection(NULL, NULL, 0);
 
 	foreach (cell, open_databases())
-		if (!probe(lfirst_oid(cell)))
-		{
-			worker_warn_of_no_slot();
-			break;
-		}
+	{
+		refused = refused || !probe(lfirst_oid(cell));
+		if (refused)
+			waitlist_add((WorkerPlace){lfirst_oid(cell), 0});
+	}
+	if (refused)
+		worker_warn_of_no_slot();
 	proc_exit(0);
 }

@@ -30,6 +30,7 @@
 #include "shmem/commit_note.h"
 #include "shmem/shared.h"
 #include "shmem/slot.h"
+#include "shmem/waitlist.h"
 #include "worker/guard.h"
 #include "worker/lifecycle.h"
 #include "worker/live_stream.h"
@@ -100,6 +101,14 @@ on_exit_unplanned(int code, Datum argument)
 	/* The other streams have waited long enough, and a restart takes a second. */
 	if (stubborn && worker_register(MyDatabaseId, (WorkerArguments){.number = this_worker.number}))
 		proc_exit(0);
+}
+
+/* Runs after on_exit_unplanned(), with the code that it chose. */
+static void
+on_exit_pass_slot_on(int code, Datum ticket)
+{
+	if (code == 0 && waitlist_take_over(DatumGetUInt64(ticket)))
+		proc_exit(1);
 }
 
 /* DROP, ALTER and CREATE DATABASE lock it, and then wait five seconds for others to leave. */
@@ -191,21 +200,27 @@ claim_slot(WorkerSlot *slot)
 void
 worker_begin(Oid database, WorkerArguments arguments)
 {
+	WorkerPlace place = {database, arguments.number};
+
 	if (IsBinaryUpgrade)
 		proc_exit(0);
+	arguments.probe |= waitlist_taken_over(arguments.ticket, &place);
 	in_dsqos_worker = true;
-	this_worker.number = arguments.number;
+	this_worker.number = place.number;
 
+	before_shmem_exit(on_exit_pass_slot_on, UInt64GetDatum(arguments.ticket));
 	before_shmem_exit(on_exit_unplanned, 0);
 	pqsignal(SIGTERM, on_sigterm);
 	pqsignal(SIGHUP, SignalHandlerForConfigReload);
 	BackgroundWorkerUnblockSignals();
-	BackgroundWorkerInitializeConnectionByOid(database, InvalidOid, 0);
+	BackgroundWorkerInitializeConnectionByOid(place.database, InvalidOid, 0);
 	connected = true;
 
 	fix_settings();
 	pgstat_report_appname("dsqos worker");
-	if ((arguments.probe && !has_streams()) || !claim_slot(worker_slot(arguments.number)))
+	if ((arguments.probe && !has_streams()) || !claim_slot(worker_slot(place.number)))
 		proc_exit(0);
+	waitlist_remove(place);
+	shared_note_first_xid();
 	guard_install();
 }

@@ -132,7 +132,7 @@ recover_lost_notes(void)
 		return;
 	known = lost;
 	foreach (cell, slot_streams(this_worker.number))
-		slot_announce(lfirst_oid(cell), NOTE_CHANGED | NOTE_CHANNEL | NOTE_RECOUNT, NULL, 0);
+		slot_recover_lost_notes(lfirst_oid(cell));
 }
 
 /* What views and windows store goes by the time of day, so their upkeep is planned afresh. */
@@ -162,6 +162,7 @@ make_round(void)
 	Guard guard = guard_for(InvalidOid);
 
 	worker_yield_database();
+	worker_start_waiting();
 	recover_lost_notes();
 	follow_clock_steps();
 

@@ -148,7 +148,7 @@ do_shrink(TaskStep *step, Relation stream)
 
 	if (step->started - live->last_arrival < QUIET_US)
 		step->again_at = live->last_arrival + QUIET_US;
-	else if (!space_is_large(stream))
+	else if (!space_may_shrink(stream))
 		return;
 	else if (space_dead_pages(&live->space) > 0)
 		agenda_due_by(live, TASK_RECLAIM, step->started);

@@ -30,7 +30,7 @@ sub feed
 {
 	my ($name, $from, $to) = @_;
 
-	return sql("INSERT INTO $name SELECT generate_series($from, $to); SELECT dsqos.flush('$name')");
+	return sql("INSERT INTO $name SELECT generate_series($from, $to); SELECT dsqos.flush()");
 }
 
 sub results
