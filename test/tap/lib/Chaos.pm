@@ -10,10 +10,11 @@ use warnings;
 
 use IPC::Run;
 use List::Util qw(shuffle);
+use PostgreSQL::Test::Cluster;
 use PostgreSQL::Test::Utils qw(append_to_file slurp_file);
 use Test::More;
 use Time::HiRes qw(sleep);
-use Dsqos qw(start_node sql differences wait_for);
+use Dsqos qw(start_node use_node sql differences wait_for);
 use Operator qw(worker_pid);
 
 my $SCHEMA = <<'SQL';
@@ -98,7 +99,8 @@ sub new
 	my $node = start_node(
 		'chaos',
 		preload => 1,
-		conf => "restart_after_crash = on\ndsqos.admission = off\nautovacuum_naptime = 10s\n");
+		init => [ allows_streaming => 1 ],
+		conf => "restart_after_crash = on\ndsqos.admission = off\nautovacuum_naptime = 10s\nwal_keep_size = 1GB\n");
 	my $self = { %options, node => $node, epoch => 0, unreported => 0, deck => [], kills => {} };
 
 	srand $options{seed};
@@ -202,6 +204,55 @@ sub kills
 	return join ', ', map { "$_: $self->{kills}{$_}" } sort keys %{ $self->{kills} };
 }
 
+# Replaces the server with a standby of it, promoted under load.  That empties unlogged streams.
+sub promote
+{
+	my ($self) = @_;
+	my $node = $self->{node};
+
+	$self->start_load;
+	$node->backup('standby');
+	my $standby = PostgreSQL::Test::Cluster->new('standby');
+	$standby->init_from_backup($node, 'standby', has_streaming => 1);
+	$standby->start;
+	$standby->safe_psql('postgres', 'TABLE dsqos_stats');
+	sql(<<~'SQL');
+		BEGIN;
+		INSERT INTO ledger VALUES (nextval('tx'), 1, -1);
+		INSERT INTO orders VALUES (currval('tx'), 1);
+		INSERT INTO receipts VALUES (currval('tx'));
+		PREPARE TRANSACTION 'across';
+		SQL
+	$node->wait_for_catchup($standby, 'replay', $node->lsn('insert'));
+	$node->stop('immediate');
+	$standby->promote;
+	$self->{earlier_log} = slurp_file($node->logfile);
+	$self->{node} = $standby;
+	use_node($standby);
+	append_to_file($standby->basedir . '/transaction.sql', $TRANSACTION);
+	$self->stop_load;
+	$self->{epoch}++;
+	sql(q{SELECT dsqos.flush(); COMMIT PREPARED 'across'});
+	return;
+}
+
+# How many committed rows are in a stream's table but not in its backlog.  A flush empties the
+# backlog as it stood, so those are the rows that outlast one.  Announcing takes a moment.
+sub unannounced_rows
+{
+	my ($self) = @_;
+	my $rows = join ' UNION ALL ',
+	  map { "SELECT tableoid AS stream, xmin::text AS inserter, ctid AS place FROM $_" }
+	  split /\n/, sql('SELECT stream FROM dsqos_streams');
+
+	return sql(<<~"SQL");
+		CREATE TEMPORARY TABLE waiting AS $rows;
+		SELECT pg_sleep(0.2);
+		SELECT dsqos.flush();
+		SELECT count(*) FROM (TABLE waiting INTERSECT ($rows)) stayed;
+		SQL
+}
+
 # Stops the load, and tests every result.
 sub check
 {
@@ -231,7 +282,7 @@ sub check
 	is(sql(q{SELECT string_agg(name, ',') FROM dsqos.health() WHERE NOT ok}),
 		'dead_letters', 'health has only the dead letters to report');
 	unlike(
-		slurp_file($self->{node}->logfile),
+		($self->{earlier_log} // '') . slurp_file($self->{node}->logfile),
 		qr/terminated by signal (?!9\b)|PANIC/,
 		'no process died but those that were killed');
 	return;

@@ -9,7 +9,7 @@ use Carp qw(croak);
 use Exporter qw(import);
 use PostgreSQL::Test::Cluster;
 
-our @EXPORT_OK = qw(start_node sql differences create_database session wait_for with_enough_time
+our @EXPORT_OK = qw(start_node use_node sql differences create_database session wait_for with_enough_time
   has_extension client);
 
 my $first_node;
@@ -40,6 +40,13 @@ sub start_node
 	$first_node //= $node;
 	$node->safe_psql('postgres', 'CREATE EXTENSION dsqos') if $options{extension} // 1;
 	return $node;
+}
+
+# Makes sql() use another node, as after a failover.
+sub use_node
+{
+	($first_node) = @_;
+	return;
 }
 
 # Runs a script on the first node that was started, and dies if it fails.  Returns the
