@@ -6,8 +6,8 @@ use File::Temp qw(tempdir);
 use PostgreSQL::Test::Utils qw(append_to_file);
 use Test::More;
 use Time::HiRes qw(sleep time);
-use Dsqos qw(start_node sql);
-use Operator qw(error_of never_crashed);
+use Dsqos qw(start_node sql wait_for);
+use Operator qw(error_of worker_pid never_crashed);
 
 my ($library) = glob '/usr/lib/*/faketime/libfaketime.so.1';
 plan skip_all => 'libfaketime is not installed' if !$library;
@@ -58,6 +58,12 @@ UPDATE s SET n = 2;
 INSERT INTO t VALUES (0);
 SELECT dsqos.flush();
 SQL
+
+# PostgreSQL 15 forks the first worker in a signal handler, where libfaketime has turned itself off.
+my $first = worker_pid($node);
+sql("SELECT pg_terminate_backend($first)");
+wait_for($node, "SELECT count(*) = 1 FROM dsqos_stats_controller WHERE pid <> $first");
+sql('SELECT dsqos.flush()');
 
 for my $case ([ 1, -600, 'back' ], [ 2, 3600, 'forward' ])
 {

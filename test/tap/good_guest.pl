@@ -36,12 +36,12 @@ SKIP:
 	is(left_large(qw(plain cut)), 'plain', "so is the server's, unless the table overrides it");
 }
 
-# Producers write to the streams in both orders.
+# Producers write to the streams in both orders.  The advisory lock stops them between rounds.
 my @scripts;
 for my $order ([qw(plain cut)], [qw(cut plain)])
 {
 	push @scripts, $node->basedir . "/$order->[0].sql";
-	append_to_file($scripts[-1], join '', "BEGIN;\n", (map { "INSERT INTO $_ VALUES (1);\n" } @$order), "COMMIT;\n");
+	append_to_file($scripts[-1], join '', "BEGIN;\nSELECT pg_advisory_xact_lock_shared(1);\n", (map { "INSERT INTO $_ VALUES (1);\n" } @$order), "COMMIT;\n");
 }
 my $load = IPC::Run::start([ qw(pgbench -n -c 4 -T 600), (map { "--file=$_" } @scripts), $node->connstr('postgres') ],
 	'>' => '/dev/null', '2>' => '/dev/null');
@@ -52,10 +52,9 @@ for my $round (1 .. 4)
 
 	wait_for($node, "SELECT count > $before FROM cut_total");
 	is(error_of($node, $drop), 'no error', "$drop under load") or last;
-	last if !is(sql(q{SELECT count(*) FROM pg_stat_activity WHERE application_name = 'pgbench' OR query ~ '^(INSERT|BEGIN|COMMIT)'}), 4, 'the producers go on');
+	last if !is(sql(q{SELECT count(*) FROM pg_stat_activity WHERE query ~ '^(INSERT|BEGIN|COMMIT|SELECT pg_advisory)'}), 4, 'the producers go on');
 	sql('CREATE EXTENSION dsqos');
-	sql(q{SELECT dsqos.attach_stream('cut')});
-	sql(q{SELECT dsqos.attach_stream('plain')});
+	sql(q{BEGIN; SELECT pg_advisory_xact_lock(1); TRUNCATE plain, cut; SELECT dsqos.attach_stream('plain'), dsqos.attach_stream('cut'); COMMIT});
 	sql("SELECT dsqos.create_view('${_}_total', 'SELECT count(*) FROM $_')") for qw(plain cut);
 }
 $load->kill_kill;
