@@ -24,5 +24,5 @@ CREATE FUNCTION dsqos.before_drop_extension() RETURNS event_trigger
 LANGUAGE c AS 'MODULE_PATHNAME', 'dsqos_before_drop_extension';
 COMMENT ON FUNCTION dsqos.before_drop_extension IS 'Internal: locks the streams before dsqos is dropped.';
 CREATE EVENT TRIGGER dsqos_before_drop_extension ON ddl_command_start
-    WHEN tag IN ('DROP EXTENSION', 'DROP SCHEMA') EXECUTE FUNCTION dsqos.before_drop_extension();
+    WHEN tag IN ('DROP EXTENSION') EXECUTE FUNCTION dsqos.before_drop_extension();
 ALTER EVENT TRIGGER dsqos_before_drop_extension ENABLE ALWAYS;

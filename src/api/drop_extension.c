@@ -117,12 +117,11 @@ try_lock_all(List *relations, Oid first)
 	return awaited;
 }
 
-/* The extension and its schema have the same name, and either takes the other with it. */
 static bool
 drops_dsqos(const DropStmt *drop)
 {
 	return drop->behavior == DROP_CASCADE &&
-		   list_member(drop->objects, makeString(EXTENSION_SCHEMA));
+		   list_member(drop->objects, makeString("dsqos"));
 }
 
 PG_FUNCTION_INFO_V1(dsqos_before_drop_extension);

@@ -51,12 +51,14 @@ SELECT dsqos.create_stream('t', 'step int');
 SELECT dsqos.create_view('arrivals', 'SELECT step, dsqos.arrival_time() AS at FROM t');
 SELECT dsqos.create_view('retained', 'SELECT step FROM t', retain => '1 s');
 SELECT dsqos.create_view('sliding', 'SELECT step FROM t', window_time => '1 s');
-SELECT dsqos.create_stream('slow', 'step int', batch_timeout => '200 ms');
-SELECT dsqos.create_view('naps', 'SELECT step, pg_sleep(60)::text FROM slow');
 INSERT INTO s VALUES (0, 1);
 UPDATE s SET n = 2;
 INSERT INTO t VALUES (0);
 SELECT dsqos.flush();
+SQL
+sql(<<"SQL") for 1, 2;
+SELECT dsqos.create_stream('slow$_', 'n int', batch_timeout => '200 ms');
+SELECT dsqos.create_view('naps$_', 'SELECT n, pg_sleep(60)::text FROM slow$_');
 SQL
 
 # PostgreSQL 15 forks the first worker in a signal handler, where libfaketime has turned itself off.
@@ -80,8 +82,8 @@ for my $case ([ 1, -600, 'back' ], [ 2, 3600, 'forward' ])
 	sql("INSERT INTO s SELECT $step, 0 FROM generate_series(1, 60000)");
 	ok(becomes_true(q{SELECT pg_relation_size('s') < 2 ^ 20}), "$way: space is reclaimed");
 
-	sql("INSERT INTO slow VALUES ($step)");
-	like(error_of($node, q{SELECT dsqos.flush('slow', '10 ms')}), qr/timed out/, "$way: flush times out");
+	sql("INSERT INTO slow$step VALUES (1)");
+	like(error_of($node, "SELECT dsqos.flush('slow$step', '10 ms')"), qr/timed out/, "$way: flush times out");
 	ok(becomes_true("SELECT count(*) = $step FROM dsqos_dead_letters"), "$way: so does a batch");
 }
 is(sql('SELECT (SELECT count(*) FROM retained) + (SELECT count(*) FROM sliding)'), 0, 'rows from before the steps have gone too');

@@ -47,11 +47,11 @@ my $load = IPC::Run::start([ qw(pgbench -n -c 4 -T 600), (map { "--file=$_" } @s
 	'>' => '/dev/null', '2>' => '/dev/null');
 for my $round (1 .. 4)
 {
-	my $drop = $round % 2 ? 'DROP EXTENSION dsqos CASCADE' : 'DROP SCHEMA dsqos CASCADE';
+	my $drop = 'DROP EXTENSION dsqos CASCADE';
 	my $before = sql('TABLE cut_total');
 
 	wait_for($node, "SELECT count > $before FROM cut_total");
-	is(error_of($node, $drop), 'no error', "$drop under load") or last;
+	is(error_of($node, $drop), 'no error', "$drop under load, round $round") or last;
 	last if !is(sql(q{SELECT count(*) FROM pg_stat_activity WHERE query ~ '^(INSERT|BEGIN|COMMIT|SELECT pg_advisory)'}), 4, 'the producers go on');
 	sql('CREATE EXTENSION dsqos');
 	sql(q{BEGIN; SELECT pg_advisory_xact_lock(1); TRUNCATE plain, cut; SELECT dsqos.attach_stream('plain'), dsqos.attach_stream('cut'); COMMIT});
