@@ -56,9 +56,12 @@ UPDATE s SET n = 2;
 INSERT INTO t VALUES (0);
 SELECT dsqos.flush();
 SQL
+
+# Not pg_sleep: libfaketime is off in a signal handler that interrupts a wait.
+sql(q{CREATE FUNCTION spin(n int) RETURNS int LANGUAGE plpgsql AS 'BEGIN LOOP END LOOP; END'});
 sql(<<"SQL") for 1, 2;
 SELECT dsqos.create_stream('slow$_', 'n int', batch_timeout => '200 ms');
-SELECT dsqos.create_view('naps$_', 'SELECT n, pg_sleep(60)::text FROM slow$_');
+SELECT dsqos.create_view('naps$_', 'SELECT n, spin(n) FROM slow$_');
 SQL
 
 # PostgreSQL 15 forks the first worker in a signal handler, where libfaketime has turned itself off.
