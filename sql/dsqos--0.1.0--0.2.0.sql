@@ -26,3 +26,23 @@ COMMENT ON FUNCTION dsqos.before_drop_extension IS 'Internal: locks the streams 
 CREATE EVENT TRIGGER dsqos_before_drop_extension ON ddl_command_start
     WHEN tag IN ('DROP EXTENSION') EXECUTE FUNCTION dsqos.before_drop_extension();
 ALTER EVENT TRIGGER dsqos_before_drop_extension ENABLE ALWAYS;
+
+COMMENT ON FUNCTION dsqos.query_stats IS 'Unused. Dumps made by 0.1.0 may name it.';
+
+CREATE FUNCTION dsqos.query_counts() RETURNS TABLE (
+    name text, kind text, state text, batches bigint, rows_in bigint, rows_out bigint,
+    errors bigint, last_error text, dead_letters bigint, complete_through timestamptz,
+    cost_per_row_us float8, hidden bigint)
+LANGUAGE c AS 'MODULE_PATHNAME', 'dsqos_query_stats';
+COMMENT ON FUNCTION dsqos.query_counts IS 'Internal: the source of dsqos_stats_queries.';
+CREATE OR REPLACE VIEW dsqos_stats_queries AS SELECT * FROM dsqos.query_counts();
+
+CREATE FUNCTION dsqos.guard_ddl() RETURNS event_trigger
+LANGUAGE c AS 'MODULE_PATHNAME', 'dsqos_guard_ddl';
+COMMENT ON FUNCTION dsqos.guard_ddl IS 'Internal: refuses DDL that would break a stream or a query.';
+
+CREATE EVENT TRIGGER dsqos_guard ON ddl_command_start EXECUTE FUNCTION dsqos.guard_ddl();
+CREATE EVENT TRIGGER dsqos_on_publish ON ddl_command_end
+    WHEN tag IN ('CREATE PUBLICATION', 'ALTER PUBLICATION') EXECUTE FUNCTION dsqos.guard_ddl();
+ALTER EVENT TRIGGER dsqos_guard ENABLE ALWAYS;
+ALTER EVENT TRIGGER dsqos_on_publish ENABLE ALWAYS;

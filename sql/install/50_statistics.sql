@@ -29,7 +29,14 @@ CREATE FUNCTION dsqos.query_stats() RETURNS TABLE (
     errors bigint, last_error text, dead_letters bigint, complete_through timestamptz,
     cost_per_row_us float8)
 LANGUAGE c AS 'MODULE_PATHNAME', 'dsqos_query_stats';
-COMMENT ON FUNCTION dsqos.query_stats IS 'Internal: the source of dsqos_stats_queries.';
+COMMENT ON FUNCTION dsqos.query_stats IS 'Unused. Dumps made by 0.1.0 may name it.';
+
+CREATE FUNCTION dsqos.query_counts() RETURNS TABLE (
+    name text, kind text, state text, batches bigint, rows_in bigint, rows_out bigint,
+    errors bigint, last_error text, dead_letters bigint, complete_through timestamptz,
+    cost_per_row_us float8, hidden bigint)
+LANGUAGE c AS 'MODULE_PATHNAME', 'dsqos_query_stats';
+COMMENT ON FUNCTION dsqos.query_counts IS 'Internal: the source of dsqos_stats_queries.';
 
 CREATE FUNCTION dsqos.control_samples(history boolean) RETURNS TABLE (
     at timestamptz, worker integer, pid integer, controller text, utilization float8,
@@ -80,7 +87,7 @@ SELECT stream, t.state, s.deadline, s.priority, s.max_loss, t.arrived, t.process
 FROM dsqos.stream_stats() t JOIN dsqos.stream s USING (stream);
 COMMENT ON VIEW dsqos_stats IS 'What became of each stream''s rows, and the quality in force.';
 
-CREATE VIEW dsqos_stats_queries AS SELECT * FROM dsqos.query_stats();
+CREATE VIEW dsqos_stats_queries AS SELECT * FROM dsqos.query_counts();
 COMMENT ON VIEW dsqos_stats_queries IS 'What each query has done.';
 
 CREATE VIEW dsqos_stats_controller AS

@@ -29,3 +29,24 @@ COMMENT ON FUNCTION dsqos.before_drop_extension IS 'Internal: locks the streams 
 CREATE EVENT TRIGGER dsqos_before_drop_extension ON ddl_command_start
     WHEN tag IN ('DROP EXTENSION') EXECUTE FUNCTION dsqos.before_drop_extension();
 ALTER EVENT TRIGGER dsqos_before_drop_extension ENABLE ALWAYS;
+
+CREATE FUNCTION dsqos.guard_ddl() RETURNS event_trigger
+LANGUAGE c AS 'MODULE_PATHNAME', 'dsqos_guard_ddl';
+COMMENT ON FUNCTION dsqos.guard_ddl IS 'Internal: refuses DDL that would break a stream or a query.';
+
+CREATE EVENT TRIGGER dsqos_guard ON ddl_command_start EXECUTE FUNCTION dsqos.guard_ddl();
+CREATE EVENT TRIGGER dsqos_on_publish ON ddl_command_end
+    WHEN tag IN ('CREATE PUBLICATION', 'ALTER PUBLICATION') EXECUTE FUNCTION dsqos.guard_ddl();
+ALTER EVENT TRIGGER dsqos_guard ENABLE ALWAYS;
+ALTER EVENT TRIGGER dsqos_on_publish ENABLE ALWAYS;
+
+-- Nothing has been written to our tables yet, so no subscriber has stopped.
+DO $$
+BEGIN
+    IF EXISTS (SELECT FROM pg_catalog.pg_publication WHERE puballtables) THEN
+        RAISE WARNING 'a publication FOR ALL TABLES includes the tables of dsqos'
+            USING DETAIL = 'Its subscribers will stop when the first stream is created.',
+                  HINT = 'First follow the hint of the check "publications" in dsqos.health().';
+    END IF;
+END
+$$;

@@ -21,6 +21,7 @@
 #include "utils/rel.h"
 
 #include "api/stream_options.h"
+#include "api/stream_table.h"
 #include "base/extension.h"
 #include "base/identity.h"
 #include "base/locks.h"
@@ -179,6 +180,9 @@ follow_alter(CatalogRow *row)
 	ListCell *cell;
 
 	stream_options_check(row);
+
+	/* Not refused, because loaders of fixtures disable all triggers of all tables. */
+	stream_table_enable_trigger(stream_row_relation(row));
 	foreach (cell, query_catalog_reading(stream_row_relation(row)))
 		window_follow_persistence(lfirst(cell));
 }

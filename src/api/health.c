@@ -24,6 +24,8 @@
 
 #include "api/health_check.h"
 #include "api/health_windows.h"
+#include "api/health_schema.h"
+#include "api/publications.h"
 #include "api/result_rows.h"
 #include "api/stream_stats.h"
 #include "base/clock.h"
@@ -205,42 +207,6 @@ find_late_upkeep(Health *health, const QueryDef *query)
 					trouble->error[0] ? ": " : "", trouble->error);
 }
 
-static bool
-has_arrival_index(Oid stream)
-{
-	Oid method = get_index_am_oid("dsqos", false);
-	Relation indexes = table_open(IndexRelationId, AccessShareLock);
-	ScanKeyData key;
-	SysScanDesc scan;
-	HeapTuple index;
-	bool found = false;
-
-	ScanKeyInit(&key, Anum_pg_index_indrelid, BTEqualStrategyNumber, F_OIDEQ,
-				ObjectIdGetDatum(stream));
-	scan = systable_beginscan(indexes, IndexIndrelidIndexId, true, NULL, 1, &key);
-	while (!found && (index = systable_getnext(scan)) != NULL)
-	{
-		HeapTuple class = SearchSysCache1(
-			RELOID, ObjectIdGetDatum(((Form_pg_index) GETSTRUCT(index))->indexrelid));
-
-		if (!HeapTupleIsValid(class))
-			continue;
-		found = ((Form_pg_class) GETSTRUCT(class))->relam == method;
-		ReleaseSysCache(class);
-	}
-	systable_endscan(scan);
-	table_close(indexes, AccessShareLock);
-	return found;
-}
-
-static void
-find_lost_index(Health *health, const StreamReport *stream)
-{
-	if (!has_arrival_index(stream->def->stream))
-		add_finding(health, "stream %s has lost its dsqos index, so its rows are found late",
-					name_of(stream));
-}
-
 static const HealthCheck checks[] = {
 	{"worker", "Call dsqos.start(), and read the server log if the worker does not stay.",
 	 .of_database = find_stopped_workers},
@@ -273,6 +239,16 @@ static const HealthCheck checks[] = {
 	{"upkeep",
 	 "It catches up by itself unless an error is given. Then end the lock, or call dsqos.alter_query() on the query.",
 	 .of_query = find_late_upkeep},
+	{"definitions",
+	 "Drop the foreign key, end the inheritance, or give the query its SQL with dsqos.alter_query().",
+	 .of_stream = find_unfit_table, .of_query = find_unfit_query},
+	{"hidden_rows", "Add a policy on the stream that lets the query's owner see its rows.",
+	 .of_query = find_hidden_rows},
+	{"publications", PUBLICATION_HINT, .of_database = find_publications},
+	{"autovacuum",
+	 "Turn on autovacuum and track_counts, and reset the table's autovacuum_enabled and toast.autovacuum_enabled.",
+	 .of_database = find_no_autovacuum, .of_stream = find_unvacuumed_stream,
+	 .of_query = find_unvacuumed_store},
 };
 
 /* Fills findings, a list for each check.  Reports are large, so only one exists at a time. */

@@ -324,9 +324,11 @@ put_query(ResultRows *rows, const QueryDef *def)
 	result_datum(rows, TimestampTzGetDatum(complete_through), !RecoveryInProgress());
 	result_datum(rows, Float8GetDatum(counters.recent_us / Max(counters.recent_rows, 1e-9)),
 				 counters.recent_rows > 0);
+	result_int(rows, counters.hidden);
 	result_end_row(rows);
 }
 
+/* Also dsqos.query_counts(), which declares more of the columns. */
 PG_FUNCTION_INFO_V1(dsqos_query_stats);
 Datum
 dsqos_query_stats(PG_FUNCTION_ARGS)

@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "access/genam.h"
 #include "access/table.h"
 #include "access/tableam.h"
 #include "access/xact.h"
@@ -12,21 +13,24 @@
 #include "catalog/heap.h"
 #include "catalog/namespace.h"
 #include "catalog/pg_inherits.h"
+#include "catalog/pg_trigger.h"
 #include "commands/defrem.h"
 #include "commands/trigger.h"
 #include "executor/spi.h"
 #include "parser/parser.h"
 #include "tcop/utility.h"
 #include "utils/builtins.h"
+#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
+#include "utils/syscache.h"
 
 #include "api/stream_table.h"
 #include "catalog/query_catalog.h"
+#include "catalog/query_function.h"
+#include "rewrite/unseen.h"
 #include "stream/arrivals.h"
-
-#define TRIGGER_NAME "dsqos_rows_changed"
 
 static void
 explain_columns(void *columns)
@@ -102,6 +106,109 @@ refuse(Oid table, int code, const char *why, const char *hint)
 			errhint("%s", hint));
 }
 
+/* The rows of a catalog whose index starts with an OID column that holds relid, as copies. */
+static List *
+rows_about(Oid relid, Oid catalog, Oid index, AttrNumber column)
+{
+	Relation table = table_open(catalog, AccessShareLock);
+	List *rows = NIL;
+	ScanKeyData key;
+	HeapTuple tuple;
+
+	ScanKeyInit(&key, column, BTEqualStrategyNumber, F_OIDEQ, ObjectIdGetDatum(relid));
+
+	SysScanDesc scan = systable_beginscan(table, index, true, NULL, 1, &key);
+
+	while ((tuple = systable_getnext(scan)) != NULL)
+		rows = lappend(rows, heap_copytuple(tuple));
+	systable_endscan(scan);
+	table_close(table, AccessShareLock);
+	return rows;
+}
+
+static void
+check_parents_of(Oid table, Oid stream)
+{
+	ListCell *cell;
+
+	foreach (cell, rows_about(table, InheritsRelationId, InheritsRelidSeqnoIndexId,
+							  Anum_pg_inherits_inhrelid))
+		stream_table_check_parent(
+			stream, ((Form_pg_inherits) GETSTRUCT((HeapTuple) lfirst(cell)))->inhparent);
+}
+
+void
+stream_table_check_parent(Oid stream, Oid parent)
+{
+	ListCell *cell;
+
+	if (get_rel_relkind(parent) == RELKIND_PARTITIONED_TABLE &&
+		heap_truncate_find_FKs(list_make1_oid(parent)) != NIL)
+		ereport(
+			ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+			errmsg(
+				"\"%s\" cannot be both a stream and part of \"%s\", to which a foreign key refers",
+				get_rel_name(stream), get_rel_name(parent)),
+			errhint("A stream's rows are deleted as they are processed. Drop the foreign key."));
+	foreach (cell, query_catalog_all())
+	{
+		QueryDef *def = lfirst(cell);
+
+		if (OidIsValid(def->function) &&
+			list_member_oid(parents_read(query_function_load(def)), parent))
+			ereport(
+				ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("\"%s\" cannot be both a stream and part of \"%s\", which query %s reads",
+					   get_rel_name(stream), get_rel_name(parent), query_display_name(def)),
+				errhint(
+					"The query would miss the stream's rows. Change it with dsqos.alter_query()."));
+	}
+	check_parents_of(parent, stream);
+}
+
+List *
+stream_table_indexes(Oid relid)
+{
+	Oid method = get_index_am_oid(ARRIVAL_METHOD, false);
+	List *indexes = NIL;
+	ListCell *cell;
+
+	foreach (cell, rows_about(relid, IndexRelationId, IndexIndrelidIndexId, Anum_pg_index_indrelid))
+	{
+		HeapTuple row = lfirst(cell);
+		Form_pg_index index = (Form_pg_index) GETSTRUCT(row);
+		HeapTuple class = SearchSysCacheCopy1(RELOID, ObjectIdGetDatum(index->indexrelid));
+
+		if (HeapTupleIsValid(class) && ((Form_pg_class) GETSTRUCT(class))->relam == method &&
+			index->indisvalid && heap_attisnull(row, Anum_pg_index_indpred, NULL))
+			indexes = lappend_oid(indexes, index->indexrelid);
+	}
+	return indexes;
+}
+
+/* pg_trigger.tgenabled, or 0 if the trigger is missing. */
+static char
+trigger_state(Oid relid)
+{
+	ListCell *cell;
+
+	foreach (cell,
+			 rows_about(relid, TriggerRelationId, TriggerRelidNameIndexId, Anum_pg_trigger_tgrelid))
+	{
+		Form_pg_trigger trigger = (Form_pg_trigger) GETSTRUCT((HeapTuple) lfirst(cell));
+
+		if (strcmp(NameStr(trigger->tgname), STREAM_TRIGGER) == 0)
+			return trigger->tgenabled;
+	}
+	return 0;
+}
+
+bool
+stream_table_has_trigger(Oid relid)
+{
+	return trigger_state(relid) == TRIGGER_FIRES_ALWAYS;
+}
+
 void
 stream_table_check(Oid relid)
 {
@@ -125,6 +232,7 @@ stream_table_check(Oid relid)
 	if (heap_truncate_find_FKs(list_make1_oid(relid)) != NIL)
 		refuse(relid, ERRCODE_FEATURE_NOT_SUPPORTED, "a foreign key refers to it",
 			   "A stream's rows are deleted as they are processed. Drop the foreign key.");
+	check_parents_of(relid, relid);
 	if (has_rows(table))
 		refuse(relid, ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE, "it is not empty",
 			   "A stream's rows are deleted as they are processed. Create a new stream, and feed "
@@ -148,25 +256,34 @@ execute(const char *statement)
 }
 
 void
+stream_table_enable_trigger(Oid relid)
+{
+	char state = trigger_state(relid);
+
+	if (state == TRIGGER_DISABLED)
+		ereport(NOTICE,
+				errmsg("trigger " STREAM_TRIGGER " stays enabled, because stream \"%s\" needs it",
+					   get_rel_name(relid)));
+	if (state != 0 && state != TRIGGER_FIRES_ALWAYS)
+		execute(psprintf("ALTER TABLE %s ENABLE ALWAYS TRIGGER " STREAM_TRIGGER,
+						 qualified_name(relid)));
+}
+
+void
 stream_table_equip(Oid relid)
 {
-	Relation table = table_open(relid, NoLock);
 	char *name = qualified_name(relid);
-	int ours;
-	int others;
 
-	arrival_count_indexes(table, &ours, &others);
-	table_close(table, NoLock);
-	if (ours == 0)
+	if (stream_table_indexes(relid) == NIL)
 		execute(psprintf("CREATE INDEX %s ON %s USING " ARRIVAL_METHOD " ((true))",
 						 quote_identifier(ChooseRelationName(get_rel_name(relid), NULL, "dsqos",
 															 get_rel_namespace(relid), false)),
 						 name));
-	if (!OidIsValid(get_trigger_oid(relid, TRIGGER_NAME, true)))
-		execute(psprintf("CREATE TRIGGER " TRIGGER_NAME " AFTER UPDATE OR DELETE ON %s "
-						 "EXECUTE FUNCTION dsqos.rows_changed(); "
-						 "ALTER TABLE %s ENABLE ALWAYS TRIGGER " TRIGGER_NAME,
-						 name, name));
+	if (trigger_state(relid) == 0)
+		execute(psprintf("CREATE TRIGGER " STREAM_TRIGGER " AFTER UPDATE OR DELETE ON %s "
+						 "EXECUTE FUNCTION dsqos.rows_changed()",
+						 name));
+	stream_table_enable_trigger(relid);
 }
 
 void

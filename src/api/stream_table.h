@@ -7,10 +7,22 @@
 
 #include "nodes/primnodes.h"
 
+#define STREAM_TRIGGER "dsqos_rows_changed"
+
 extern Oid stream_table_create(RangeVar *name, const char *columns, bool logged);
 
 /* Raises an error unless the table could become a stream.  The caller has locked writers out. */
 extern void stream_table_check(Oid relid);
+
+/* Raises an error unless a stream could be a partition or child of parent. */
+extern void stream_table_check_parent(Oid stream, Oid parent);
+
+/* These lock nothing.  The indexes are those that report every new row. */
+extern List *stream_table_indexes(Oid relid);
+extern bool stream_table_has_trigger(Oid relid);
+
+/* Makes the trigger fire always again, if it exists. */
+extern void stream_table_enable_trigger(Oid relid);
 
 /* Adds the index and the trigger that report changes, if they are not there. */
 extern void stream_table_equip(Oid relid);

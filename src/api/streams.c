@@ -17,6 +17,7 @@
 
 #include "api/admission.h"
 #include "api/args.h"
+#include "api/publications.h"
 #include "api/stream_options.h"
 #include "api/stream_table.h"
 #include "base/arguments.h"
@@ -59,6 +60,7 @@ attach(Oid table, FunctionCallInfo fcinfo)
 	stream_options_check(row);
 	stream_table_equip(table);
 	stream_catalog_store(row);
+	publications_warn();
 }
 
 static void

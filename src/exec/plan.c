@@ -138,6 +138,31 @@ plan_term(PlannedBatch *planned, const QueryDef *def, Query *rewritten, int read
 	planned->windows = lappend(planned->windows, list_nth(windows, read_index));
 }
 
+/* NIL if some read of the stream is under no policy.  Otherwise the first speaks for all. */
+static List *
+plan_visible(const QueryDef *def, const Reads *reads, Oid stream, double expected_rows)
+{
+	Read *first = NULL;
+	ListCell *cell;
+
+	foreach (cell, reads->reads)
+	{
+		Read *read = lfirst(cell);
+
+		if (read->stream != stream)
+			continue;
+		if (read->item->rte->securityQuals == NIL)
+			return NIL;
+		first = first ? first : read;
+	}
+	Assert(first != NULL);
+
+	Query *rows = copyObject(substitute_batch(first, expected_rows));
+
+	rows->targetList = NIL;
+	return list_make1(plan_query(def, rows));
+}
+
 /* Both held when the query was created, but a view that it reads can be replaced. */
 static void
 check_still_fits(const QueryDef *def, const Reads *reads, Oid stream)
@@ -165,6 +190,7 @@ plan_batch(const QueryDef *def, const StatementRecipe *recipe, Oid stream, doubl
 	Reads *reads = reads_find(copyObject(rewritten), def->sources);
 
 	check_still_fits(def, reads, stream);
+	planned.visible = plan_visible(def, reads, stream, expected_rows);
 	if (!reads_are_joined(reads))
 		planned.terms = list_make1(plan_single(def, reads, stream, expected_rows));
 	else

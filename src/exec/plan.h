@@ -12,6 +12,7 @@ typedef struct PlannedBatch
 	List *insertions; /* as in BatchPlan */
 	List *terms;
 	List *windows;
+	List *visible;
 } PlannedBatch;
 
 /* The caller has become the owner.  Locks all that the plans use. */

@@ -73,6 +73,7 @@ object_changed(Datum unused, int cache_id, uint32 hash)
 
 		if (hash == 0 || (cache_id == PROCOID && hash == plan->function_hash) ||
 			statements_use(plan->terms, cache_id, hash) ||
+			statements_use(plan->visible, cache_id, hash) ||
 			statements_use(plan->insertions, cache_id, hash))
 			plan->stale = true;
 	}
@@ -87,10 +88,10 @@ anything_changed(Datum unused, int cache_id, uint32 hash)
 static void
 start_cache(void)
 {
-	/* Roles decide which policies apply. */
-	static const int rarely_changed[] = {NAMESPACEOID,         OPEROID, AMOPOPID,
-										 FOREIGNSERVEROID,     AUTHOID, AUTHMEMROLEMEM,
-										 FOREIGNDATAWRAPPEROID};
+	/* Roles decide which policies apply, and the database says who is pg_database_owner. */
+	static const int rarely_changed[] = {NAMESPACEOID,          OPEROID,    AMOPOPID,
+										 FOREIGNSERVEROID,      AUTHOID,    AUTHMEMROLEMEM,
+										 FOREIGNDATAWRAPPEROID, DATABASEOID};
 
 	cache_context = AllocSetContextCreate(TopMemoryContext, "dsqos plans", ALLOCSET_DEFAULT_SIZES);
 	CacheRegisterRelcacheCallback(relation_changed, 0);
@@ -156,11 +157,12 @@ copy_statements(BatchPlan *plan, const PlannedBatch *planned)
 	ListCell *cell;
 
 	plan->insertions = copyObject(planned->insertions);
+	plan->visible = copyObject(planned->visible);
 	plan->terms = copyObject(planned->terms);
 	foreach (cell, planned->windows)
 		plan->windows =
 			lappend(plan->windows, memcpy(palloc(sizeof(Window)), lfirst(cell), sizeof(Window)));
-	foreach (cell, list_concat_copy(plan->insertions, plan->terms))
+	foreach (cell, list_concat(list_concat_copy(plan->insertions, plan->terms), plan->visible))
 	{
 		PlannedStmt *statement = lfirst(cell);
 
@@ -247,6 +249,7 @@ find_plan(const QueryDef *def, const StatementRecipe *recipe, Oid stream, int si
 		{
 			lock_relations(plan->insertions);
 			lock_relations(plan->terms);
+			lock_relations(plan->visible);
 		}
 		if (is_current(plan, def))
 			return plan;

@@ -17,6 +17,7 @@ typedef struct BatchPlan
 	List *insertions; /* PlannedStmts that put the batch in a join's windows */
 	List *terms;      /* PlannedStmts that yield the results */
 	List *windows;    /* in a join, the Windows of the batch's stream */
+	List *visible;    /* under row security, a PlannedStmt that yields the rows that it lets by */
 	ProfileBudget budget;
 
 	/* The rest is the cache's own. */

@@ -30,6 +30,8 @@ typedef struct Execution
 	bool joined;
 } Execution;
 
+int64 statement_rows_hidden;
+
 static QueryEnvironment *
 environment_for(const Batch *batch)
 {
@@ -125,6 +127,10 @@ run_plan(const QueryDef *def, BatchPlan *plan, Batch *batch, int64 last_position
 									   : execute_all(&execution, plan->terms, dest);
 
 	profile_settle(&plan->budget, batch);
+	execution.sampled = false;
+	if (plan->visible != NIL)
+		statement_rows_hidden +=
+			batch->nrows - execute_all(&execution, plan->visible, None_Receiver);
 	return processed;
 }
 

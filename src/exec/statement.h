@@ -11,6 +11,9 @@
 #include "exec/recipe.h"
 #include "stream/batch.h"
 
+/* The rows that row security has kept from the statements that this process ran. */
+extern int64 statement_rows_hidden;
+
 /*
  * Runs the statement with the batch in its stream's place, and returns the rows
  * processed.  A join of streams also meets and extends the windows, and may start

@@ -49,6 +49,7 @@
 #include "query/definition.h"
 #include "rewrite/carry.h"
 #include "rewrite/expression.h"
+#include "rewrite/unseen.h"
 #include "view/settings.h"
 
 /* The sub-ID keeps this lock apart from the one that the server takes on the schema itself. */
@@ -201,6 +202,7 @@ definition_check(QueryDef *def, const Query *query)
 				errhint("Name a stream in FROM or USING. dsqos.create_stream() makes one."));
 	foreach (cell, reads->reads)
 		check_may_read(lfirst(cell));
+	unseen_check(query, reads);
 	if (reads_are_joined(reads))
 	{
 		join_analyse(reads);

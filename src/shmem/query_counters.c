@@ -21,6 +21,8 @@ query_counters_add(int32 id, const QueryCounters *more)
 	sum->rows_in += more->rows_in;
 	sum->rows_out += more->rows_out;
 	sum->errors += more->errors;
+	sum->hidden += more->hidden;
+	sum->hidden_run = more->hidden < more->rows_in ? 0 : sum->hidden_run + more->hidden;
 	if (more->recent_rows > 0)
 	{
 		sum->recent_us = sum->recent_us * COST_MEMORY + more->recent_us;

@@ -13,6 +13,8 @@ typedef struct QueryCounters
 	int64 rows_in;
 	int64 rows_out;
 	int64 errors;
+	int64 hidden;     /* of rows_in, by row security */
+	int64 hidden_run; /* those since the last batch in which it saw a row */
 
 	/* Of the latest batches; their ratio is the cost of a row. */
 	double recent_us;

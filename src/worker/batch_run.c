@@ -19,6 +19,7 @@
 #include "base/settings.h"
 #include "base/subtransaction.h"
 #include "catalog/store.h"
+#include "exec/statement.h"
 #include "query/query.h"
 #include "shmem/commit_note.h"
 #include "shmem/events.h"
@@ -154,6 +155,7 @@ run_query(BatchRun *run, QueryCounters *counters)
 	int64 rows = run->sieve->batch->nrows;
 	int64 stored_before = store_rows_written;
 
+	statement_rows_hidden = 0;
 	attempt_query(run);
 	run->query->stored_per_row = (double) (store_rows_written - stored_before) / (double) rows;
 	if (attempt->settled < rows || attempt->broken)
@@ -164,6 +166,7 @@ run_query(BatchRun *run, QueryCounters *counters)
 
 	*counters = (QueryCounters){.batches = 1,
 								.rows_in = rows,
+								.hidden = Min(statement_rows_hidden, rows),
 								.rows_out = attempt->rows_out,
 								.errors = bms_num_members(attempt->failed),
 								.recent_us = (double) (clock_now() - started),

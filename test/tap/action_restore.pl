@@ -76,7 +76,7 @@ for my $database (qw(postgres restored))
 	is( $node->safe_psql($database, <<~'SQL'), 2, "by their indexes in $database");
 		SELECT count(*) FROM dsqos.profile('pairs') WHERE operator LIKE 'Index Scan%'
 		SQL
-	like(error_of($node, "ALTER TABLE $_", $database), qr/^(?:2BP01|0A000): .*query_/s, "$database refuses ALTER TABLE $_")
+	like(error_of($node, "ALTER TABLE $_", $database), qr/^(?:2BP01|0A000): .*because action /s, "$database refuses ALTER TABLE $_")
 	  for 'upserted DROP updated', 'marked DROP inserted', 'marked DROP updated', 'marked ALTER inserted TYPE text';
 	is(error_of($node, 'ALTER TABLE marked DROP spare', $database),
 		'no error', 'but drops a column that no query assigns');

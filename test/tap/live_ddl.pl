@@ -116,7 +116,7 @@ is( sql('SELECT processed + removed, processed FROM dsqos_stats'),
 is(sql('SELECT name FROM dsqos_queries'), 'moved.total', 'an action goes with its target');
 like(error_of($node, 'ALTER TABLE moved.t DROP COLUMN id'), qr/^2BP01/, 'a column in use cannot be dropped');
 
-sql('DROP INDEX moved.s_dsqos');
+sql('SET check_function_bodies = off; DROP INDEX moved.s_dsqos');
 like(finding($node, 'arrival_index'), qr/moved.t has lost its dsqos index/, 'health misses the index');
 sql(q{SELECT dsqos.attach_stream('moved.t', if_not_exists => true)});
 is(finding($node, 'arrival_index'), 'ok', 'and its hint puts it back');
