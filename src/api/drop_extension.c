@@ -22,7 +22,9 @@
 #include "base/clock.h"
 #include "base/extension.h"
 
-#define MOST_TRIES 20
+/* Each try may wait a millisecond longer: a cycle needs many tries, and a slow producer a long one.
+ */
+#define MOST_TRIES 500
 
 static const char *const affected_sql =
 	"WITH RECURSIVE doomed (classid, objid) AS ("
@@ -62,14 +64,14 @@ affected_relations(void)
 
 /* *awaited is the relation to lock first, and afterwards the one that was last waited for. */
 static void
-lock_in_time(List *relations, volatile Oid *awaited)
+lock_in_time(List *relations, volatile Oid *awaited, int patience_ms)
 {
 	int level = NewGUCNestLevel();
 	TimestampTz give_up_at;
 	ListCell *cell;
 
 	LockRelationOid(*awaited, AccessExclusiveLock);
-	give_up_at = clock_now() + (int64) DeadlockTimeout * 1000 / 2;
+	give_up_at = clock_now() + (int64) Min(patience_ms, DeadlockTimeout / 2) * 1000;
 	foreach (cell, relations)
 	{
 		int left_ms = (int) Max(1, (give_up_at - clock_now()) / 1000);
@@ -84,7 +86,7 @@ lock_in_time(List *relations, volatile Oid *awaited)
 
 /* Returns the relation that it could not lock, and then holds none; or else InvalidOid. */
 static Oid
-try_lock_all(List *relations, Oid first)
+try_lock_all(List *relations, Oid first, int patience_ms)
 {
 	MemoryContext context = CurrentMemoryContext;
 	ResourceOwner owner = CurrentResourceOwner;
@@ -93,7 +95,7 @@ try_lock_all(List *relations, Oid first)
 	BeginInternalSubTransaction(NULL);
 	PG_TRY();
 	{
-		lock_in_time(relations, &awaited);
+		lock_in_time(relations, &awaited, patience_ms);
 		ReleaseCurrentSubTransaction();
 		awaited = InvalidOid;
 	}
@@ -120,8 +122,7 @@ try_lock_all(List *relations, Oid first)
 static bool
 drops_dsqos(const DropStmt *drop)
 {
-	return drop->behavior == DROP_CASCADE &&
-		   list_member(drop->objects, makeString("dsqos"));
+	return drop->behavior == DROP_CASCADE && list_member(drop->objects, makeString("dsqos"));
 }
 
 PG_FUNCTION_INFO_V1(dsqos_before_drop_extension);
@@ -146,6 +147,6 @@ dsqos_before_drop_extension(PG_FUNCTION_ARGS)
 	relations = affected_relations();
 	first = linitial_oid(relations);
 	for (int tries = 0; tries < MOST_TRIES && OidIsValid(first); tries++)
-		first = try_lock_all(relations, first);
+		first = try_lock_all(relations, first, tries + 1);
 	PG_RETURN_VOID();
 }
