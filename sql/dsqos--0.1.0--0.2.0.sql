@@ -46,3 +46,10 @@ CREATE EVENT TRIGGER dsqos_on_publish ON ddl_command_end
     WHEN tag IN ('CREATE PUBLICATION', 'ALTER PUBLICATION') EXECUTE FUNCTION dsqos.guard_ddl();
 ALTER EVENT TRIGGER dsqos_guard ENABLE ALWAYS;
 ALTER EVENT TRIGGER dsqos_on_publish ENABLE ALWAYS;
+
+CREATE FUNCTION dsqos.latest_step(anyelement, anyelement)
+RETURNS anyelement LANGUAGE sql IMMUTABLE PARALLEL SAFE AS 'SELECT $2';
+COMMENT ON FUNCTION dsqos.latest_step IS 'The transition function of latest.';
+
+CREATE AGGREGATE dsqos.latest(anyelement) (stype = anyelement, sfunc = dsqos.latest_step);
+COMMENT ON AGGREGATE dsqos.latest(anyelement) IS 'Internal: the last value that it is given.';

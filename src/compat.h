@@ -146,4 +146,11 @@
 #define compat_drop_group_entry(query) ((void) 0)
 #endif
 
+/* From 18, a clause records its direction besides its operator. */
+#if PG_VERSION_NUM >= 180000
+#define compat_set_descending(clause, descending) ((clause)->reverse_sort = (descending))
+#else
+#define compat_set_descending(clause, descending) ((void) 0)
+#endif
+
 #endif

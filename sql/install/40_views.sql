@@ -86,6 +86,13 @@ CREATE AGGREGATE dsqos.finish_states(integer, integer, "any", anyelement) (
 COMMENT ON AGGREGATE dsqos.finish_states(integer, integer, "any", anyelement) IS
     'The result of an aggregate, from any number of stored states.';
 
+CREATE FUNCTION dsqos.latest_step(anyelement, anyelement)
+RETURNS anyelement LANGUAGE sql IMMUTABLE PARALLEL SAFE AS 'SELECT $2';
+COMMENT ON FUNCTION dsqos.latest_step IS 'The transition function of latest.';
+
+CREATE AGGREGATE dsqos.latest(anyelement) (stype = anyelement, sfunc = dsqos.latest_step);
+COMMENT ON AGGREGATE dsqos.latest(anyelement) IS 'Internal: the last value that it is given.';
+
 CREATE AGGREGATE dsqos.sum_intervals(interval) (
     stype = interval, sfunc = pg_catalog.interval_pl, combinefunc = pg_catalog.interval_pl,
     parallel = safe);

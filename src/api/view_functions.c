@@ -86,7 +86,8 @@ call_arguments(FunctionCallInfo fcinfo)
 	if (aggregate == NULL)
 		return call && IsA(call, FuncExpr) ? ((const FuncExpr *) call)->args : NIL;
 	foreach (cell, aggregate->args)
-		arguments = lappend(arguments, lfirst_node(TargetEntry, cell)->expr);
+		if (!lfirst_node(TargetEntry, cell)->resjunk)
+			arguments = lappend(arguments, lfirst_node(TargetEntry, cell)->expr);
 	return arguments;
 }
 

@@ -20,8 +20,9 @@
  * What a query stores is derived from its statement, by rules that a later version may improve.
  * So each query records the rules that it was created or last reset under.
  */
-#define QUERY_LAYOUT_FIRST 1 /* that of 0.1.0, whose catalog has no column for it */
-#define QUERY_LAYOUT_NEWEST 1
+#define QUERY_LAYOUT_FIRST 1  /* that of 0.1.0, whose catalog has no column for it */
+#define QUERY_LAYOUT_SECOND 2 /* see src/view/README.md */
+#define QUERY_LAYOUT_NEWEST QUERY_LAYOUT_SECOND
 
 typedef struct QueryDef
 {

@@ -247,6 +247,22 @@ weight_unless_repeated(const RowCall *call, List *reads, const Read *read)
 }
 
 static Expr *
+joined_positions(const RowCall *call, List *reads)
+{
+	ArrayExpr *positions = makeNode(ArrayExpr);
+	ListCell *cell;
+
+	Assert(call->call->funcresulttype == INT8ARRAYOID);
+	positions->array_typeid = INT8ARRAYOID;
+	positions->element_typeid = INT8OID;
+	positions->location = -1;
+	foreach (cell, reads)
+		positions->elements =
+			lappend(positions->elements, column_in_scope(call, lfirst(cell), EXTRA_POSITION));
+	return (Expr *) positions;
+}
+
+static Expr *
 joined_value(const RowCall *call)
 {
 	List *reads = NIL;
@@ -255,6 +271,8 @@ joined_value(const RowCall *call)
 
 	foreach (cell, call->scope)
 		reads = list_concat(reads, ((FromItem *) lfirst(cell))->reads);
+	if (call->column == EXTRA_POSITION)
+		return joined_positions(call, reads);
 	foreach (cell, reads)
 	{
 		bool weight = call->column == EXTRA_WEIGHT;

@@ -11,6 +11,7 @@
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "parser/parse_collate.h"
+#include "parser/parse_oper.h"
 #include "parser/parse_relation.h"
 #include "rewrite/rewriteManip.h"
 #include "utils/lsyscache.h"
@@ -18,6 +19,7 @@
 
 #include "base/extension.h"
 #include "base/values.h"
+#include "compat.h"
 #include "rewrite/expression.h"
 
 Var *
@@ -146,6 +148,32 @@ query_add_output(Query *query, Expr *value)
 
 	query->targetList = lappend(query->targetList, target);
 	return target;
+}
+
+SortGroupClause
+default_order(Oid type, bool descending)
+{
+	SortGroupClause clause = {.type = T_SortGroupClause};
+	Oid less;
+	Oid greater;
+
+	get_sort_group_operators(type, true, true, descending, &less, &clause.eqop, &greater,
+							 &clause.hashable);
+	clause.sortop = descending ? greater : less;
+	compat_set_descending(&clause, descending);
+	return clause;
+}
+
+SortGroupClause *
+compare_by(TargetEntry *target, const SortGroupClause *model)
+{
+	SortGroupClause *clause = makeNode(SortGroupClause);
+
+	*clause = model && OidIsValid(model->eqop)
+				  ? *model
+				  : default_order(exprType((Node *) target->expr), false);
+	clause->tleSortGroupRef = target->ressortgroupref = target->resno;
+	return clause;
 }
 
 void

@@ -44,6 +44,12 @@ extern bool is_union_all(const Node *node);
 extern TargetEntry *query_add_output(Query *query, Expr *value);
 extern void query_add_condition(Query *query, Expr *condition);
 
+/* The type's own order, with nulls last, for no target yet. */
+extern SortGroupClause default_order(Oid type, bool descending);
+
+/* A clause that compares target as model does, or else by default.  Its reference is its resno. */
+extern SortGroupClause *compare_by(TargetEntry *target, const SortGroupClause *model);
+
 /* An entry for a relation, which this locks.  Pass it to rte_new_rights(). */
 extern RangeTblEntry *relation_entry(Oid relation, LOCKMODE lock);
 

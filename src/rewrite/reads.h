@@ -95,7 +95,10 @@ extern Reads *reads_find(Query *rewritten, List *streams);
  */
 extern Reads *reads_survey(const Query *query, List *streams);
 
-/* Stands for the row's position, as dsqos.arrival_time() does for its time.  Not for joins. */
+/*
+ * Stands for the row's position, as dsqos.arrival_time() does for its time.  In a join it gives one
+ * for each read, and the caller must change its type to int8[].
+ */
 extern Expr *row_position_call(void);
 
 static inline bool

@@ -4,14 +4,19 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_type.h"
 #include "optimizer/optimizer.h"
 
+#include "rewrite/expression.h"
+#include "rewrite/reads.h"
 #include "view/kind_latest.h"
 #include "view/merge.h"
+#include "view/order.h"
 #include "view/splitter.h"
-#include "view/write_query.h"
+#include "view/write_order.h"
 
-static void
+/* Returns the number of ranks. */
+static int
 rank_values(ViewShape *shape)
 {
 	ListCell *cell;
@@ -30,6 +35,28 @@ rank_values(ViewShape *shape)
 			column->rank = ++rank;
 		}
 	}
+	return rank;
+}
+
+/*
+ * One stream's rows are merged in order, so a tie goes to the row in hand.  Several streams take
+ * turns as their batches fall, so a row has to record how new it is.
+ */
+static void
+rank_by_age(Splitter *splitter, int ranks)
+{
+	const ViewLayout *layout = &splitter->shape->layout;
+
+	if (layout->several_streams || layout->joins_streams)
+		splitter_add_tie_breaker(
+			splitter, function_call(splitter->arrival_function, TIMESTAMPTZOID, NIL), ++ranks);
+	if (layout->joins_streams)
+	{
+		Expr *positions = row_position_call();
+
+		castNode(FuncExpr, positions)->funcresulttype = INT8ARRAYOID;
+		splitter_add_tie_breaker(splitter, positions, ranks + 1);
+	}
 }
 
 static void
@@ -37,14 +64,14 @@ split(Splitter *splitter, Query *read)
 {
 	splitter_add_keys(splitter, read->distinctClause);
 	splitter_restate(splitter, read);
-	rank_values(splitter->shape);
 
-	/* A sliding view has a row for each key in each slice, and the reader chooses among them. */
-	if (!view_slides(&splitter->shape->layout))
-	{
-		read->distinctClause = NIL;
-		read->hasDistinctOn = false;
-	}
+	int ranks = rank_values(splitter->shape);
+
+	if (view_picks_rows(&splitter->shape->layout) &&
+		splitter->shape->layout.rules >= QUERY_LAYOUT_SECOND)
+		rank_by_age(splitter, ranks);
+	read->distinctClause = NIL;
+	read->hasDistinctOn = false;
 }
 
 static void
@@ -60,12 +87,11 @@ keep_first_of_each(Query *write, const ViewLayout *layout, List *keys)
 	foreach (cell, keys)
 		if (OidIsValid(lfirst_node(SortGroupClause, cell)->sortop))
 			write->sortClause = lappend(write->sortClause, copyObject(lfirst(cell)));
-	for (int rank = 1; rank <= layout->ncolumns; rank++)
-		for (int i = 0; i < layout->ncolumns; i++)
-			if (layout->columns[i].rank == rank)
-				write->sortClause =
-					lappend(write->sortClause, compare_by(list_nth(write->targetList, i),
-														  &layout->columns[i].comparison));
+	write->sortClause = list_concat(write->sortClause, order_of_ranks(layout, write->targetList));
+	if (layout->joins_streams)
+		write->sortClause = lappend(write->sortClause, write_order_by_image(write));
+	else
+		write_order_newest_first(write);
 }
 
 static void

@@ -53,6 +53,7 @@ typedef struct ViewColumn
 	Oid collation;
 	SortGroupClause comparison; /* of a key or an argument, or a value that DISTINCT ON ranks by */
 	int rank;                   /* such a value's place in the ORDER BY, from 1; else 0 */
+	bool shows_order;           /* see order.c */
 	Aggref *aggregate;          /* of a state, mark or argument */
 } ViewColumn;
 
@@ -62,10 +63,14 @@ typedef struct ViewLayout
 	const struct ViewWindow *window;
 	int64 grain_us;    /* the length of a slice; 0 if each arrival time is its own */
 	int retain_column; /* an index into columns, or -1 */
+	int32 rules;       /* the QUERY_LAYOUT_* that it follows */
 	int nkeys;
 	int nvalues;
 	bool has_marks;
-	bool retains; /* the view has retain */
+	bool shows_order; /* one of its columns does */
+	bool joins_streams;
+	bool several_streams; /* joined, or in a UNION ALL */
+	bool retains;         /* the view has retain */
 	int ncolumns;
 	ViewColumn *columns;
 } ViewLayout;

@@ -117,8 +117,8 @@ merge_absorb(Merge *merge, const TupleTableSlot *earlier)
 			row_put(merge->row, position, row_get(earlier, position));
 		else if (role == COLUMN_VALUE)
 			changed = true;
-		else if (layout->nvalues == 0)
-			/* The stored key, being identical and perhaps already toasted, is cheaper to keep. */
+		else if (!view_picks_rows(layout))
+			/* A key keeps its first spelling, which is perhaps already toasted. */
 			row_put(merge->row, position, row_get(earlier, position));
 	}
 

@@ -75,6 +75,13 @@ view_has_tombstones(const ViewLayout *layout)
 	return layout->retains && layout->kind->remove_dependents != NULL;
 }
 
+/* Whether each key has one of its rows, as DISTINCT ON chooses it. */
+static inline bool
+view_picks_rows(const ViewLayout *layout)
+{
+	return layout->kind->keyed && !layout->kind->aggregated && layout->nvalues > 0;
+}
+
 static inline bool
 view_slides(const ViewLayout *layout)
 {

@@ -12,7 +12,9 @@
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/tlist.h"
 #include "parser/parse_clause.h"
+#include "parser/parse_coerce.h"
 #include "parser/parse_collate.h"
 #include "parser/parse_relation.h"
 #include "parser/parser.h"
@@ -23,7 +25,9 @@
 #include "compat.h"
 #include "rewrite/expression.h"
 #include "view/aggregate.h"
+#include "view/order.h"
 #include "view/read_query.h"
+#include "view/read_ties.h"
 #include "view/tombstone.h"
 
 typedef struct Reader
@@ -59,6 +63,41 @@ stored_value(const Reader *reader, int index)
 									COERCE_EXPLICIT_CAST);
 }
 
+/* An aggregate over a group's own stored rows, which meets them oldest first if in_order. */
+static Node *
+over_group(const Reader *reader, Aggref *aggregate, Oid collation, bool in_order)
+{
+	aggregate->aggcollid = aggregate->inputcollid = collation;
+	if (!reader->layout->has_marks)
+		return (Node *) aggregate;
+	aggregate->aggfilter =
+		operator_call("=", (Expr *) stored(reader, PART_COLUMN), int4_constant(PART_RESULT));
+
+	/* The server may sort the rows again, to suit a DISTINCT aggregate. */
+	if (in_order && view_slides(reader->layout))
+	{
+		TargetEntry *slice =
+			makeTargetEntry((Expr *) stored(reader, SLICE_COLUMN),
+							(AttrNumber) (list_length(aggregate->args) + 1), NULL, true);
+
+		aggregate->args = lappend(aggregate->args, slice);
+		aggregate->aggorder = list_make1(compare_by(slice, NULL));
+	}
+	return (Node *) aggregate;
+}
+
+static Node *
+latest_value(const Reader *reader, int index)
+{
+	Node *value = stored_value(reader, index);
+	Oid type = exprType(value);
+	Aggref *latest = aggregate_call(extension_function("latest"), type, list_make1(value));
+
+	return coerce_to_target_type(NULL, over_group(reader, latest, exprCollation(value), true), type,
+								 type, exprTypmod(value), COERCION_EXPLICIT, COERCE_EXPLICIT_CAST,
+								 -1);
+}
+
 static Node *
 finished_state(const Reader *reader, int index)
 {
@@ -80,11 +119,7 @@ finished_state(const Reader *reader, int index)
 	Aggref *combined =
 		aggregate_call(extension_function("finish_states"), original->aggtype, arguments);
 
-	combined->aggcollid = combined->inputcollid = original->aggcollid;
-	if (reader->layout->has_marks)
-		combined->aggfilter =
-			operator_call("=", (Expr *) stored(reader, PART_COLUMN), int4_constant(PART_RESULT));
-	return (Node *) combined;
+	return over_group(reader, combined, original->aggcollid, column->shows_order);
 }
 
 /* The user's own call, over the arguments that follow the mark at index. */
@@ -122,6 +157,8 @@ add_output(const Reader *reader, Query *kept, int index)
 		value = distinct_aggregate(reader, index);
 	else if (column->role == COLUMN_ARGUMENT)
 		value = makeBoolConst(false, true); /* keeps the columns after it in their places */
+	else if (column->role == COLUMN_VALUE && reader->regroups)
+		value = latest_value(reader, index);
 	else
 		value = stored_value(reader, index);
 
@@ -156,6 +193,86 @@ parse_condition(const Reader *reader, const char *sql)
 	return (Expr *) condition;
 }
 
+/* A sliding DISTINCT view has a row for each key in each slice, and the reader chooses among them.
+ */
+static void
+choose_among_slices(const Reader *reader, Query *kept)
+{
+	const ViewLayout *layout = reader->layout;
+
+	for (int i = 0; i < layout->ncolumns; i++)
+		if (layout->columns[i].role == COLUMN_KEY)
+			kept->distinctClause =
+				lappend(kept->distinctClause,
+						compare_by(list_nth(kept->targetList, i), &layout->columns[i].comparison));
+	kept->hasDistinctOn = layout->nvalues > 0 || layout->shows_order;
+	if (!kept->hasDistinctOn || !grouping_is_sortable(kept->distinctClause))
+		return;
+
+	TargetEntry *slice = query_add_output(kept, (Expr *) stored(reader, SLICE_COLUMN));
+	SortGroupClause by_age = default_order(layout->window->slice_type, view_picks_rows(layout));
+
+	slice->resjunk = true;
+	kept->sortClause =
+		list_concat(copyObject(kept->distinctClause), order_of_ranks(layout, kept->targetList));
+	kept->sortClause = lappend(kept->sortClause, compare_by(slice, &by_age));
+}
+
+static void
+sort_by_stored(const Reader *reader, Query *rows, const char *name, const SortGroupClause *model)
+{
+	TargetEntry *target =
+		list_nth(rows->targetList, castNode(Var, stored(reader, name))->varattno - 1);
+
+	if (model == NULL || OidIsValid(model->sortop))
+		rows->sortClause = lappend(rows->sortClause, compare_by(target, model));
+}
+
+/*
+ * Puts a subquery in the table's place, with the same columns, which yields each group's rows
+ * oldest first.  Grouping then needs no sort of its own, which could shuffle them.
+ */
+static void
+sort_stored_rows(const Reader *reader, Query *kept)
+{
+	const ViewLayout *layout = reader->layout;
+	Query *rows = select_from(reader->table->p_rte);
+	List *names = copyObject(reader->table->p_rte->eref->colnames);
+	ListCell *cell;
+
+	foreach (cell, names)
+		query_add_output(rows, (Expr *) stored(reader, strVal(lfirst(cell))))->resname =
+			strVal(lfirst(cell));
+	for (int i = 0; i < layout->ncolumns; i++)
+		if (layout->columns[i].role == COLUMN_KEY)
+			sort_by_stored(reader, rows, NameStr(layout->columns[i].name),
+						   &layout->columns[i].comparison);
+	sort_by_stored(reader, rows, PART_COLUMN, NULL);
+	if (view_slides(layout))
+		sort_by_stored(reader, rows, SLICE_COLUMN, NULL);
+	for (int i = 0; i < layout->ncolumns; i++)
+		if (layout->columns[i].role == COLUMN_ARGUMENT)
+			sort_by_stored(reader, rows, NameStr(layout->columns[i].name),
+						   &layout->columns[i].comparison);
+	rows->jointree->quals = kept->jointree->quals;
+	rows->hasSubLinks = kept->hasSubLinks;
+	compat_take_permissions(rows, reader->parse);
+	query_set_from(kept, subquery_entry("results", rows, names), NULL);
+	kept->hasSubLinks = false;
+}
+
+/* Without slices, a group has one row of states, and only its key comes from several rows. */
+static bool
+order_of_stored_rows_shows(const ViewLayout *layout)
+{
+	if (view_slides(layout))
+		return layout->shows_order || layout->nvalues > 0;
+	for (int i = 0; i < layout->ncolumns; i++)
+		if (layout->columns[i].role == COLUMN_KEY && layout->columns[i].shows_order)
+			return true;
+	return false;
+}
+
 static Query *
 kept_query(const QueryDef *def, const ViewShape *shape, Relation table)
 {
@@ -184,7 +301,12 @@ kept_query(const QueryDef *def, const ViewShape *shape, Relation table)
 		query_add_condition(kept, parse_condition(&reader, tombstone_condition(def, layout)));
 		kept->hasSubLinks = true;
 	}
-	compat_take_permissions(kept, reader.parse);
+	if (view_slides(layout) && layout->kind->keyed && !layout->kind->aggregated)
+		choose_among_slices(&reader, kept);
+	if (reader.regroups && order_of_stored_rows_shows(layout))
+		sort_stored_rows(&reader, kept);
+	else
+		compat_take_permissions(kept, reader.parse);
 	return kept;
 }
 
@@ -197,5 +319,9 @@ view_read_query(const QueryDef *def, const ViewShape *shape, Oid table)
 	foreach (cell, shape->kept_entries)
 		lfirst_node(RangeTblEntry, cell)->subquery = kept_query(def, shape, results);
 	table_close(results, NoLock);
-	return copyObject(shape->read);
+
+	Query *read = copyObject(shape->read);
+
+	view_break_ties(read, table);
+	return read;
 }

@@ -25,6 +25,7 @@
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
 #include "utils/timestamp.h"
+#include "utils/typcache.h"
 
 #include "base/locks.h"
 #include "catalog/store.h"
@@ -176,6 +177,19 @@ add_to_hash(uint64 hash, TupleTableSlot *row, int position)
 	return (hash ^ value) * UINT64CONST(0x9E3779B97F4A7C15) + (hash >> 32);
 }
 
+/* For a key whose equal values may differ in their bytes. */
+static uint64
+add_meaning_to_hash(uint64 hash, const ViewColumn *column, NullableDatum key)
+{
+	FmgrInfo *function =
+		&lookup_type_cache(column->type, TYPECACHE_HASH_PROC_FINFO)->hash_proc_finfo;
+
+	if (key.isnull || !OidIsValid(function->fn_oid))
+		return hash;
+	return hash_combine64(
+		hash, DatumGetUInt32(FunctionCall1Coll(function, column->collation, key.value)));
+}
+
 uint64
 results_hash(const Results *results, TupleTableSlot *row)
 {
@@ -183,8 +197,14 @@ results_hash(const Results *results, TupleTableSlot *row)
 
 	slot_getallattrs(row);
 	for (int i = 0; i < results->layout->ncolumns; i++)
-		if (identifies(&results->layout->columns[i]))
+	{
+		const ViewColumn *column = &results->layout->columns[i];
+
+		if (identifies(column) && column->shows_order)
+			hash = add_meaning_to_hash(hash, column, row_get(row, results->columns[i]));
+		else if (identifies(column))
 			hash = add_to_hash(hash, row, results->columns[i]);
+	}
 	return results->slice < 0 ? hash : add_to_hash(hash, row, results->slice);
 }
 

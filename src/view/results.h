@@ -68,7 +68,7 @@ extern void results_close(Results *results);
 /* A slot that results_close() frees. */
 extern TupleTableSlot *results_make_row(Results *results, const TupleTableSlotOps *kind);
 
-/* Equal for rows of the same identity, unless their keys are spelled differently (1.0, 1.00). */
+/* Equal for rows of the same identity. */
 extern uint64 results_hash(const Results *results, TupleTableSlot *row);
 extern bool results_same(Results *results, TupleTableSlot *a, TupleTableSlot *b);
 extern bool results_same_keys(Results *results, TupleTableSlot *a, TupleTableSlot *b);

@@ -2,8 +2,8 @@
  * settings.c
  *		Makes what a view computes on each read follow the settings of its creation.
  *
- * The read side runs in the reader's session.  So each operation in it that is not
- * immutable moves into a function, dsqos_store.query_<id>_read_<n>, whose SET clauses are
+ * The read side runs in the reader's session.  So each operation in it that may read
+ * a setting moves into a function, dsqos_store.query_<id>_read_<n>, whose SET clauses are
  * the query's settings.  It runs with the reader's rights, as the operation itself would.
  *
  * Only the one operation moves, and its operands become arguments.  That leaves CASE lazy,
@@ -29,6 +29,7 @@
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
+#include "utils/syscache.h"
 #include "utils/timestamp.h"
 #include "utils/typcache.h"
 
@@ -98,13 +99,32 @@ view_settings_drop(List *functions)
 	CommandCounterIncrement();
 }
 
-/* Built-in functions with no argument, such as now() and random(), read no setting. */
+static bool
+is_compiled(Oid function)
+{
+	HeapTuple tuple = SearchSysCache1(PROCOID, ObjectIdGetDatum(function));
+
+	if (!HeapTupleIsValid(tuple))
+		elog(ERROR, "cache lookup failed for function %u", function);
+
+	Oid language = ((Form_pg_proc) GETSTRUCT(tuple))->prolang;
+
+	ReleaseSysCache(tuple);
+	return language == INTERNALlanguageId || language == ClanguageId;
+}
+
+/*
+ * Built-in functions with no argument, such as now() and random(), read no setting.  A user's
+ * function may look names up in search_path as it runs, even if it is IMMUTABLE.
+ */
 static bool
 may_read_settings(Oid function, void *pinning)
 {
-	return func_volatile(function) != PROVOLATILE_IMMUTABLE &&
-		   function != ((Pinning *) pinning)->finish_state &&
-		   (function >= FirstGenbkiObjectId || get_func_nargs(function) > 0);
+	bool immutable = func_volatile(function) == PROVOLATILE_IMMUTABLE;
+
+	if (function < FirstNormalObjectId)
+		return !immutable && get_func_nargs(function) > 0;
+	return function != ((Pinning *) pinning)->finish_state && !(immutable && is_compiled(function));
 }
 
 /* Days and months depend on the time zone, but hours do not. */
@@ -131,6 +151,8 @@ depends_on_settings(Node *node, Pinning *pinning)
 		return false;
 	if (IsA(node, SQLValueFunction))
 		return exprType(node) != TIMESTAMPTZOID && exprType(node) != NAMEOID;
+	if (IsA(node, CoerceToDomain))
+		return DomainHasConstraints(exprType(node));
 	if (IsA(node, ArrayCoerceExpr))
 		return contain_mutable_functions((Node *) ((ArrayCoerceExpr *) node)->elemexpr);
 	return IsA(node, XmlExpr) || check_functions_in_node(node, may_read_settings, pinning);

@@ -24,6 +24,7 @@
 #include "view/kind_groups.h"
 #include "view/kind_latest.h"
 #include "view/kind_rows.h"
+#include "view/order.h"
 #include "view/row_window.h"
 #include "view/shape.h"
 #include "view/splitter.h"
@@ -59,6 +60,18 @@ choose_kind(const Query *core)
 	return core->distinctClause && !core->hasWindowFuncs ? &view_of_latest : &view_of_rows;
 }
 
+static void
+survey_streams(const QueryDef *def, ViewShape *shape)
+{
+	const Reads *reads = reads_survey(shape->core, def->sources);
+	ListCell *cell;
+
+	shape->layout.joins_streams = reads_are_joined(reads);
+	foreach (cell, reads->reads)
+		shape->layout.several_streams |=
+			((Read *) lfirst(cell))->stream != ((Read *) linitial(reads->reads))->stream;
+}
+
 /* In a join of streams, the window is the join's. */
 static void
 choose_window(const QueryDef *def, ViewShape *shape)
@@ -67,8 +80,7 @@ choose_window(const QueryDef *def, ViewShape *shape)
 	ViewLayout *layout = &shape->layout;
 
 	layout->window = &no_window;
-	if ((def->window_us == 0 && def->window_rows == 0) ||
-		reads_are_joined(reads_survey(shape->core, def->sources)))
+	if ((def->window_us == 0 && def->window_rows == 0) || layout->joins_streams)
 		return;
 	if (def->retain_us > 0)
 		view_refuse("The window already says when rows leave.", "Give only one of them.",
@@ -153,11 +165,14 @@ view_shape(const QueryDef *def, Query *query)
 	shape->layout.kind = choose_kind(shape->core);
 	if (shape->layout.kind->aggregated)
 		spell_out_columns(shape->core);
+	shape->layout.rules = def->layout;
+	survey_streams(def, shape);
 	choose_window(def, shape);
 	shape->layout.retains = def->retain_us > 0;
 
 	Query *read = splitter_split(shape);
 
+	order_mark_columns(shape);
 	if (shape->layout.has_marks)
 		shape->layout.kind = &view_of_distinct_groups;
 	foreach (cell, cores)

@@ -53,7 +53,8 @@ add_column(Splitter *splitter, ColumnRole role, Node *expression)
 						   .collation = exprCollation(expression)};
 
 	/* These are null in the rows of other parts, which a domain might forbid in a restore. */
-	if (role == COLUMN_ARGUMENT || layout->window->slice_per_row)
+	if (role == COLUMN_ARGUMENT || layout->window->slice_per_row ||
+		(role == COLUMN_VALUE && layout->kind->aggregated))
 		column->type = getBaseTypeAndTypmod(column->type, &column->typmod);
 	snprintf(NameStr(column->name), NAMEDATALEN, "%s_%d", prefixes[role], layout->ncolumns);
 	shape->expressions = lappend(shape->expressions, expression);
@@ -124,13 +125,23 @@ default_comparison(const Node *value)
 	return clause;
 }
 
-/* A column that goes ungrouped because its table's primary key is grouped is one more key. */
-static Node *
-keep_key(Splitter *splitter, Node *column)
+void
+splitter_add_tie_breaker(Splitter *splitter, Expr *value, int rank)
 {
-	if (splitter_find_column(splitter->shape, column) < 0)
+	ViewColumn *column = add_column(splitter, COLUMN_VALUE, (Node *) value);
+
+	column->comparison = default_order(column->type, true);
+	column->rank = rank;
+}
+
+/* A key, or a column that goes ungrouped because its table's primary key is grouped. */
+static Node *
+keep_grouped(Splitter *splitter, Node *column)
+{
+	if (splitter->shape->layout.rules == QUERY_LAYOUT_FIRST &&
+		splitter_find_column(splitter->shape, column) < 0)
 		add_column(splitter, COLUMN_KEY, column)->comparison = default_comparison(column);
-	return kept_column(splitter, splitter_find_column(splitter->shape, column), column);
+	return keep_value(splitter, column);
 }
 
 /*
@@ -263,7 +274,7 @@ restate(Node *node, Splitter *splitter)
 		return keep_portably(splitter, aggregate);
 	}
 	if (IsA(node, Var) && (int) ((Var *) node)->varlevelsup == splitter->depth)
-		return (grouped ? keep_key : keep_value)(splitter, at_core_level(splitter, node));
+		return (grouped ? keep_grouped : keep_value)(splitter, at_core_level(splitter, node));
 	if (IsA(node, GroupingFunc) && (int) ((GroupingFunc *) node)->agglevelsup == splitter->depth)
 		return (Node *) int4_constant(0);
 	if (grouped && splitter->depth == 0 && !IsA(node, Const) &&
@@ -296,6 +307,46 @@ expands_sets_last(const Query *core)
 	return core->hasDistinctOn && core->sortClause != NIL;
 }
 
+static bool
+is_present_time(Oid function, void *context)
+{
+	return function == F_NOW || function == F_TRANSACTION_TIMESTAMP ||
+		   function == F_STATEMENT_TIMESTAMP || function == F_AGE_TIMESTAMPTZ ||
+		   function == F_AGE_TIMESTAMP;
+}
+
+static bool
+uses_present_time(Node *node, void *context)
+{
+	if (node == NULL)
+		return false;
+	if (IsA(node, SQLValueFunction))
+		return exprType(node) != NAMEOID;
+	if (IsA(node, Query))
+		return query_tree_walker((Query *) node, uses_present_time, context, 0);
+	return check_functions_in_node(node, is_present_time, context) ||
+		   expression_tree_walker(node, uses_present_time, context);
+}
+
+/*
+ * Whether an output, such as now() - at, relates a row to the present, and so is computed on each
+ * read.  The time alone stamps the row, and DISTINCT must compare its values as rows arrive.
+ */
+static bool
+ages(Splitter *splitter, const TargetEntry *target)
+{
+	const ViewLayout *layout = &splitter->shape->layout;
+	Node *value = (Node *) target->expr;
+
+	if (layout->rules == QUERY_LAYOUT_FIRST ||
+		(layout->kind->keyed && target->ressortgroupref != 0))
+		return false;
+	return uses_present_time(value, NULL) && !expression_returns_set(value) &&
+		   !contain_volatile_functions(value) &&
+		   (contain_vars_of_level(value, 0) ||
+			tree_calls_function(value, &splitter->arrival_function));
+}
+
 void
 splitter_restate(Splitter *splitter, Query *read)
 {
@@ -308,7 +359,7 @@ splitter_restate(Splitter *splitter, Query *read)
 		TargetEntry *target = lfirst(cell);
 		Node *expression = (Node *) target->expr;
 
-		if (grouped || contain_windowfuncs(expression) ||
+		if (grouped || contain_windowfuncs(expression) || ages(splitter, target) ||
 			(sets_last && expression_returns_set(expression)))
 			target->expr = (Expr *) restate(expression, splitter);
 		else

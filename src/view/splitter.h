@@ -22,6 +22,10 @@ extern Query *splitter_split(ViewShape *shape);
 /* For ViewKind.split.  clauses are the core's SortGroupClauses. */
 extern void splitter_add_keys(Splitter *splitter, List *clauses);
 
+/* Adds a value, whose greatest wins among the rows of a DISTINCT ON that tie in the ranks before.
+ */
+extern void splitter_add_tie_breaker(Splitter *splitter, Expr *value, int rank);
+
 /* Restates read's select list and HAVING, and adds the columns that they need. */
 extern void splitter_restate(Splitter *splitter, Query *read);
 

@@ -13,27 +13,11 @@
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/planner.h"
-#include "parser/parse_clause.h"
-#include "parser/parse_oper.h"
 
 #include "rewrite/expression.h"
 #include "view/aggregate.h"
+#include "view/write_order.h"
 #include "view/write_query.h"
-
-SortGroupClause *
-compare_by(TargetEntry *target, const SortGroupClause *model)
-{
-	SortGroupClause *clause = makeNode(SortGroupClause);
-
-	if (model && OidIsValid(model->eqop))
-		*clause = *model;
-	else
-		get_sort_group_operators(exprType((Node *) target->expr), true, true, false,
-								 &clause->sortop, &clause->eqop, NULL, &clause->hashable);
-	target->ressortgroupref = target->resno;
-	clause->tleSortGroupRef = target->ressortgroupref;
-	return clause;
-}
 
 Expr *
 partial_aggregate(Aggref *aggregate)
@@ -88,6 +72,8 @@ view_write_query(const ViewShape *shape)
 		if (layout->kind->keyed)
 			keys = lappend(keys, compare_by(slice, NULL));
 	}
+	if (layout->shows_order && !layout->joins_streams && !view_picks_rows(layout))
+		write = write_order_oldest_first(write, layout, &keys);
 	if (layout->kind->reduce)
 		layout->kind->reduce(write, layout, keys);
 	return write;

@@ -15,8 +15,6 @@ extern Query *view_write_query(const ViewShape *shape);
 
 /* For ViewKind.reduce.  Takes the operators from model, or from the target's type if it has none.
  */
-extern SortGroupClause *compare_by(TargetEntry *target, const SortGroupClause *model);
-
 /* Marks the aggregate, in place, as yielding its serialized state. */
 extern Expr *partial_aggregate(Aggref *aggregate);
 

@@ -59,8 +59,8 @@ SELECT bag_eq('TABLE by_item', $$VALUES ('tea', 3::bigint, 8), ('jam', 1, NULL),
     'groups span batches');
 SELECT results_eq('TABLE kinds', 'VALUES (3::bigint, 2::bigint, 6.0)',
     'distinct rows of values are counted, nulls and all');
-SELECT bag_eq('TABLE by_town', $$VALUES (1, 'Ayr', 2), (1, 'Alloa', 10), (2, 'Bath', 1)$$,
-    'a table is read when the row is processed');
+SELECT bag_eq('TABLE by_town', $$VALUES (1, 'Alloa', 12), (2, 'Bath', 1)$$,
+    'a column that depends on the key has its latest value');
 SELECT bag_eq('SELECT extract(minute FROM start), count FROM hopping',
     'VALUES (3, 1), (4, 3), (5, 4), (6, 2)', 'a late row updates its own hopping windows');
 SELECT bag_eq('TABLE expanded', 'VALUES (1, 5), (1, 6), (1, 7)',

@@ -83,7 +83,7 @@ $run->(<<~'SQL');
 	SQL
 like(error_of($node, "SELECT dsqos.alter_stream('s', loss_step => 0.5)"),
 	qr/^55000.*"loss_step".*ALTER EXTENSION dsqos UPDATE/s, 'an option with no column is refused');
-is($run->('SELECT layout FROM dsqos.query'), 1, 'a query records its layout');
+is($run->('SELECT layout FROM dsqos.query'), 2, 'a query records its layout');
 is($run->(<<~'SQL'), 3, 'streams and views are made and changed without those columns');
 	ALTER TABLE dsqos.query DROP layout;
 	SELECT dsqos.create_stream('t', 'v int') \gset

@@ -8,7 +8,7 @@ use warnings;
 
 use Exporter qw(import);
 
-our @EXPORT_OK = qw($COLUMNS $SETUP random_select random_keyed_select random_row);
+our @EXPORT_OK = qw($COLUMNS $SETUP random_select random_keyed_select random_row pick chance some);
 
 our $COLUMNS = 'id int, k int, big bigint, x float8, n numeric, t text, flag boolean, '
   . 'at timestamptz, span interval, tags int[], doc jsonb, mood mood, side side';
