@@ -13,18 +13,52 @@
 #include "catalog/pg_type.h"
 #include "executor/spi.h"
 #include "utils/builtins.h"
+#include "utils/json.h"
 #include "utils/jsonb.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
+#include "utils/timestamp.h"
 
 #include "base/identity.h"
 #include "base/limits.h"
 #include "base/subtransaction.h"
 #include "catalog/stream_catalog.h"
+#include "shmem/events.h"
 #include "shmem/slot.h"
 #include "stream/arrivals.h"
 #include "stream/dead_letter.h"
 #include "stream/payload.h"
+
+/* As in dsqos replay, a number's unit shows in its size if it falls between 1973 and 2103. */
+#define MIN_EPOCH_S 1e8
+#define MAX_EPOCH_S 4.2e9
+#define MAX_EPOCH_CHARACTERS 30
+
+/* How well a key fits a column, worst first. */
+typedef enum Fit
+{
+	FIT_NONE,
+	FIT_BUT_PUNCTUATION,
+	FIT_BUT_CASE,
+	FIT_EXACT
+} Fit;
+
+/* The forms in which a name is compared. */
+typedef struct Spelling
+{
+	char *folded; /* in lower case */
+	char *bare;   /* also without spaces and punctuation */
+} Spelling;
+
+/* The best key for a column so far. */
+typedef struct Match
+{
+	Fit fit;
+	JsonbValue value;
+	bool doubled; /* another key fits as well */
+	const char *key;
+	const char *rival; /* another column that the key fits as well, or NULL */
+} Match;
 
 typedef struct Store
 {
@@ -32,6 +66,8 @@ typedef struct Store
 	List *payloads;
 	int first;
 	int count;
+	Spelling *spellings;       /* of the columns, filled on first need */
+	JsonbContainer *unmatched; /* an object of which no key fits, or NULL */
 
 	/* The objects gathered for the next statement. */
 	Bitmapset *columns;
@@ -45,80 +81,112 @@ accepts_values(Form_pg_attribute column)
 		   column->attidentity != ATTRIBUTE_IDENTITY_ALWAYS;
 }
 
-static char *
-folded(const char *name)
+static Spelling
+spell(const char *name)
 {
-	return TextDatumGetCString(
+	char *folded = TextDatumGetCString(
 		DirectFunctionCall1Coll(lower, DEFAULT_COLLATION_OID, CStringGetTextDatum(name)));
+	char *bare = palloc0(strlen(folded) + 1);
+	int length = 0;
+
+	for (const char *c = folded; *c != '\0'; c++)
+		if (IS_HIGHBIT_SET(*c) || isalnum((unsigned char) *c))
+			bare[length++] = *c;
+	return (Spelling){folded, bare};
 }
 
-/* The index of the key's column, or -1.  folded_names is filled on first need. */
-static int
-column_for_key(TupleDesc desc, char **folded_names, const char *key, bool *exact)
+/* Returns the columns that the key fits best, and sets *best. */
+static Bitmapset *
+columns_for_key(Store *store, const char *key, Fit *best)
 {
-	char *folded_key;
-	int found = -1;
+	TupleDesc desc = RelationGetDescr(store->stream);
+	Bitmapset *columns = NULL;
 
-	*exact = true;
+	*best = FIT_EXACT;
 	for (int i = 0; i < desc->natts; i++)
 		if (strcmp(NameStr(TupleDescAttr(desc, i)->attname), key) == 0)
-			return accepts_values(TupleDescAttr(desc, i)) ? i : -1;
+			return accepts_values(TupleDescAttr(desc, i)) ? bms_make_singleton(i) : NULL;
 
-	*exact = false;
-	folded_key = folded(key);
+	Spelling given = spell(key);
+
+	*best = FIT_BUT_PUNCTUATION;
 	for (int i = 0; i < desc->natts; i++)
 	{
-		if (folded_names[i] == NULL)
-			folded_names[i] = folded(NameStr(TupleDescAttr(desc, i)->attname));
-		if (!accepts_values(TupleDescAttr(desc, i)) || strcmp(folded_names[i], folded_key) != 0)
+		Spelling *name = &store->spellings[i];
+		Fit fit = FIT_NONE;
+
+		if (!accepts_values(TupleDescAttr(desc, i)))
 			continue;
-		if (found >= 0)
-			ereport(ERROR, errcode(ERRCODE_AMBIGUOUS_COLUMN),
-					errmsg("key \"%s\" could mean column \"%s\" or \"%s\"", key,
-						   NameStr(TupleDescAttr(desc, found)->attname),
-						   NameStr(TupleDescAttr(desc, i)->attname)));
-		found = i;
+		if (name->folded == NULL)
+			*name = spell(NameStr(TupleDescAttr(desc, i)->attname));
+		if (strcmp(name->folded, given.folded) == 0)
+			fit = FIT_BUT_CASE;
+		else if (given.bare[0] != '\0' && strcmp(name->bare, given.bare) == 0)
+			fit = FIT_BUT_PUNCTUATION;
+		if (fit >= *best)
+			columns = bms_add_member(fit > *best ? NULL : columns, i);
+		*best = Max(*best, fit);
 	}
-	return found;
+	return columns;
 }
 
-/* Fills values by column, and returns the columns given.  An exact key beats any other. */
-static Bitmapset *
-match_keys(TupleDesc desc, char **folded_names, JsonbContainer *object, JsonbValue *values)
+static void
+match_key(Store *store, const char *key, const JsonbValue *value, Match *matches)
 {
+	TupleDesc desc = RelationGetDescr(store->stream);
+	Fit fit;
+	Bitmapset *columns = columns_for_key(store, key, &fit);
+
+	for (int i = -1; (i = bms_next_member(columns, i)) >= 0;)
+	{
+		int rival = bms_next_member(columns, -1);
+
+		if (rival == i)
+			rival = bms_next_member(columns, i);
+		if (fit == matches[i].fit)
+			matches[i].doubled = true;
+		else if (fit > matches[i].fit)
+			matches[i] =
+				(Match){.fit = fit,
+						.value = *value,
+						.key = key,
+						.rival = rival < 0 ? NULL : NameStr(TupleDescAttr(desc, rival)->attname)};
+	}
+}
+
+/* Fills matches by column, and returns the columns given. */
+static Bitmapset *
+match_keys(Store *store, JsonbContainer *object, Match *matches)
+{
+	TupleDesc desc = RelationGetDescr(store->stream);
 	JsonbIterator *iterator = JsonbIteratorInit(object);
 	Bitmapset *given = NULL;
-	Bitmapset *settled = NULL;
-	Bitmapset *doubled = NULL;
 	JsonbIteratorToken token;
 	JsonbValue key;
 
 	while ((token = JsonbIteratorNext(&iterator, &key, true)) != WJB_DONE)
 	{
 		JsonbValue value;
-		bool exact;
-		int i;
 
 		if (token != WJB_KEY)
 			continue;
 		JsonbIteratorNext(&iterator, &value, true);
-		i = column_for_key(desc, folded_names, pnstrdup(key.val.string.val, key.val.string.len),
-						   &exact);
-		if (i < 0 || bms_is_member(i, settled))
-			continue;
-		if (exact)
-			settled = bms_add_member(settled, i);
-		else if (bms_is_member(i, given))
-			doubled = bms_add_member(doubled, i);
-		given = bms_add_member(given, i);
-		values[i] = value;
+		match_key(store, pnstrdup(key.val.string.val, key.val.string.len), &value, matches);
 	}
+	for (int i = 0; i < desc->natts; i++)
+	{
+		const char *name = NameStr(TupleDescAttr(desc, i)->attname);
 
-	doubled = bms_del_members(doubled, settled);
-	if (!bms_is_empty(doubled))
-		ereport(ERROR, errcode(ERRCODE_DUPLICATE_COLUMN),
-				errmsg("two keys could mean column \"%s\"",
-					   NameStr(TupleDescAttr(desc, bms_next_member(doubled, -1))->attname)));
+		if (matches[i].rival)
+			ereport(ERROR, errcode(ERRCODE_AMBIGUOUS_COLUMN),
+					errmsg("key \"%s\" could mean column \"%s\" or \"%s\"", matches[i].key, name,
+						   matches[i].rival));
+		if (matches[i].doubled)
+			ereport(ERROR, errcode(ERRCODE_DUPLICATE_COLUMN),
+					errmsg("two keys could mean column \"%s\"", name));
+		if (matches[i].fit != FIT_NONE)
+			given = bms_add_member(given, i);
+	}
 	return given;
 }
 
@@ -165,25 +233,80 @@ insert_gathered(Store *store)
 	SPI_finish();
 }
 
-/* JSON has one kind of number, and many writers give a whole one as 1.0. */
-static void
-fit_whole_number(JsonbValue *value, Oid type)
+/* The value as a number, if it is one or is a string of digits with at most one point.  Else NULL.
+ */
+static Numeric
+as_number(const JsonbValue *value)
 {
-	if (value->type != jbvNumeric)
+	if (value->type == jbvNumeric)
+		return value->val.numeric;
+	if (value->type != jbvString || value->val.string.len > MAX_EPOCH_CHARACTERS)
+		return NULL;
+
+	char *text = pnstrdup(value->val.string.val, value->val.string.len);
+	const char *rest = text + strspn(text, "0123456789");
+
+	if (rest > text && *rest == '.')
+		rest += 1 + strspn(rest + 1, "0123456789");
+	if (rest == text || *rest != '\0')
+		return NULL;
+	return DatumGetNumeric(DirectFunctionCall3(numeric_in, CStringGetDatum(text),
+											   ObjectIdGetDatum(InvalidOid), Int32GetDatum(-1)));
+}
+
+/* Rewrites seconds to nanoseconds since 1970 as a time in UTC.  The server reads any other value.
+ */
+static void
+fit_epoch(JsonbValue *value)
+{
+	Numeric number = as_number(value);
+
+	if (number == NULL)
 		return;
-	type = getBaseType(type);
-	if (type == INT2OID || type == INT4OID || type == INT8OID)
+
+	double size =
+		DatumGetFloat8(DirectFunctionCall1(numeric_float8_no_overflow, NumericGetDatum(number)));
+
+	for (int digits = 0; digits <= 9; digits += 3, size /= 1000)
+	{
+		if (size < MIN_EPOCH_S || size > MAX_EPOCH_S)
+			continue;
+
+		Datum us =
+			DirectFunctionCall2(numeric_mul, NumericGetDatum(number),
+								NumericGetDatum(int64_div_fast_to_numeric(USECS_PER_SEC, digits)));
+		TimestampTz at =
+			time_t_to_timestamptz(0) + DatumGetInt64(DirectFunctionCall1(numeric_int8, us));
+		char *text = JsonEncodeDateTime(NULL, TimestampTzGetDatum(at), TIMESTAMPTZOID, &(int){0});
+
+		*value = (JsonbValue){.type = jbvString, .val.string = {(int) strlen(text), text}};
+		return;
+	}
+}
+
+static void
+fit_value(JsonbValue *value, Oid declared_type)
+{
+	Oid type = getBaseType(declared_type);
+
+	if (type == TIMESTAMPTZOID || type == TIMESTAMPOID)
+		fit_epoch(value);
+
+	/* JSON has one kind of number, and many writers give a whole one as 1.0. */
+	if (value->type == jbvNumeric && (type == INT2OID || type == INT4OID || type == INT8OID))
 		value->val.numeric = DatumGetNumeric(
 			DirectFunctionCall1(numeric_trim_scale, NumericGetDatum(value->val.numeric)));
 }
 
 static void
-gather_object(Store *store, char **folded_names, JsonbContainer *object)
+gather_object(Store *store, JsonbContainer *object)
 {
 	TupleDesc desc = RelationGetDescr(store->stream);
-	JsonbValue *values = palloc(sizeof(JsonbValue) * desc->natts);
-	Bitmapset *columns = match_keys(desc, folded_names, object, values);
+	Match *matches = palloc0(sizeof(Match) * desc->natts);
+	Bitmapset *columns = match_keys(store, object, matches);
 
+	if (bms_is_empty(columns) && JsonContainerSize(object) > 0)
+		store->unmatched = object;
 	if (!bms_equal(columns, store->columns))
 		insert_gathered(store);
 	if (store->rows == NULL)
@@ -196,12 +319,12 @@ gather_object(Store *store, char **folded_names, JsonbContainer *object)
 		char *name = NameStr(TupleDescAttr(desc, i)->attname);
 		JsonbValue key = {.type = jbvString, .val.string = {(int) strlen(name), name}};
 
-		fit_whole_number(&values[i], TupleDescAttr(desc, i)->atttypid);
+		fit_value(&matches[i].value, TupleDescAttr(desc, i)->atttypid);
 		pushJsonbValue(&store->rows, WJB_KEY, &key);
-		pushJsonbValue(&store->rows, WJB_VALUE, &values[i]);
+		pushJsonbValue(&store->rows, WJB_VALUE, &matches[i].value);
 	}
 	pushJsonbValue(&store->rows, WJB_END_OBJECT, NULL);
-	pfree(values);
+	pfree(matches);
 }
 
 static void
@@ -233,14 +356,14 @@ parse_payload(const char *payload)
 }
 
 static void
-gather_payload(Store *store, char **folded_names, const char *payload)
+gather_payload(Store *store, const char *payload)
 {
 	Jsonb *json = parse_payload(payload);
 
 	check_depth(json);
 	if (JB_ROOT_IS_OBJECT(json))
 	{
-		gather_object(store, folded_names, &json->root);
+		gather_object(store, &json->root);
 		return;
 	}
 
@@ -252,23 +375,47 @@ gather_payload(Store *store, char **folded_names, const char *payload)
 		if (element->type != jbvBinary || !JsonContainerIsObject(element->val.binary.data))
 			ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 					errmsg("a payload must be a JSON object or an array of objects"));
-		gather_object(store, folded_names, element->val.binary.data);
+		gather_object(store, element->val.binary.data);
 	}
+}
+
+static void
+report_unmatched(const Store *store)
+{
+	JsonbIterator *iterator = JsonbIteratorInit(store->unmatched);
+	JsonbIteratorToken token;
+	JsonbValue key;
+	StringInfoData keys;
+
+	initStringInfo(&keys);
+	while ((token = JsonbIteratorNext(&iterator, &key, true)) != WJB_DONE)
+	{
+		if (token != WJB_KEY)
+			continue;
+		appendStringInfoString(&keys, keys.len > 0 ? ", " : "");
+		escape_json(&keys, pnstrdup(key.val.string.val, key.val.string.len));
+	}
+	event_record("unmatched_keys", RelationGetRelid(store->stream),
+				 "a payload became a row of defaults, because no column fits its keys: %s",
+				 keys.data);
 }
 
 static void
 store_range(void *argument)
 {
 	Store *store = argument;
-	char **folded_names = palloc0(sizeof(char *) * RelationGetNumberOfAttributes(store->stream));
 	Identity previous = identity_enter(store->stream->rd_rel->relowner, NULL);
 
+	store->spellings = palloc0(sizeof(Spelling) * RelationGetNumberOfAttributes(store->stream));
+	store->unmatched = NULL;
 	store->rows = NULL;
 	store->columns = NULL;
 	for (int i = store->first; i < store->first + store->count; i++)
-		gather_payload(store, folded_names, list_nth(store->payloads, i));
+		gather_payload(store, list_nth(store->payloads, i));
 	insert_gathered(store);
 	identity_leave(previous);
+	if (store->unmatched)
+		report_unmatched(store);
 }
 
 int64

@@ -95,4 +95,41 @@ SELECT dsqos.flush() \gset
 SELECT results_eq($$SELECT (r -> 'n')::int FROM seen ORDER BY place$$, 'VALUES (1), (2), (3)',
                   'a change of channel takes effect exactly at its commit');
 
+-- Names and times as other programs write them.
+SELECT dsqos.create_stream('loose', $$n int, device_id int, at timestamptz, local timestamp, ab_c int, a_bc int$$,
+                           channel => 'loose') \gset
+CREATE TABLE spellings (n serial, fields text, device_id int, at timestamptz);
+INSERT INTO spellings (fields, device_id) VALUES
+    ('"deviceId": 7', 7), ('"Device ID": 7', 7), ('"device-id": "7"', 7), ('"device": 7', NULL), ('"": 7', NULL),
+    ('"deviceId": 1, "device_id": 7', 7), ('"deviceId": 1, "device.id": 2, "DEVICE_ID": 7', 7),
+    ('"abc": 0, "ab_c": 1, "a_bc": 2', NULL);
+INSERT INTO spellings (fields, at) VALUES
+    ('"at": 1706693400', to_timestamp(1706693400)), ('"at": 1706693400.25', to_timestamp(1706693400.25)),
+    ('"at": 1706693400250', to_timestamp(1706693400.25)), ('"at": "1706693400250"', to_timestamp(1706693400.25)),
+    ('"at": 1.70669340025E12', to_timestamp(1706693400.25)), ('"@at": 1706690101', to_timestamp(1706690101)),
+    ('"at": 1706693400000001', '2024-01-31 09:30:00.000001Z'),
+    ('"at": 1706693400000001900', '2024-01-31 09:30:00.000002Z'),
+    ('"at": 20240131', '2024-01-31'), ('"at": "20240131"', '2024-01-31'), ('"at": "infinity"', 'infinity'),
+    ('"at": "2024-01-31T10:30:00+01:00"', to_timestamp(1706693400));
+SELECT count(pg_notify('loose', format('{"n": %s, %s}', n, fields))) FROM spellings \gset
+NOTIFY loose, '{"n": -1, "local": 1706693400000}';
+NOTIFY loose, '{"at": 0}';
+NOTIFY loose, '{"at": 1e400}';
+NOTIFY loose, '{"abc": 1}';
+NOTIFY loose, '{"deviceId": 1, "device-id": 2}';
+NOTIFY loose, '{}';
+SELECT dsqos.flush() \gset
+SELECT is((l.n, l.device_id, l.at), (s.n, s.device_id, s.at), s.fields) FROM spellings s LEFT JOIN loose l USING (n);
+SELECT is((SELECT local FROM loose WHERE n = -1), '2024-01-31 09:30', 'an epoch time without a zone is in UTC');
+SELECT results_eq($$SELECT left(sqlstate, 2) FROM dsqos_dead_letters WHERE stream = 'loose'::regclass ORDER BY id$$,
+                  $$VALUES ('22'), ('22'), ('42'), ('42')$$, 'other numbers and ambiguous keys are rejected');
+
+SELECT is(count(*), 0::bigint, 'a key that fits, or no key, raises no event')
+FROM dsqos_stats_events WHERE kind = 'unmatched_keys' AND stream = 'loose'::regclass;
+NOTIFY loose, '{"payload": {"v": 2}, "topic": "a"}';
+SELECT dsqos.flush() \gset
+SELECT is(count(*), 2::bigint, 'a payload of which no key fits is stored') FROM loose WHERE loose IS NULL;
+SELECT matches(max(detail), ': "topic", "payload"$', 'and an event names its keys')
+FROM dsqos_stats_events WHERE kind = 'unmatched_keys' AND stream = 'loose'::regclass;
+
 SELECT * FROM finish();
