@@ -53,3 +53,6 @@ COMMENT ON FUNCTION dsqos.latest_step IS 'The transition function of latest.';
 
 CREATE AGGREGATE dsqos.latest(anyelement) (stype = anyelement, sfunc = dsqos.latest_step);
 COMMENT ON AGGREGATE dsqos.latest(anyelement) IS 'Internal: the last value that it is given.';
+
+-- Compressing the largest rows would take many seconds, which cannot be cancelled.
+ALTER TABLE dsqos.dead_letter ALTER payload SET STORAGE EXTERNAL;

@@ -75,6 +75,9 @@ CREATE TABLE dsqos.dead_letter (
     PRIMARY KEY (stream, query_id, id)
 );
 
+-- Compressing the largest rows would take many seconds, which cannot be cancelled.
+ALTER TABLE dsqos.dead_letter ALTER payload SET STORAGE EXTERNAL;
+
 -- Holds a row from the first start of a worker until a crash.
 CREATE UNLOGGED TABLE dsqos.crash_marker (intact boolean NOT NULL);
 

@@ -25,6 +25,7 @@
 
 #include "api/args.h"
 #include "base/clock.h"
+#include "base/encoding.h"
 #include "catalog/stream_catalog.h"
 #include "query/definition.h"
 #include "query/query.h"
@@ -185,11 +186,22 @@ prepare_feed(Feed *feed, TupleDesc input)
 }
 
 static void
+run_query(void *argument)
+{
+	Feed *feed = argument;
+
+	query_run(feed->def, feed->batch);
+}
+
+static void
 run_batch(Feed *feed)
 {
 	if (feed->batch == NULL)
 		return;
-	query_run(feed->def, feed->batch);
+	if (OidIsValid(feed->def->view))
+		encoding_run_unconverted(run_query, feed);
+	else
+		run_query(feed);
 	batch_free(feed->batch);
 	feed->batch = NULL;
 }

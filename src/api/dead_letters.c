@@ -9,11 +9,14 @@
 
 #include "access/table.h"
 #include "miscadmin.h"
+#include "parser/parse_relation.h"
 #include "tcop/utility.h"
 #include "utils/acl.h"
 #include "utils/memutils.h"
+#include "utils/rel.h"
 
 #include "api/args.h"
+#include "base/encoding.h"
 #include "base/locks.h"
 #include "base/subtransaction.h"
 #include "catalog/stream_catalog.h"
@@ -39,13 +42,22 @@ report_still_failing(const QueryDef *def, int code, const char *error)
 			errhint("Its dead letters are kept. Mend the query, and retry again."));
 }
 
+static void
+isolate(void *attempt)
+{
+	failing_rows_isolate(attempt);
+}
+
 /* Every row is tried: those that got the query marked failed may be the only bad ones. */
 static void
 run_letters(Retry *retry, Batch *batch)
 {
 	QueryAttempt attempt = {.def = retry->def, .batch = batch, .give_up_at = DT_NOEND};
 
-	failing_rows_isolate(&attempt);
+	if (OidIsValid(retry->def->view))
+		encoding_run_unconverted(isolate, &attempt);
+	else
+		isolate(&attempt);
 	if (attempt.broken)
 		report_still_failing(retry->def, attempt.error->sqlerrcode, error_text(attempt.error));
 	if (attempt.failed && retry->error == NULL)
@@ -56,9 +68,12 @@ run_letters(Retry *retry, Batch *batch)
 	retry->processed += batch->nrows - bms_num_members(attempt.failed);
 }
 
-/* The last batch is empty, which shows that a query with no letters can run. */
+/*
+ * Runs the letters that came from origin as rows of stream.  The last batch is empty, which
+ * shows that a query with no letters can run.
+ */
 static void
-retry_stream(Retry *retry, Oid stream)
+retry_stream(Retry *retry, Oid origin, Oid stream)
 {
 	Relation table = table_open(stream, AccessShareLock);
 	TupleDesc desc = batch_describe(table);
@@ -74,13 +89,67 @@ retry_stream(Retry *retry, Oid stream)
 		Identity caller = identity_enter(retry->def->owner, dead_letter_settings());
 
 		batch->replayed = true;
-		more = dead_letter_take(batch, retry->def->id, &next_id, retry->id_bound);
+		more = dead_letter_take(batch, origin, retry->def->id, &next_id, retry->id_bound);
 		identity_leave(caller);
 		run_letters(retry, batch);
 	}
 	MemoryContextSwitchTo(previous);
 	MemoryContextDelete(scratch);
 	table_close(table, NoLock);
+}
+
+/* Whether each column of stream is one of origin's, so that none would be made up as NULL. */
+static bool
+has_columns_of(Oid origin, Oid stream)
+{
+	Relation from = table_open(origin, AccessShareLock);
+	Relation to = table_open(stream, AccessShareLock);
+	bool all = true;
+
+	for (int i = 0; i < RelationGetNumberOfAttributes(to); i++)
+	{
+		Form_pg_attribute column = TupleDescAttr(RelationGetDescr(to), i);
+
+		all &= column->attisdropped || attnameAttNum(from, NameStr(column->attname), false) > 0;
+	}
+	table_close(to, NoLock);
+	table_close(from, NoLock);
+	return all;
+}
+
+/* Why the letters from a stream that the query has left cannot run, or NULL. */
+static const char *
+obstacle_to_former(const QueryDef *def, Oid origin)
+{
+	/* The query's own rights on origin are no longer checked when it runs. */
+	if (!may_read_stream(origin))
+		return "You may not read all rows and columns of that stream.";
+	if (list_length(def->sources) != 1)
+		return "The query now reads several other streams.";
+	if (!has_columns_of(origin, linitial_oid(def->sources)))
+		return "The stream that the query now reads has columns that those rows lack.";
+	return NULL;
+}
+
+static void
+retry_former_stream(Retry *retry, Oid origin)
+{
+	const QueryDef *def = retry->def;
+	const char *obstacle = obstacle_to_former(def, origin);
+
+	if (obstacle)
+	{
+		ereport(
+			WARNING,
+			errmsg("query %s keeps its dead letters from stream \"%s\", which it no longer reads",
+				   query_display_name(def), stream_name(origin)),
+			errdetail_internal("%s", obstacle),
+			errhint("Move the query back and retry, or call dsqos.discard() on that stream."));
+		return;
+	}
+	lock_batches(origin);
+	commit_note_add(origin, NOTE_CHANGED | NOTE_START);
+	retry_stream(retry, origin, linitial_oid(def->sources));
 }
 
 PG_FUNCTION_INFO_V1(dsqos_retry);
@@ -93,8 +162,10 @@ dsqos_retry(PG_FUNCTION_ARGS)
 	Retry retry = {.def = def, .id_bound = dead_letter_id_bound(), .context = CurrentMemoryContext};
 	ListCell *cell;
 
+	foreach (cell, list_difference_oid(letter_catalog_streams(def->id), def->sources))
+		retry_former_stream(&retry, lfirst_oid(cell));
 	foreach (cell, def->sources)
-		retry_stream(&retry, lfirst_oid(cell));
+		retry_stream(&retry, lfirst_oid(cell), lfirst_oid(cell));
 	if (def->failure && retry.processed == 0 && retry.error &&
 		strcmp(unpack_sql_state(retry.error_code), def->failure_state) == 0)
 		report_still_failing(def, retry.error_code, retry.error);
@@ -113,7 +184,7 @@ dsqos_discard(PG_FUNCTION_ARGS)
 
 	PreventCommandIfReadOnly("dsqos.discard()");
 	if (def == NULL || !has_privs_of_role(GetUserId(), def->owner) ||
-		!list_member_oid(def->sources, stream))
+		!list_member_oid(list_concat(letter_catalog_streams(def->id), def->sources), stream))
 		require_table_owner(stream);
 	lock_batches(stream);
 	commit_note_add(stream, NOTE_CHANGED | NOTE_START);

@@ -26,6 +26,8 @@
 #include "api/health_windows.h"
 #include "api/health_schema.h"
 #include "api/publications.h"
+
+#include "api/health_states.h"
 #include "api/result_rows.h"
 #include "api/stream_stats.h"
 #include "base/clock.h"
@@ -218,6 +220,8 @@ static const HealthCheck checks[] = {
 	{"failed_queries", "Mend the query, then call dsqos.retry().", .of_query = find_failed},
 	{"dead_letters", "Read dsqos_dead_letters, then call dsqos.retry() or dsqos.discard().",
 	 .of_stream = find_held, .of_query = find_letters},
+	{"stored_oids", "Cast the aggregate's argument to text with dsqos.alter_query().",
+	 .of_query = find_stored_oids},
 	{"full_streams", "Resume or unblock the stream, allow a max_loss, or raise its max_backlog.",
 	 .of_stream = find_full},
 	{"unread_streams", "Create a view or an action on the stream, or drop it.",

@@ -281,7 +281,7 @@ query_dead_letters(const QueryDef *def)
 	int64 count = 0;
 	ListCell *cell;
 
-	foreach (cell, def->sources)
+	foreach (cell, letter_catalog_streams(def->id))
 		count += dead_letter_count(lfirst_oid(cell), def->id);
 	return count;
 }

@@ -4,6 +4,8 @@
  */
 #include "postgres.h"
 
+#include "utils/fmgroids.h"
+
 #include "catalog/access.h"
 #include "catalog/letter_catalog.h"
 
@@ -20,6 +22,38 @@ static const CatalogColumn columns[] = {
 };
 
 const CatalogTable letter_table = {"dead_letter", columns, lengthof(columns)};
+
+/* The stream of the first letter that meets the keys, or InvalidOid. */
+static Oid
+first_stream(int nkeys, const CatalogKey *keys)
+{
+	CatalogScan scan =
+		catalog_scan(&letter_table, "dead_letter_pkey", AccessShareLock, nkeys, keys);
+	CatalogRow row;
+	Oid stream = catalog_next(&scan, &row) ? DatumGetObjectId(row.values[0]) : InvalidOid;
+
+	catalog_end(&scan);
+	return stream;
+}
+
+/* The index starts with the stream, so this steps from one stream to the next. */
+List *
+letter_catalog_streams(int32 query_id)
+{
+	CatalogKey after = {"stream", ObjectIdGetDatum(InvalidOid), BTGreaterStrategyNumber, F_OIDGT};
+	List *streams = NIL;
+	Oid stream;
+
+	while (OidIsValid(stream = first_stream(1, &after)))
+	{
+		CatalogKey keys[] = {oid_key("stream", stream), int4_key("query_id", query_id)};
+
+		if (OidIsValid(first_stream(lengthof(keys), keys)))
+			streams = lappend_oid(streams, stream);
+		after.value = ObjectIdGetDatum(stream);
+	}
+	return streams;
+}
 
 int64
 letter_catalog_delete(Oid stream, int32 query_id)

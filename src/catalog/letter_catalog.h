@@ -6,6 +6,7 @@
 #define DSQOS_CATALOG_LETTER_CATALOG_H
 
 #include "datatype/timestamp.h"
+#include "nodes/pg_list.h"
 
 #include "catalog/descriptor.h"
 
@@ -26,6 +27,9 @@ typedef struct DeadLetter
 } DeadLetter;
 
 extern const CatalogTable letter_table;
+
+/* The streams on which the query has letters.  It may have been moved from some of them. */
+extern List *letter_catalog_streams(int32 query_id);
 
 /* With ANY_QUERY, payloads too.  Returns how many it deleted. */
 extern int64 letter_catalog_delete(Oid stream, int32 query_id);

@@ -387,6 +387,9 @@ query_catalog_delete(const QueryDef *def)
 	lock_query(def->id);
 	catalog_delete(&query_table, "query_pkey", 1, &key);
 	unlink_sources(def);
-	foreach (cell, def->sources)
+	foreach (cell, letter_catalog_streams(def->id))
+	{
 		letter_catalog_delete(lfirst_oid(cell), def->id);
+		commit_note_add(lfirst_oid(cell), NOTE_CHANGED);
+	}
 }

@@ -12,11 +12,11 @@
 #include "access/xact.h"
 #include "catalog/pg_type.h"
 #include "common/jsonapi.h"
+#include "executor/executor.h"
 #include "executor/spi.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
 #include "utils/json.h"
-#include "utils/jsonb.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
@@ -27,10 +27,12 @@
 #include "base/values.h"
 #include "catalog/access.h"
 #include "stream/dead_letter.h"
+#include "stream/value_text.h"
 #include "base/clock.h"
 #include "base/locks.h"
 
 #define TAKE_ROWS 5000
+#define SPARE_ZEROS (1024 * 1024) /* in a row; see value_text() */
 
 typedef struct Reading
 {
@@ -41,8 +43,9 @@ typedef struct Reading
 ArrayType *
 dead_letter_settings(void)
 {
-	return text_list_to_array(list_make4("DateStyle=ISO, YMD", "IntervalStyle=postgres",
-										 "extra_float_digits=1", "array_nulls=on"));
+	return text_list_to_array(list_make5("DateStyle=ISO, YMD", "IntervalStyle=postgres",
+										 "extra_float_digits=1", "array_nulls=on",
+										 "bytea_output=hex"));
 }
 
 static DeadLetter
@@ -59,24 +62,21 @@ new_letter(Oid stream, int32 query_id, const char *payload, const char *sqlstate
 }
 
 static void
-append_value(StringInfo json, Datum value, Oid declared_type)
+append_value(StringInfo json, Datum value, Oid declared_type, int *spare_zeros)
 {
 	Oid type = getBaseType(declared_type);
 	bool number = type == INT2OID || type == INT4OID || type == INT8OID || type == FLOAT4OID ||
 				  type == FLOAT8OID || type == NUMERICOID;
-	Oid output;
-	bool varlena;
-	char *text;
+	char *text = value_text(value, type, spare_zeros);
 
-	getTypeOutputInfo(type, &output, &varlena);
-	text = OidOutputFunctionCall(output, value);
 	if (type == BOOLOID)
 		appendStringInfoString(json, DatumGetBool(value) ? "true" : "false");
 	else if ((number && IsValidJsonNumber(text, (int) strlen(text)) && strcmp(text, "-0") != 0) ||
 			 (type == JSONBOID && (text[0] == '{' || text[0] == '[')))
 		appendStringInfoString(json, text);
 	else
-		escape_json(json, text);
+		append_json_string(json, text, strlen(text));
+	pfree(text);
 }
 
 static char *
@@ -84,6 +84,7 @@ row_as_json(TupleTableSlot *row)
 {
 	TupleDesc desc = row->tts_tupleDescriptor;
 	StringInfoData json;
+	int spare_zeros = SPARE_ZEROS;
 
 	initStringInfo(&json);
 	appendStringInfoChar(&json, '{');
@@ -100,7 +101,7 @@ row_as_json(TupleTableSlot *row)
 		if (row->tts_isnull[i])
 			appendStringInfoString(&json, "null");
 		else
-			append_value(&json, row->tts_values[i], column->atttypid);
+			append_value(&json, row->tts_values[i], column->atttypid, &spare_zeros);
 	}
 	appendStringInfoChar(&json, '}');
 	return json.data;
@@ -186,19 +187,42 @@ dead_letter_id_bound(void)
 	return catalog_nextval("dead_letter_id");
 }
 
-/* NULL for null, and for a column added since. */
-static char *
-field_text(Jsonb *row, const char *name)
+/* The rows of json_each_text().  jsonb would spell out each number, and holds at most 256 MB. */
+static ReturnSetInfo
+split_fields(const char *payload)
 {
-	JsonbValue *value = getKeyJsonValueFromContainer(&row->root, name, (int) strlen(name), NULL);
+	LOCAL_FCINFO(call, 1);
+	FmgrInfo function;
+	ReturnSetInfo fields = {.type = T_ReturnSetInfo,
+							.econtext = CreateStandaloneExprContext(),
+							.allowedModes = SFRM_Materialize};
 
-	if (value == NULL || value->type == jbvNull)
-		return NULL;
-	if (value->type == jbvString)
-		return pnstrdup(value->val.string.val, value->val.string.len);
-	return JsonbToCString(NULL, &JsonbValueToJsonb(value)->root, 0);
+	fmgr_info(F_JSON_EACH_TEXT, &function);
+	InitFunctionCallInfoData(*call, &function, 1, InvalidOid, NULL, (Node *) &fields);
+	call->args[0] = (NullableDatum){.value = CStringGetTextDatum(payload)};
+	FunctionCallInvoke(call);
+	pfree(DatumGetPointer(call->args[0].value));
+	return fields;
 }
 
+/* The index of the column, or -1.  Fields mostly come in order, so the search starts at likely. */
+static int
+column_named(TupleDesc desc, const char *name, int likely)
+{
+	int count = desc->natts - BATCH_EXTRA_COLUMNS;
+
+	for (int tried = 0; tried < count; tried++)
+	{
+		int i = (likely + tried) % count;
+
+		if (!TupleDescAttr(desc, i)->attisdropped &&
+			strcmp(NameStr(TupleDescAttr(desc, i)->attname), name) == 0)
+			return i;
+	}
+	return -1;
+}
+
+/* A column added since is NULL. */
 static void
 read_back(void *argument)
 {
@@ -207,34 +231,40 @@ read_back(void *argument)
 	TupleDesc desc = reading->batch->desc;
 	Datum *values = palloc0(sizeof(Datum) * desc->natts);
 	bool *nulls = palloc(sizeof(bool) * desc->natts);
-	Jsonb *row = DatumGetJsonbP(DirectFunctionCall1(jsonb_in, CStringGetDatum(letter->payload)));
+	ReturnSetInfo fields = split_fields(letter->payload);
+	TupleTableSlot *field = MakeSingleTupleTableSlot(fields.setDesc, &TTSOpsMinimalTuple);
+	int i = -1;
 
-	for (int i = 0; i < desc->natts - BATCH_EXTRA_COLUMNS; i++)
+	memset(nulls, true, sizeof(bool) * desc->natts);
+	while (tuplestore_gettupleslot(fields.setResult, true, false, field))
 	{
-		Form_pg_attribute column = TupleDescAttr(desc, i);
-		char *text = column->attisdropped ? NULL : field_text(row, NameStr(column->attname));
 		Oid input;
 		Oid parameter;
 
-		nulls[i] = text == NULL;
-		if (nulls[i])
+		slot_getallattrs(field);
+		i = column_named(desc, TextDatumGetCString(field->tts_values[0]), i + 1);
+		if (i < 0 || field->tts_isnull[1])
 			continue;
-		getTypeInputInfo(column->atttypid, &input, &parameter);
-		values[i] = OidInputFunctionCall(input, text, parameter, column->atttypmod);
+		getTypeInputInfo(TupleDescAttr(desc, i)->atttypid, &input, &parameter);
+		values[i] = OidInputFunctionCall(input, TextDatumGetCString(field->tts_values[1]),
+										 parameter, TupleDescAttr(desc, i)->atttypmod);
+		nulls[i] = false;
 	}
+	ExecDropSingleTupleTableSlot(field);
+	tuplestore_end(fields.setResult);
 	batch_add_values(reading->batch, values, nulls, letter->weight, letter->arrived_at);
 }
 
 bool
-dead_letter_take(Batch *batch, int32 query_id, int64 *next_id, int64 id_bound)
+dead_letter_take(Batch *batch, Oid stream, int32 query_id, int64 *next_id, int64 id_bound)
 {
-	CatalogScan scan = scan_letters(batch->stream, query_id, *next_id, RowExclusiveLock);
+	CatalogScan scan = scan_letters(stream, query_id, *next_id, RowExclusiveLock);
 	Reading reading = {.batch = batch};
 	DeadLetter *letter = &reading.letter;
 	CatalogRow row;
 	bool any = false;
 
-	Assert(batches_are_locked(list_make1_oid(batch->stream)));
+	Assert(batches_are_locked(list_make1_oid(stream)));
 	while (batch->nrows < TAKE_ROWS && batch->bytes < BATCH_MAX_BYTES && catalog_next(&scan, &row))
 	{
 		ErrorData *error;

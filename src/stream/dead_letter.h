@@ -31,11 +31,12 @@ extern int64 dead_letter_discard(Oid stream, int32 query_id);
 extern int64 dead_letter_id_bound(void);
 
 /*
- * Moves some of the query's letters with ids from *next_id up to id_bound into the
- * batch, and advances *next_id.  Returns false once there are none.  A letter that
+ * Moves some of the query's letters from stream, with ids from *next_id up to id_bound, into
+ * the batch, and advances *next_id.  Returns false once there are none.  A letter that
  * no longer fits the columns stays.  Runs the columns' input functions.
  */
-extern bool dead_letter_take(Batch *batch, int32 query_id, int64 *next_id, int64 id_bound);
+extern bool dead_letter_take(Batch *batch, Oid stream, int32 query_id, int64 *next_id,
+							 int64 id_bound);
 
 extern void dead_letter_rename_column(Oid stream, const char *old_name, const char *new_name);
 

@@ -29,6 +29,7 @@
 #include "utils/regproc.h"
 #include "utils/syscache.h"
 
+#include "base/encoding.h"
 #include "compat.h"
 #include "view/aggregate.h"
 #include "view/find_split.h"
@@ -165,8 +166,8 @@ open_argument_types(const Aggref *aggregate)
 	return types;
 }
 
-void
-aggregate_check(const Aggref *aggregate)
+static void
+check_combinable(const Aggref *aggregate)
 {
 	const char *way_round = "Keep the rows in a view with no aggregate, with a window or retain to "
 							"bound it, and aggregate them when you read.";
@@ -191,6 +192,45 @@ aggregate_check(const Aggref *aggregate)
 			view_refuse("Its state would name the type by an OID, which a restore changes.",
 						"Cast the argument to a built-in type, such as text or jsonb.",
 						"keep aggregate %s over type %s", name, format_type_be(lfirst_oid(cell)));
+}
+
+/* These are dumped by name, so a column of one follows its object through a restore. */
+static bool
+is_object_identifier(Oid type)
+{
+	static const Oid types[] = {REGCLASSOID,     REGCOLLATIONOID, REGCONFIGOID,   REGDICTIONARYOID,
+								REGNAMESPACEOID, REGOPEROID,      REGOPERATOROID, REGPROCOID,
+								REGPROCEDUREOID, REGROLEOID,      REGTYPEOID};
+
+	for (size_t i = 0; i < lengthof(types); i++)
+		if (type == types[i] || get_element_type(type) == types[i])
+			return true;
+	return false;
+}
+
+Oid
+aggregate_identifier_type(const Aggref *aggregate)
+{
+	ListCell *cell;
+
+	if (read_aggregate(aggregate).aggtranstype == INTERNALOID)
+		foreach (cell, open_argument_types(aggregate))
+			if (is_object_identifier(lfirst_oid(cell)))
+				return lfirst_oid(cell);
+	return InvalidOid;
+}
+
+void
+aggregate_check(const Aggref *aggregate)
+{
+	check_combinable(aggregate);
+
+	Oid type = aggregate_identifier_type(aggregate);
+
+	if (OidIsValid(type))
+		view_refuse("Its state would hold OIDs, which a restore changes.",
+					"Cast the argument to text.", "keep aggregate %s over type %s",
+					format_procedure(aggregate->aggfnoid), format_type_be(type));
 }
 
 static void
@@ -268,7 +308,7 @@ combiner_create(const Aggref *aggregate)
 
 	require_execute(aggregate->aggfnoid, GetUserId());
 	if (!OidIsValid(row.aggcombinefn) || row.aggtranstype == INTERNALOID)
-		aggregate_check(aggregate);
+		check_combinable(aggregate);
 	read_arguments(aggregate, &arguments);
 	combiner->aggregate = aggregate;
 	combiner->state_type = aggregate_state_type(aggregate);
@@ -322,6 +362,33 @@ invoke(Combiner *combiner, FmgrInfo *function, int nargs, NullableDatum first, N
 	return result;
 }
 
+typedef struct Conversion
+{
+	Combiner *combiner;
+	FmgrInfo *function;
+	NullableDatum state;
+} Conversion;
+
+static void
+run_conversion(void *argument)
+{
+	Conversion *conversion = argument;
+
+	conversion->state =
+		invoke(conversion->combiner, conversion->function, conversion->function->fn_nargs,
+			   conversion->state, (NullableDatum){0}, CurrentMemoryContext);
+}
+
+/* Serializes or deserializes.  Text in a stored state is in the database's encoding. */
+static NullableDatum
+convert_state(Combiner *combiner, FmgrInfo *function, NullableDatum state)
+{
+	Conversion conversion = {combiner, function, state};
+
+	encoding_run_unconverted(run_conversion, &conversion);
+	return conversion.state;
+}
+
 NullableDatum
 combiner_seal(const Combiner *combiner, NullableDatum partial)
 {
@@ -361,9 +428,8 @@ unseal(Combiner *combiner, Datum stored)
 
 	SET_VARSIZE(bytes, VARHDRSZ + length);
 	memcpy(VARDATA(bytes), VARDATA_ANY(sealed) + sizeof(stamp), length);
-	return invoke(combiner, &combiner->deserialize, 2,
-				  (NullableDatum){.value = PointerGetDatum(bytes)}, (NullableDatum){0},
-				  CurrentMemoryContext);
+	return convert_state(combiner, &combiner->deserialize,
+						 (NullableDatum){.value = PointerGetDatum(bytes)});
 }
 
 /* Combine functions may overwrite their first argument, so the sum is always a private copy. */
@@ -414,8 +480,7 @@ combiner_store(Combiner *combiner, Combined *sum)
 		return null_datum;
 	if (combiner->state_type != INTERNALOID)
 		return sum->state;
-	return combiner_seal(combiner, invoke(combiner, &combiner->serialize, 1, sum->state, null_datum,
-										  CurrentMemoryContext));
+	return combiner_seal(combiner, convert_state(combiner, &combiner->serialize, sum->state));
 }
 
 static NullableDatum

@@ -26,6 +26,9 @@ extern List *view_argument_fields(const Expr *argument);
 /* Raises an error unless a view can keep the aggregate's state. */
 extern void aggregate_check(const Aggref *aggregate);
 
+/* An argument's type, such as regclass, whose OIDs the state would hold.  Else InvalidOid. */
+extern Oid aggregate_identifier_type(const Aggref *aggregate);
+
 extern Oid aggregate_state_type(const Aggref *aggregate);
 
 /* The state's own type, or dsqos.state in place of internal. */
