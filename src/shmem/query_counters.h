@@ -13,14 +13,17 @@ typedef struct QueryCounters
 	int64 rows_in;
 	int64 rows_out;
 	int64 errors;
-	int64 hidden;     /* of rows_in, by row security */
-	int64 hidden_run; /* those since the last batch in which it saw a row */
 
 	/* Of the latest batches; their ratio is the cost of a row. */
 	double recent_us;
 	double recent_rows;
 
 	char last_error[CAUSE_BYTES];
+
+	/* Add fields only at the end: saved_counters.c reads the shorter records of earlier versions.
+	 */
+	int64 hidden;     /* of rows_in, by row security */
+	int64 hidden_run; /* those since the last batch in which it saw a row */
 } QueryCounters;
 
 /* BLOB_QUERY_UPKEEP */

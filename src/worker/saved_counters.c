@@ -28,7 +28,7 @@
 
 typedef struct Record
 {
-	uint32 format; /* changes with the layout, so that another version's file is ignored */
+	uint32 format; /* FORMAT_BASE plus the size of a record, which grows only at its end */
 	bool is_query;
 	uint32 id;
 	StreamCounters stream;
@@ -36,7 +36,8 @@ typedef struct Record
 	QueryCounters query;
 } Record;
 
-#define FORMAT (0xD5010000U + (uint32) sizeof(Record))
+#define FORMAT_BASE 0xD5010000U
+#define FORMAT (FORMAT_BASE + (uint32) sizeof(Record))
 
 static char *
 file_path(Oid database)
@@ -61,11 +62,27 @@ add_record(Record *record)
 	slot_release(slot);
 }
 
+/* The first record is only a header.  What an earlier version's records lack stays zero. */
+static void
+read_records(FILE *file)
+{
+	Record record = {0};
+
+	if (fread(&record.format, sizeof(record.format), 1, file) != 1)
+		return;
+
+	uint32 size = record.format - FORMAT_BASE;
+
+	if (size > offsetof(Record, query) && size <= sizeof(Record) &&
+		fseek(file, size, SEEK_SET) == 0)
+		while (fread(&record, size, 1, file) == 1)
+			add_record(&record);
+}
+
 static void
 read_file(bool marker_survived)
 {
 	FILE *file = AllocateFile(file_path(MyDatabaseId), PG_BINARY_R);
-	Record record;
 
 	if (file == NULL)
 		return;
@@ -73,9 +90,8 @@ read_file(bool marker_survived)
 		event_record("crash", InvalidOid,
 					 "the server did not stop cleanly: unlogged streams lost their waiting rows, "
 					 "and the counters start again");
-	else if (fread(&record, sizeof(record), 1, file) == 1 && record.format == FORMAT)
-		while (fread(&record, sizeof(record), 1, file) == 1)
-			add_record(&record);
+	else
+		read_records(file);
 	FreeFile(file);
 }
 

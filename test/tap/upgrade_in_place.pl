@@ -14,9 +14,17 @@ is(sql(q{SELECT default_version FROM pg_available_extensions WHERE name = 'dsqos
 	'0.1.0', 'the first installation is 0.1.0');
 check_stored($node, 'postgres', 'in 0.1.0');
 
+my $counters = <<~'SQL';
+	SELECT (SELECT sum(processed) FROM dsqos_stats), (SELECT sum(rows_in) FROM dsqos_stats_queries)
+	SQL
+my $counted = sql($counters);
+
 $node->stop;
 delete $node->{_install_path};
 $node->start;
+sql('SELECT dsqos.start()');
+like($counted, qr/^[1-9]\d*\|[1-9]/, '0.1.0 has counted rows');
+is(sql($counters), $counted, 'the counters survive the new library');
 check_update($node);
 
 done_testing();
