@@ -129,6 +129,13 @@ merge_absorb(Merge *merge, const TupleTableSlot *earlier)
 	return changed;
 }
 
+/* The other rows of such a group know when they expire, so late ones are never stored. */
+static bool
+expires_by_key(const ViewLayout *layout)
+{
+	return layout->retain_column >= 0 && layout->columns[layout->retain_column].role == COLUMN_KEY;
+}
+
 void
 merge_write_keyed(Merge *merge, uint64 hash)
 {
@@ -143,7 +150,7 @@ merge_write_keyed(Merge *merge, uint64 hash)
 	}
 	if (merge_has_expired(merge))
 	{
-		if (view_has_tombstones(merge->layout))
+		if (view_has_tombstones(merge->layout) && (found || !expires_by_key(merge->layout)))
 			merge->layout->kind->remove_dependents(results, merge->row);
 		if (found)
 			results_delete(results, results->found);

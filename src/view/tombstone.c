@@ -16,6 +16,7 @@
 
 #include "access/htup_details.h"
 #include "access/relscan.h"
+#include "access/tableam.h"
 #include "catalog/pg_operator.h"
 #include "executor/executor.h"
 #include "utils/builtins.h"
@@ -46,6 +47,13 @@ release_clearing(void *entry)
 }
 
 static const QueryCache clearings = {sizeof(Clearing), release_clearing};
+
+static bool
+is_being_cleared(Clearing *clearing, TupleTableSlot *tombstone)
+{
+	return ItemPointerIsValid(&clearing->tombstone) &&
+		   ItemPointerEquals(&clearing->tombstone, &tombstone->tts_tid);
+}
 
 static TimestampTz
 touched_at(const Results *results, TupleTableSlot *row)
@@ -133,6 +141,28 @@ delete_values(Results *results, TupleTableSlot *group, SweepPlace *place, Allowa
 	return sweep_end(sweep);
 }
 
+/*
+ * Late rows can make a group expire in every batch.  The tombstone that is being cleared stays,
+ * or its sweep would never end.  So a group has at most two.
+ */
+static void
+delete_superseded(Results *results, TupleTableSlot *newer)
+{
+	Clearing *clearing = query_cache_enter(&clearings, results->def->id);
+	TupleTableSlot *older = table_slot_create(results->table, NULL);
+	IndexScanDesc scan = scan_tombstones(results);
+
+	while (index_getnext_slot(scan, ForwardScanDirection, older))
+		if (!is_being_cleared(clearing, older) && results_same_keys(results, newer, older) &&
+			touched_at(results, older) <= touched_at(results, newer))
+		{
+			results_delete(results, older);
+			results->tombstones--;
+		}
+	index_endscan(scan);
+	ExecDropSingleTupleTableSlot(older);
+}
+
 int64
 tombstone_remove_values(Results *results, TupleTableSlot *group)
 {
@@ -143,6 +173,7 @@ tombstone_remove_values(Results *results, TupleTableSlot *group)
 	{
 		TupleTableSlot *tombstone = row_of_group(results, group, PART_TOMBSTONE);
 
+		delete_superseded(results, tombstone);
 		note_tombstone(results, touched_at(results, tombstone));
 		results_insert(results, tombstone);
 		ExecDropSingleTupleTableSlot(tombstone);
@@ -161,8 +192,7 @@ next_tombstone(Results *results, Clearing *clearing, TupleTableSlot *tombstone)
 	while (!begun && index_getnext_slot(scan, ForwardScanDirection, results->found))
 	{
 		any = true;
-		begun = ItemPointerIsValid(&clearing->tombstone) &&
-				ItemPointerEquals(&clearing->tombstone, &results->found->tts_tid);
+		begun = is_being_cleared(clearing, results->found);
 		ExecCopySlot(tombstone, results->found);
 		tombstone->tts_tid = results->found->tts_tid;
 	}

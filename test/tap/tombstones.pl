@@ -70,6 +70,19 @@ like(
 	qr/query public\.by_\w+ has been behind with removing old rows for \d+ s: .*lock/,
 	'health() gives the cause of an expiry that cannot go on');
 
+# Each batch of late rows makes the group expire again.
+for my $view (qw(by_key by_latest))
+{
+	my $table = stored_in($view);
+	my $day = $view eq 'by_key' ? sql("SELECT min(key_2) FROM $table") : '2000-01-01';
+
+	sql("INSERT INTO visits_$view VALUES (NULL, '$day', $VALUES + $_); SELECT dsqos.flush('visits_$view')") for 1 .. 10;
+	is( sql("SELECT count(*) FROM $table WHERE part = 3"),
+		$view eq 'by_key' ? 1 : 2,
+		"$view: late rows do not pile up tombstones");
+	is(sql(differences("TABLE $view", sprintf $selects{$view}, 'later')), 0, "$view: and a reader sees none of them");
+}
+
 sql(<<~"SQL");
 	INSERT INTO later SELECT NULL, date_trunc('hour', now()), visitor FROM (
 	    SELECT i FROM generate_series(1, $VALUES) i ORDER BY dsqos.value_hash(i) DESC OFFSET 1 LIMIT 500) old (visitor);
