@@ -137,6 +137,9 @@ match_key(Store *store, const char *key, const JsonbValue *value, Match *matches
 	Fit fit;
 	Bitmapset *columns = columns_for_key(store, key, &fit);
 
+	/* A loose fit is a guess: in doubt the key is unknown, which is no reason to reject a row. */
+	if (fit == FIT_BUT_PUNCTUATION && bms_num_members(columns) > 1)
+		return;
 	for (int i = -1; (i = bms_next_member(columns, i)) >= 0;)
 	{
 		int rival = bms_next_member(columns, -1);
@@ -177,6 +180,8 @@ match_keys(Store *store, JsonbContainer *object, Match *matches)
 	{
 		const char *name = NameStr(TupleDescAttr(desc, i)->attname);
 
+		if (matches[i].doubled && matches[i].fit == FIT_BUT_PUNCTUATION)
+			continue;
 		if (matches[i].rival)
 			ereport(ERROR, errcode(ERRCODE_AMBIGUOUS_COLUMN),
 					errmsg("key \"%s\" could mean column \"%s\" or \"%s\"", matches[i].key, name,

@@ -115,14 +115,16 @@ SELECT count(pg_notify('loose', format('{"n": %s, %s}', n, fields))) FROM spelli
 NOTIFY loose, '{"n": -1, "local": 1706693400000}';
 NOTIFY loose, '{"at": 0}';
 NOTIFY loose, '{"at": 1e400}';
-NOTIFY loose, '{"abc": 1}';
-NOTIFY loose, '{"deviceId": 1, "device-id": 2}';
+NOTIFY loose, '{"n": -2, "abc": 1}';
+NOTIFY loose, '{"n": -3, "deviceId": 1, "device-id": 2}';
 NOTIFY loose, '{}';
 SELECT dsqos.flush() \gset
 SELECT is((l.n, l.device_id, l.at), (s.n, s.device_id, s.at), s.fields) FROM spellings s LEFT JOIN loose l USING (n);
 SELECT is((SELECT local FROM loose WHERE n = -1), '2024-01-31 09:30', 'an epoch time without a zone is in UTC');
 SELECT results_eq($$SELECT left(sqlstate, 2) FROM dsqos_dead_letters WHERE stream = 'loose'::regclass ORDER BY id$$,
-                  $$VALUES ('22'), ('22'), ('42'), ('42')$$, 'other numbers and ambiguous keys are rejected');
+                  $$VALUES ('22'), ('22')$$, 'other numbers are rejected');
+SELECT results_eq('SELECT n, num_nonnulls(device_id, ab_c, a_bc) FROM loose WHERE n < -1 ORDER BY n',
+                  'VALUES (-3, 0), (-2, 0)', 'keys whose loose fit is in doubt are ignored');
 
 SELECT is(count(*), 0::bigint, 'a key that fits, or no key, raises no event')
 FROM dsqos_stats_events WHERE kind = 'unmatched_keys' AND stream = 'loose'::regclass;
