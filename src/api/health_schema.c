@@ -10,7 +10,6 @@
 #include "access/relation.h"
 #include "access/reloptions.h"
 #include "access/xlog.h"
-#include "catalog/heap.h"
 #include "catalog/pg_class.h"
 #include "catalog/pg_inherits.h"
 #include "commands/defrem.h"
@@ -49,7 +48,7 @@ find_unfit_table(Health *health, const StreamReport *stream)
 {
 	if (find_inheritance_children(stream->def->stream, NoLock) != NIL)
 		add_finding(health, "a table inherits from stream %s", name_of(stream));
-	if (heap_truncate_find_FKs(list_make1_oid(stream->def->stream)) != NIL)
+	if (stream_table_is_referenced(stream->def->stream))
 		add_finding(health, "a foreign key refers to stream %s", name_of(stream));
 }
 

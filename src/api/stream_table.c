@@ -10,7 +10,6 @@
 #include "access/xact.h"
 #include "catalog/access.h"
 #include "catalog/catalog.h"
-#include "catalog/heap.h"
 #include "catalog/namespace.h"
 #include "catalog/pg_inherits.h"
 #include "catalog/pg_trigger.h"
@@ -126,6 +125,30 @@ rows_about(Oid relid, Oid catalog, Oid index, AttrNumber column)
 	return rows;
 }
 
+bool
+stream_table_is_referenced(Oid relid)
+{
+	ListCell *cell;
+
+	foreach (cell,
+			 rows_about(relid, TriggerRelationId, TriggerRelidNameIndexId, Anum_pg_trigger_tgrelid))
+	{
+		Form_pg_trigger trigger = (Form_pg_trigger) GETSTRUCT((HeapTuple) lfirst(cell));
+
+		if (RI_FKey_trigger_type(trigger->tgfoid) == RI_TRIGGER_PK)
+			return true;
+	}
+	return false;
+}
+
+void
+stream_table_check_unreferenced(Oid relid)
+{
+	if (stream_table_is_referenced(relid))
+		refuse(relid, ERRCODE_FEATURE_NOT_SUPPORTED, "a foreign key refers to it",
+			   "A stream's rows are deleted as they are processed. Drop the foreign key.");
+}
+
 static void
 check_parents_of(Oid table, Oid stream)
 {
@@ -142,8 +165,7 @@ stream_table_check_parent(Oid stream, Oid parent)
 {
 	ListCell *cell;
 
-	if (get_rel_relkind(parent) == RELKIND_PARTITIONED_TABLE &&
-		heap_truncate_find_FKs(list_make1_oid(parent)) != NIL)
+	if (get_rel_relkind(parent) == RELKIND_PARTITIONED_TABLE && stream_table_is_referenced(parent))
 		ereport(
 			ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 			errmsg(
@@ -229,9 +251,7 @@ stream_table_check(Oid relid)
 	if (find_inheritance_children(relid, NoLock) != NIL)
 		refuse(relid, ERRCODE_FEATURE_NOT_SUPPORTED, "other tables inherit from it",
 			   "Attach each of those tables instead.");
-	if (heap_truncate_find_FKs(list_make1_oid(relid)) != NIL)
-		refuse(relid, ERRCODE_FEATURE_NOT_SUPPORTED, "a foreign key refers to it",
-			   "A stream's rows are deleted as they are processed. Drop the foreign key.");
+	stream_table_check_unreferenced(relid);
 	check_parents_of(relid, relid);
 	if (has_rows(table))
 		refuse(relid, ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE, "it is not empty",

@@ -14,6 +14,10 @@ extern Oid stream_table_create(RangeVar *name, const char *columns, bool logged)
 /* Raises an error unless the table could become a stream.  The caller has locked writers out. */
 extern void stream_table_check(Oid relid);
 
+/* Whether a foreign key refers to the table, its own included; the check raises an error if so. */
+extern bool stream_table_is_referenced(Oid relid);
+extern void stream_table_check_unreferenced(Oid relid);
+
 /* Raises an error unless a stream could be a partition or child of parent. */
 extern void stream_table_check_parent(Oid stream, Oid parent);
 

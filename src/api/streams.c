@@ -95,6 +95,7 @@ dsqos_create_stream(PG_FUNCTION_ARGS)
 
 	admit(name->relname);
 	table = stream_table_create(name, columns, argument_flag(fcinfo, "logged"));
+	stream_table_check_unreferenced(table);
 	attach(table, fcinfo);
 	PG_RETURN_OID(table);
 }

@@ -36,6 +36,10 @@ for (
 	[ 'CREATE TABLE f (id int REFERENCES s)', 'cannot refer to stream "s"' ],
 	[ 'CREATE SCHEMA x CREATE TABLE f (id int REFERENCES s)', 'cannot refer to stream "s"' ],
 	[ 'ALTER TABLE plain ADD FOREIGN KEY (id) REFERENCES streams', 'cannot refer to stream "one"' ],
+	[ q{SELECT dsqos.create_stream('f', 'id int PRIMARY KEY, up int REFERENCES f')}, 'a foreign key refers' ],
+	[ q{CREATE TABLE f (id int PRIMARY KEY, up int REFERENCES f); SELECT dsqos.attach_stream('f')}, 'a foreign key refers' ],
+	[ q{CREATE TABLE p (id int PRIMARY KEY REFERENCES p) PARTITION BY LIST (id); ALTER TABLE p ADD v int;
+		ALTER TABLE p ATTACH PARTITION s DEFAULT}, 'to which a foreign key refers' ],
 	[ 'CREATE TABLE c () INHERITS (s)', 'cannot inherit' ],
 	[ q{SELECT dsqos.create_view('j', 'SELECT count(*) FROM s JOIN streams USING (id)')}, 'through its parent' ],
 	[ q{SELECT dsqos.create_action('j', 'SELECT 1 FROM s JOIN over_streams USING (id)')}, 'through its parent' ],
@@ -88,6 +92,8 @@ like(messages(q{SELECT dsqos.create_stream('u', 'n int')}), qr/WARNING:  publica
 like(finding($node, 'publications'), qr/publication p includes/, 'and health');
 sql('BEGIN; DROP PUBLICATION p; CREATE PUBLICATION p FOR TABLE plain; COMMIT');
 is(finding($node, 'publications'), 'ok', 'until it names other tables');
+like(messages('ALTER PUBLICATION p ADD TABLE dsqos_store.query_1_results'), qr/WARNING:  publication p/, 'one of ours warns');
+like(finding($node, 'publications'), qr/publication p includes/, 'and is reported');
 sql('CREATE DATABASE published');
 like(($node->psql('published', 'CREATE PUBLICATION p FOR ALL TABLES; CREATE EXTENSION dsqos'))[2],
 	qr/WARNING:  a publication FOR ALL TABLES/, 'CREATE EXTENSION warns in time');
