@@ -4,10 +4,14 @@
  *
  * The stored statement follows renames, and the user's text does not.  The text is kept for as
  * long as it is analysed to the same statement, under the query's own settings.
+ *
+ * Analysis can run code, such as a domain's CHECK on a literal, and a reader can make a name in
+ * the text mean an object of the reader's own.  So only those who have the owner's rights get it.
  */
 #include "postgres.h"
 
 #include "miscadmin.h"
+#include "utils/acl.h"
 #include "utils/ruleutils.h"
 
 #include "base/subtransaction.h"
@@ -54,6 +58,8 @@ query_current_sql(const QueryDef *def)
 	char *stored = deparse(query_function_read(def));
 	Comparison comparison = {def, stored, false};
 
+	if (!has_privs_of_role(GetUserId(), def->owner))
+		return stored;
 	return subtransaction_try(compare_text, &comparison) == NULL && comparison.same ? def->sql
 																					: stored;
 }

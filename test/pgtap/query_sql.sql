@@ -35,4 +35,17 @@ SELECT runs_after('ALTER TABLE app.s RENAME TO events');
 SELECT runs_after('ALTER FUNCTION app.twice RENAME TO doubled');
 SELECT runs_after('ALTER SCHEMA app RENAME TO "My App"');
 
+CREATE TYPE mood AS ENUM ('ok');
+SELECT dsqos.create_view('moods', $$SELECT count(*), '{ok}'::mood[] AS m FROM "My App".events$$);
+ALTER TYPE mood RENAME TO feeling;
+CREATE ROLE query_sql_reader IN ROLE pg_monitor;
+SET ROLE query_sql_reader;
+CREATE TEMP SEQUENCE checks;
+CREATE DOMAIN pg_temp.mood AS text CHECK (nextval('checks') > 0);
+SELECT matches(sql, 'feeling', 'another role sees the names of today') FROM dsqos_queries WHERE name::text = 'moods';
+SELECT ok(NOT is_called, 'and its own type of the old name is not run as the owner') FROM checks;
+RESET ROLE;
+DROP OWNED BY query_sql_reader;
+DROP ROLE query_sql_reader;
+
 SELECT * FROM finish();
