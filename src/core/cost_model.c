@@ -5,7 +5,8 @@
  * One slow batch is put down to a stall.  Two slow or two fast ones running mean
  * that the cost has changed, as does one fast batch that outweighs the evidence
  * before it.  Where costs always vary that much, they are simply averaged.
- * The fixed part shows only between batches of different sizes.
+ * The fixed part shows only between batches of different sizes, so the time of a
+ * few costly rows is put down to the rows until such batches show otherwise.
  */
 #include "core/cost_model.h"
 
@@ -21,8 +22,15 @@
 #define SURPRISE_NOISES 3.0
 
 /* The first batches are off because the model is new, which is not noise. */
-#define NOISE_FROM_BATCHES 8
+#define NOISE_FROM_BATCHES 4
 #define NOISE_GAIN 0.1
+
+/* Any machine has this much noise after a stall, and the usual margins allow for it. */
+#define ORDINARY_NOISE 0.16
+
+/* Batches of fewer rows than this that take longer than this may owe it to either part. */
+#define FEW_ROWS 8
+#define COSTLY_US 1000.0
 
 /* Keeps per_row_us above 0 when the fixed part seems to explain everything. */
 #define LEAST_ROW_SHARE 0.02
@@ -33,6 +41,12 @@ cost_model_init(CostModel *cost)
 	*cost = (CostModel){.fixed_us = FIXED_GUESS_US};
 	for (int i = 0; i < COST_FIXED_SAMPLES; i++)
 		cost->recent_fixed_us[i] = FIXED_GUESS_US;
+}
+
+double
+cost_model_spread(const CostModel *cost)
+{
+	return fmax(0, cost->noise - ORDINARY_NOISE);
 }
 
 /* The fixed part is the median of the latest samples. */
@@ -57,15 +71,22 @@ static void
 learn_fixed(CostModel *cost, double rows, double spent_us, bool mostly_fixed)
 {
 	double fewer = fmin(rows, cost->last_rows);
+	double fewer_us = rows < cost->last_rows ? spent_us : cost->last_us;
 	double more = fmax(rows, cost->last_rows);
 
 	if (mostly_fixed)
 		sample_fixed(cost, spent_us - rows * cost->per_row_us);
-	else if (cost->batches > 1 && more >= fewer * (fewer < 8 ? 2 : 3))
+	else if (cost->batches > 1 && more >= fewer * (fewer < FEW_ROWS ? 2 : 3))
 	{
-		double slope_us = (spent_us - cost->last_us) / (rows - cost->last_rows);
+		/*
+		 * The steepest that the spread allows: what is in doubt is put down to the rows.
+		 * Between two batches of a few rows, twice as much is in doubt.
+		 */
+		double slope_us = (spent_us - cost->last_us) / (rows - cost->last_rows) +
+						  (more < FEW_ROWS ? 2 : 1) * cost_model_spread(cost) *
+							  (spent_us + cost->last_us) / (more - fewer);
 
-		sample_fixed(cost, fmin(spent_us - slope_us * rows, fmin(spent_us, cost->last_us)));
+		sample_fixed(cost, fmin(fewer_us - slope_us * fewer, fmin(spent_us, cost->last_us)));
 	}
 	cost->fixed_us = fmin(cost->fixed_us, spent_us);
 }
@@ -82,6 +103,20 @@ learn_rows(CostModel *cost, double rows, double spent_us, bool afresh)
 	cost->per_row_us =
 		fmax(cost->sum_us - cost->fixed_us * cost->sum_batches, LEAST_ROW_SHARE * cost->sum_us) /
 		cost->sum_rows;
+}
+
+/*
+ * Whether a batch says nothing about the cost of a row.  Costly batches of a few
+ * rows always say something: if they only confirmed the fixed part, a wrong one
+ * would never be given up.
+ */
+static bool
+is_mostly_fixed(const CostModel *cost, double rows, double spent_us)
+{
+	if (rows < FEW_ROWS && fmin(spent_us, cost->last_us) > COSTLY_US)
+		return false;
+	return rows * cost->per_row_us < cost->fixed_us / 2 &&
+		   rows * cost->sum_batches <= 2 * cost->sum_rows;
 }
 
 double
@@ -103,8 +138,7 @@ cost_model_learn(CostModel *cost, int64_t taken, int64_t processed, double spent
 	/* The first batch pays for planning, so the second replaces it. */
 	afresh = cost->batches < 2;
 	overrun = afresh ? 1 : query_us / predicted_us;
-	mostly_fixed = !afresh && rows * cost->per_row_us < cost->fixed_us / 2 &&
-				   rows * cost->sum_batches <= 2 * cost->sum_rows;
+	mostly_fixed = !afresh && is_mostly_fixed(cost, rows, query_us);
 	if (overrun > surprise && cost->last_overrun > surprise)
 	{
 		believed_us = predicted_us * fmin(overrun, cost->last_overrun);
@@ -113,8 +147,8 @@ cost_model_learn(CostModel *cost, int64_t taken, int64_t processed, double spent
 	else if (overrun > surprise)
 		believed_us = predicted_us;
 	else if (query_us * surprise < rows * cost->per_row_us) /* whatever the fixed part really is */
-		afresh |= cost->last_overrun * surprise < 1 || cost->sum_batches <= 1 ||
-				  rows > 2 * cost->sum_rows;
+		afresh |= (cost->last_overrun * surprise < 1 && cost_model_spread(cost) == 0) ||
+				  cost->sum_batches <= 1 || rows > 2 * cost->sum_rows;
 
 	learn_fixed(cost, rows, query_us, mostly_fixed);
 	if (!mostly_fixed)

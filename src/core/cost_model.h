@@ -34,6 +34,9 @@ typedef struct CostModel
 
 extern void cost_model_init(CostModel *cost);
 
+/* The noise beyond what is ordinary: 0 for most flows, and about 0.3 for the wildest. */
+extern double cost_model_spread(const CostModel *cost);
+
 /* Learns from a batch.  Returns the part of spent_us that it puts down to a stall. */
 extern double cost_model_learn(CostModel *cost, int64_t taken, int64_t processed, double spent_us);
 

@@ -18,6 +18,10 @@
 /* Inside the margin, this share of what is left is planned, so that quality falls smoothly. */
 #define MARGIN_SHARE 0.3
 
+/* The margin grows by this share of the deadline for each unit of spread, up to a limit. */
+#define SPREAD_MARGIN 0.45
+#define MOST_SPREAD_MARGIN 0.25
+
 #define MOST_LOST_SHARE 0.3
 #define LEAST_FREE_SHARE 0.02
 
@@ -41,6 +45,18 @@ affordable_share(const Flow *flow)
 }
 
 /*
+ * The rows that run with the oldest one, however much later they are due.  Among
+ * hundreds of flows that is most of a backlog.  Half of the least batch is counted:
+ * more would run batches early, and so pay for more of them.
+ */
+static double
+first_batch_rows(const Flow *flow)
+{
+	return (flow_least_batch_us(flow) - flow->cost.fixed_us) / 2 /
+		   flow_row_us(flow, flow->grant.quality.load, flow->downstream_us);
+}
+
+/*
  * At most pieces + 1 demands, each due with its first bucket, as a batch would be.  Rows that
  * the guarantee will take in time are left out.
  */
@@ -53,6 +69,7 @@ collect_backlog(Engine *engine, Flow *flow, int pieces)
 	int stride = (backlog->count + pieces - 1) / pieces;
 	double counted = (double) summary_rows_before(backlog, late_before_us);
 	double affordable = affordable_share(flow);
+	double early_rows = first_batch_rows(flow);
 	double rows = 0;
 	Demand *demand = NULL;
 
@@ -68,7 +85,7 @@ collect_backlog(Engine *engine, Flow *flow, int pieces)
 		rows += (double) bucket->rows;
 		if (last_us <= 0 || rows - covered <= counted)
 			continue;
-		if (demand == NULL || i % stride == 0)
+		if (demand == NULL || (i % stride == 0 && rows > early_rows))
 		{
 			double fixed_us = demand == NULL ? flow->cost.fixed_us : 0;
 
@@ -112,6 +129,24 @@ collect_flow(Engine *engine, Flow *flow, int pieces)
 	flow->plan.rows_per_us = fmax(0, expected);
 }
 
+/* One flow's overrun delays every other, so the margins of all go by the same spread. */
+static double
+backlog_spread(const Engine *engine)
+{
+	double work_us = 0;
+	double spread_us = 0;
+
+	for (int i = 0; i < engine->active_count; i++)
+	{
+		const Flow *flow = engine->active[i];
+		double backlog_us = flow_backlog_us(flow);
+
+		work_us += backlog_us;
+		spread_us += backlog_us * cost_model_spread(&flow->cost);
+	}
+	return work_us > 0 ? spread_us / work_us : 0;
+}
+
 static int
 compare_demands(const void *a, const void *b)
 {
@@ -136,6 +171,7 @@ demand_collect(Engine *engine)
 	for (int i = 0; i < engine->active_count; i++)
 		collect_flow(engine, engine->active[i], pieces);
 
+	plan->spread = backlog_spread(engine);
 	for (int i = 0; i < plan->count; i++)
 		horizon_us = fmax(horizon_us, plan->demands[i].left_us);
 	for (int i = 0; i < engine->active_count; i++)
@@ -187,7 +223,9 @@ demand_next(const Plan *plan, DemandWalk *walk)
 double
 demand_time_us(const Plan *plan, const Demand *demand, double set_aside)
 {
-	double margin_us = flow_margin_us(demand->flow);
+	double spread_share = fmin(MOST_SPREAD_MARGIN, SPREAD_MARGIN * plan->spread);
+	double margin_us =
+		flow_margin_us(demand->flow) + spread_share * (double) demand->flow->spec.deadline_us;
 	double free_share = 1 - plan->lost_share - plan->reserved_share - set_aside;
 
 	return fmax(LEAST_FREE_SHARE, free_share) *

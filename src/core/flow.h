@@ -18,6 +18,10 @@
 #include "core/roadmap.h"
 #include "core/summary.h"
 
+/* Where deadlines allow, a batch lasts at least this many times its fixed cost. */
+#define EFFICIENT 16.0
+#define SHORTEST_BATCH_US 1000.0
+
 /* What the flow's latest decision allowed. */
 typedef struct Grant
 {
@@ -106,6 +110,7 @@ typedef struct Plan
 	double turn_share;     /* for flows that are behind */
 	double lost_share;     /* for upkeep and stalls */
 	double spare_us;       /* what flows that are behind may take before the next plan */
+	double spread;         /* cost_model_spread(), averaged over the work waiting */
 	double slack_us;
 	double excess; /* the worst share of the work due that does not fit */
 } Plan;
@@ -167,6 +172,14 @@ static inline double
 flow_margin_us(const Flow *flow)
 {
 	return fmin(40000, 0.3 * (double) flow->spec.deadline_us);
+}
+
+/* A batch may last this long even if rows of other flows are due before its last ones. */
+static inline double
+flow_least_batch_us(const Flow *flow)
+{
+	return fmax(SHORTEST_BATCH_US,
+				fmin(EFFICIENT * flow->cost.fixed_us, (double) flow->spec.deadline_us / 10));
 }
 
 /* The first batch is mostly planning. */

@@ -15,7 +15,7 @@
  * whole.  As many rows are processed, but with a long deadline shedding does not
  * drag on after the overload is over.
  */
-#define SHED_WITHIN_US 450000.0
+#define SHED_WITHIN_US 400000.0
 #define SHED_OVER_AT_LEAST_US 100000.0
 
 static double

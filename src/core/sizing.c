@@ -18,9 +18,14 @@
 /* A batch ends in time even if it takes this many times as long as expected, noise aside. */
 #define OVERRUN 3.0
 
-/* Where deadlines allow, a batch lasts at least this many times its fixed cost. */
-#define EFFICIENT 16.0
-#define SHORTEST_BATCH_US 1000.0
+/* A batch lasts at most this share of the time over which its cost was measured. */
+#define PROVEN_SHARE 0.75
+
+/* With a spread of 1, a batch would last this share of the margin. */
+#define SPREAD_BATCH_SHARE 0.025
+
+/* A long probe that overruns by this factor is repeated, not widened. */
+#define PROBE_OVERRUN 2.0
 
 #define PROBE_GROWTH 4.0
 #define LEAST_PROBE_ROWS 4.0
@@ -63,10 +68,16 @@ bool
 sizing_in_doubt(const Engine *engine, const Flow *flow)
 {
 	double probe_us = flow->probe_rows * flow->cost.per_row_us;
+	double waiting = (double) flow->backlog.rows;
 
-	return (double) flow->backlog.rows > flow->probe_rows &&
-		   (flow->cost.batches < CONVINCING_BATCHES ||
-			probe_us < fmin(CONVINCING_US, sizing_longest_us(engine, flow)));
+	if (waiting <= flow->probe_rows)
+		return false;
+	if (flow->cost.batches < CONVINCING_BATCHES)
+		return true;
+
+	/* A batch that is no larger than those measured, once it is shed, rests on no guess. */
+	return probe_us < fmin(CONVINCING_US, sizing_longest_us(engine, flow)) &&
+		   waiting * adaptor_quality(engine, flow, engine->price).keep > flow->probe_rows;
 }
 
 static Quality
@@ -114,14 +125,29 @@ unhurried_us(const Engine *engine, const Flow *flow, double row_us)
 	return fmin(length_us, fmax(ahead_rows * row_us, slack_us / (OVERRUN + engine->due.count)));
 }
 
+/*
+ * The longest batch that the cost model can vouch for.  The errors of many short
+ * batches cancel out where that of a long one would not, so the length goes with
+ * the inverse square of the spread.
+ */
+static double
+steady_us(const Flow *flow)
+{
+	double spread = cost_model_spread(&flow->cost);
+	double proven_us = fmax(CONVINCING_US, PROVEN_SHARE * flow->cost.sum_us);
+
+	if (spread == 0)
+		return proven_us;
+	return fmin(proven_us, SPREAD_BATCH_SHARE * flow_margin_us(flow) / (spread * spread));
+}
+
 static double
 rows_in_time(const Engine *engine, const Flow *flow, double row_us)
 {
 	double fixed_us = flow->cost.fixed_us;
-	double efficient_us = fmin(EFFICIENT * fixed_us, (double) flow->spec.deadline_us / 10);
+	double wanted_us = fmin(unhurried_us(engine, flow, row_us), steady_us(flow));
 	double length_us =
-		fmin(sizing_longest_us(engine, flow),
-			 fmax(unhurried_us(engine, flow, row_us), fmax(efficient_us, SHORTEST_BATCH_US)));
+		fmin(sizing_longest_us(engine, flow), fmax(wanted_us, flow_least_batch_us(flow)));
 
 	/* Any less would hardly end sooner, and one row always fits or nothing would progress. */
 	return fmax(1, fmax(length_us - fixed_us, fixed_us / 2) / row_us);
@@ -217,18 +243,26 @@ sizing_decide(Engine *engine, Flow *flow)
 }
 
 /*
- * A cost that has fallen is tried again before a long batch rests on it.  A probe
- * widens even if the driver took fewer rows than it might, or it would never end.
+ * A cost that has fallen may be one lucky batch, so it is tried again at the same
+ * size before a long batch rests on it.  A probe widens even if the driver took
+ * fewer rows than it might, or it would never end.
  */
 void
 sizing_learn(Flow *flow, const BatchReport *report, double old_row_us)
 {
-	double proven = PROBE_GROWTH * (double) (report->processed + report->filtered);
+	const CostModel *cost = &flow->cost;
+	double tried = (double) (report->processed + report->filtered);
+	double proven = PROBE_GROWTH * tried;
 
-	if (flow->cost.per_row_us < old_row_us / 2)
-		flow->probe_rows = fmax(LEAST_PROBE_ROWS, proven);
+	if (cost->per_row_us < old_row_us / 2)
+		flow->probe_rows =
+			fmax(LEAST_PROBE_ROWS, cost->batches < CONVINCING_BATCHES ? proven : tried);
 	else if (flow->grant.probing && report->taken > report->expired)
-		flow->probe_rows = fmin(MOST_PROBE_ROWS, flow->probe_rows * PROBE_GROWTH);
+	{
+		if (report->processed == 0 || cost->last_overrun <= PROBE_OVERRUN ||
+			cost->last_us <= CONVINCING_US)
+			flow->probe_rows = fmin(MOST_PROBE_ROWS, flow->probe_rows * PROBE_GROWTH);
+	}
 	else if (report->taken >= flow->grant.backlog_rows)
 		flow->probe_rows = fmax(fmax(LEAST_PROBE_ROWS, proven), flow->probe_rows * 0.75);
 }

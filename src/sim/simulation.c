@@ -149,7 +149,7 @@ batch_length_us(Simulation *simulation, const SimulatedStream *stream, const Bat
 						   random_between(random, 1 - worker->low_cost, 1 + worker->high_cost);
 
 	if (report->processed > 0)
-		length_us += stream->fixed_us + (stream->counts.processed == 0 ? worker->planning_us : 0);
+		length_us += stream->fixed_us + (stream->planned ? 0 : worker->planning_us);
 	if (random_uniform(random) < length_us * worker->stalls_per_s / 1e6)
 		length_us += random_between(random, worker->shortest_stall_us, worker->longest_stall_us);
 	return llround(length_us);
@@ -172,6 +172,7 @@ count_batch(SimulatedStream *stream, const Decision *decision, const BatchReport
 	counts->sum_weight += weight;
 	counts->variance += weight * (1 / decision->keep - 1);
 	stream->backlog_rows -= report->taken;
+	stream->planned |= report->processed > 0;
 }
 
 static void

@@ -70,6 +70,7 @@ struct SimulatedStream
 	SimulatedCounts counts;
 	LatencyHistogram latency;
 	int64_t backlog_rows;
+	bool planned;
 
 	ArrivalRun *runs;
 	size_t first_run;

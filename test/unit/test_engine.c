@@ -112,6 +112,49 @@ restored_rows_are_not_new_load(void **state)
 }
 
 static void
+batch_given_up_raises_the_cost_at_once(void **state)
+{
+	Engine *engine = engine_with(SCHEDULER_EDF);
+	FlowSpec spec = spec_with(10 * SECOND, 1);
+	Flow *flow = engine_add(engine, &spec, NULL, 0);
+	int64_t now_us = 0;
+	Decision decision;
+	double row_us;
+
+	for (int i = 0; i < 20; i++)
+	{
+		BatchReport report = {.started_us = now_us};
+
+		engine_arrive(engine, flow, now_us, 1000);
+		report.taken = report.processed = engine_next(engine, now_us, true).rows;
+		report.ended_us = now_us += 100 + 10 * report.taken;
+		engine_done(engine, flow, &report);
+	}
+	engine_arrive(engine, flow, now_us, 1000);
+	decision = engine_next(engine, now_us, true);
+	row_us = flow->cost.per_row_us;
+	assert_near(row_us, 10, 1);
+	assert_int_equal(decision.rows, 1000);
+
+	/* The time is only a lower bound, so one within the prediction says nothing. */
+	engine_overran(engine, flow, 1000, 5 * MS);
+	engine_overran(engine, flow, 0, SECOND);
+	assert_near(flow->cost.per_row_us, row_us, 0);
+
+	engine_overran(engine, flow, 1000, SECOND);
+	assert_near(flow->cost.per_row_us, 1000, 1);
+	decision = engine_next(engine, now_us + SECOND, true);
+	assert_between(decision.rows, 1, 100);
+	assert_near(decision.keep, 1, 0);
+
+	/* These would have fitted at the old cost. */
+	engine_arrive(engine, flow, now_us + SECOND, 20000);
+	engine_overran(engine, flow, decision.rows, SECOND);
+	assert_between(engine_next(engine, now_us + 2 * SECOND, true).keep, 0, 0.5);
+	engine_destroy(engine);
+}
+
+static void
 slack_shrinks_as_a_deadline_nears(void **state)
 {
 	Engine *engine = engine_with(SCHEDULER_EDF);
@@ -321,6 +364,7 @@ main(void)
 		cmocka_unit_test(backed_off_flow_waits),
 		cmocka_unit_test(clock_set_back_prolongs_no_wait),
 		cmocka_unit_test(restored_rows_are_not_new_load),
+		cmocka_unit_test(batch_given_up_raises_the_cost_at_once),
 		cmocka_unit_test(slack_shrinks_as_a_deadline_nears),
 		cmocka_unit_test(thousands_of_streams_are_on_time),
 		cmocka_unit_test(many_quiet_streams_need_no_plan_until_a_burst),

@@ -115,7 +115,7 @@ admission_follows_the_load_asked_for(void **state)
 	assert_near(sample->requested_utilization, 2, 0.1);
 	assert_near(sample->utilization, 1, 0.01);
 	assert_near(sample->shed_factor, 0.5, 0.05);
-	assert_near(actor_status(&scene, actor).rows_per_s, 100000, 5000);
+	assert_near(flow_status(actor->stream.flow, 8 * SECOND).rows_per_s, 100000, 5000);
 	assert_false(sample->admitting);
 	scene_end(&scene);
 }

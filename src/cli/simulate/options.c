@@ -17,6 +17,7 @@ enum
 	OPTION_SCHEDULER,
 	OPTION_CONTROL_PERIOD,
 	OPTION_DURATION,
+	OPTION_WARM_UP,
 	OPTION_SEED,
 	OPTION_REPORT,
 	OPTION_LOAD,
@@ -42,6 +43,7 @@ static const struct option known[] = {
 	{"scheduler", required_argument, NULL, OPTION_SCHEDULER},
 	{"control-period", required_argument, NULL, OPTION_CONTROL_PERIOD},
 	{"duration", required_argument, NULL, OPTION_DURATION},
+	{"warm-up", required_argument, NULL, OPTION_WARM_UP},
 	{"seed", required_argument, NULL, OPTION_SEED},
 	{"report", required_argument, NULL, OPTION_REPORT},
 	{"load", required_argument, NULL, OPTION_LOAD},
@@ -70,6 +72,7 @@ static const char help[] =
 	"      --model=NAME         worker: batches, overhead and noise (default);\n"
 	"                           paper: a row at a time, with the paper's costs and rates\n"
 	"      --duration=TIME      for which rows arrive (default: 30s; paper: 400s)\n"
+	"      --warm-up=TIME       leave this much of the start out of the totals\n"
 	"      --seed=N             the same seed gives the same run (default: 1)\n"
 	"      --report=NAME        a line for: summary (default), streams or periods\n\n"
 	"Control:\n"
@@ -175,6 +178,8 @@ parse_run(SimulateOptions *options, int option)
 		options->paper = choose("--model", "worker", "paper", NULL) == 1;
 	else if (option == OPTION_DURATION)
 		options->duration_us = option_duration_us("--duration", optarg);
+	else if (option == OPTION_WARM_UP)
+		options->warm_up_us = option_duration_us("--warm-up", optarg);
 	else if (option == OPTION_SEED)
 		options->seed = (uint64_t) option_integer("--seed", optarg, 0, INT64_MAX);
 	else if (option == OPTION_REPORT)
@@ -257,5 +262,9 @@ simulate_options_parse(int argc, char **argv)
 	if (options.paper && options.row_us > 0)
 		cli_usage_error("--row-cost cannot be used with --model=paper, which has its own costs");
 	apply_model(&options, stalls_per_s, cost_error);
+	if (options.warm_up_us >= options.duration_us)
+		cli_usage_error("--warm-up must be shorter than --duration");
+	if (options.warm_up_us > 0 && options.report == REPORT_PERIODS)
+		cli_usage_error("--warm-up cannot be used with --report=periods, which has no totals");
 	return options;
 }

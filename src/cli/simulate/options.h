@@ -38,6 +38,7 @@ typedef struct SimulateOptions
 	bool paper;
 	uint64_t seed;
 	int64_t duration_us;
+	int64_t warm_up_us;
 	ReportKind report;
 
 	double load;

@@ -78,7 +78,7 @@ print_period(Simulation *simulation, const ControlSample *sample)
 static void
 print_totals(Workload *workload, int first, int count)
 {
-	double duration_us = (double) workload->options->duration_us;
+	double duration_us = (double) (workload->options->duration_us - workload->counted_from_us);
 	SimulatedCounts total = {0};
 	LatencyHistogram latency = {0};
 	int64_t refused = 0;
@@ -100,7 +100,8 @@ print_totals(Workload *workload, int first, int count)
 	printf(",%.6f,%.4f,%.4f,%.4f,%.5f,%.1f,%.1f\n",
 		   ratio(total.late + total.expired, total.processed + total.expired),
 		   ratio(total.shed + total.expired, total.arrived),
-		   total.processed_us / fmax(duration_us, (double) workload->simulation.now_us),
+		   total.processed_us / fmax(duration_us, (double) (workload->simulation.now_us -
+															workload->counted_from_us)),
 		   utility_lost, sqrt(total.variance) / fmax(1, total.sum_weight),
 		   latency_quantile_us(&latency, 0.5) / 1000, latency_quantile_us(&latency, 0.99) / 1000);
 }

@@ -131,11 +131,30 @@ workload_destroy(Workload *workload)
 }
 
 static void
+end_warm_up(Workload *workload)
+{
+	workload->counted_from_us = workload->options->warm_up_us;
+	simulation_run(&workload->simulation, workload->counted_from_us);
+	for (int i = 0; i < workload->count; i++)
+	{
+		Source *source = &workload->sources[i];
+
+		/* Rows that wait now are counted when they are taken, so they count as arrived. */
+		source->stream.counts = (SimulatedCounts){.arrived = source->stream.backlog_rows};
+		source->stream.latency = (LatencyHistogram){0};
+		source->refused_rows = 0;
+	}
+}
+
+static void
 send_rows(Workload *workload, Source *source, int64_t at_us, int64_t rows)
 {
 	Simulation *simulation = &workload->simulation;
 	int64_t lifetime_us = workload->options->lifetime_us;
 
+	if (workload->counted_from_us < workload->options->warm_up_us &&
+		at_us >= workload->options->warm_up_us)
+		end_warm_up(workload);
 	if (lifetime_us > 0 && at_us >= source->next_admission_us)
 	{
 		simulation_run(simulation, at_us);
@@ -223,6 +242,8 @@ workload_send(Workload *workload)
 		send_trace(workload);
 	else
 		send_generated(workload);
+	if (workload->counted_from_us < workload->options->warm_up_us)
+		end_warm_up(workload);
 	simulation_run(&workload->simulation, workload->options->duration_us);
 }
 

@@ -32,6 +32,7 @@ typedef struct Workload
 	Random random;
 	Source *sources;
 	int count;
+	int64_t counted_from_us;
 	int64_t reported_us;
 } Workload;
 
