@@ -355,6 +355,23 @@ backoff_stubborn(LiveStream *live)
 }
 
 void
+backoff_reload(LiveStream *live, List *new_queries)
+{
+	Blame blame = live->backoff.blame;
+	ListCell *old;
+	ListCell *new;
+
+	live->backoff = (Backoff){0};
+	if (blame.sqlerrcode != ERRCODE_TRANSACTION_RESOLUTION_UNKNOWN)
+		return;
+	live->backoff.blame = blame;
+	foreach (old, live->queries)
+		foreach (new, new_queries)
+			if (((LiveQuery *) lfirst(new))->def->id == ((LiveQuery *) lfirst(old))->def->id)
+				((LiveQuery *) lfirst(new))->blamed = ((LiveQuery *) lfirst(old))->blamed;
+}
+
+void
 backoff_clear(LiveStream *live, int64 rows, bool faultless)
 {
 	int64 most = live->backoff.most_rows;

@@ -36,4 +36,7 @@ extern void backoff_stubborn(LiveStream *live);
 /* A batch of so many rows committed, with or without dead letters. */
 extern void backoff_clear(LiveStream *live, int64 rows, bool faultless);
 
+/* A new definition gets a clean record, but rows that a foreign server may have stay blamed. */
+extern void backoff_reload(LiveStream *live, List *new_queries);
+
 #endif

@@ -111,6 +111,7 @@ replace_definition(LiveStream *live)
 		ereport(ERROR, errcode(ERRCODE_OUT_OF_MEMORY), errmsg("out of memory"));
 	engine_alter(this_worker.engine, live->flow, &def->qos);
 
+	backoff_reload(live, queries);
 	MemoryContextSetParent(context, TopMemoryContext);
 	if (live->definition)
 		MemoryContextDelete(live->definition);
@@ -187,7 +188,6 @@ reload_stream(LiveStream *live)
 		return RELOAD_LOCKED;
 
 	replace_definition(live);
-	live->backoff = (Backoff){0};
 	if (first)
 		take_over(live);
 	review_hold(live);

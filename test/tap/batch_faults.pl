@@ -3,7 +3,7 @@ use strict;
 use warnings;
 
 use Test::More;
-use Dsqos qw(start_node sql has_extension);
+use Dsqos qw(start_node sql has_extension session wait_for);
 use Operator qw(error_of worker_pid never_crashed);
 
 my $node = start_node('main', conf => 'dsqos.admission = off');
@@ -78,7 +78,7 @@ is(letters('hanging'), 'one 57014 2, other 57014 2', 'it is a dead letter of eac
 
 SKIP:
 {
-	skip 'postgres_fdw is not installed', 8 unless has_extension($node, 'postgres_fdw');
+	skip 'postgres_fdw is not installed', 10 unless has_extension($node, 'postgres_fdw');
 	my ($host, $port) = ($node->host, $node->port);
 
 	sql(<<~"SQL");
@@ -123,6 +123,17 @@ SKIP:
 	drains('waiting', 'the stream goes on');
 	is(sql('BEGIN; LOCK slow; SELECT array_agg(n ORDER BY n), (TABLE waiting_count) FROM slow; COMMIT'),
 		'{1,2}|2', 'and the remote write is not repeated');
+
+	my $holder = session($node);
+
+	$holder->query_safe('SELECT pg_advisory_lock(1)');
+	sql("SELECT dsqos.discard('waiting'); SELECT dsqos.alter_stream('waiting', batch_timeout => '2 s')");
+	sql('INSERT INTO waiting VALUES (1)');
+	wait_for($node, "SELECT state = 'blocked' FROM dsqos_stats WHERE stream = 'waiting'::regclass");
+	sql("SELECT dsqos.alter_stream('waiting', batch_timeout => '1 min')");
+	$holder->quit;
+	drains('waiting', 'a stream is altered before such a row is set aside');
+	is(sql('BEGIN; LOCK slow; SELECT array_agg(n ORDER BY n) FROM slow; COMMIT'), '{1,1,2}', 'and does not send it again');
 }
 
 # The engine has seen only rows that meet nothing when 200 arrive that meet 20,000 each.
