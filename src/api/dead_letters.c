@@ -121,9 +121,13 @@ has_columns_of(Oid origin, Oid stream)
 static const char *
 obstacle_to_former(const QueryDef *def, Oid origin)
 {
-	/* The query's own rights on origin are no longer checked when it runs. */
-	if (!may_read_stream(origin))
-		return "You may not read all rows and columns of that stream.";
+	/* The owner gets the rows, whoever retries, and running no longer checks rights on origin. */
+	Identity caller = identity_enter(def->owner, NULL);
+	bool readable = may_read_stream(origin);
+
+	identity_leave(caller);
+	if (!readable)
+		return "The query's owner may not read all rows and columns of that stream.";
 	if (list_length(def->sources) != 1)
 		return "The query now reads several other streams.";
 	if (!has_columns_of(origin, linitial_oid(def->sources)))

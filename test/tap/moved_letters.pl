@@ -54,6 +54,8 @@ is(sql('SELECT dead_letters FROM dsqos_stats_queries'), 1, "the letter still cou
 is(sql(q{SELECT ok FROM dsqos.health() WHERE name = 'dead_letters'}), 'f', 'health reports it');
 sql('REVOKE SELECT ON first FROM ann');
 like(as_ann(q{SELECT dsqos.retry('alike')}), qr/^0 .*may not read/s, 'retry needs the right to read the old stream');
+sql('GRANT SELECT (n) ON first TO ann');
+like(($node->psql('postgres', q{SELECT dsqos.retry('alike')}))[2], qr/owner may not read/, "a superuser's retry does not lend it");
 sql('GRANT SELECT ON first TO ann');
 is(as_ann(q{SELECT dsqos.retry('alike')}), '1 ', 'and then runs it');
 is(sql("SELECT max(n), ($LETTERS) FROM seen"), '7|0', 'by column name, once');
