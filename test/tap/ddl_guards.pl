@@ -8,7 +8,12 @@ use Operator qw(configure error_of finding);
 
 my $node = start_node('main', conf => "dsqos.admission = off\nwal_level = logical");
 
-sub messages { return ($node->psql('postgres', $_[0], on_error_stop => 0))[2] }
+sub messages
+{
+	my ($script) = @_;
+
+	return ($node->psql('postgres', $script, on_error_stop => 0))[2];
+}
 
 sql(<<'SQL');
 SELECT dsqos.create_stream('s', 'id int PRIMARY KEY, v int', logged => true);
