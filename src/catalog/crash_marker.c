@@ -7,7 +7,7 @@
 #include "catalog/access.h"
 #include "catalog/crash_marker.h"
 
-static const CatalogColumn columns[] = {{"intact", FIELD_BOOL, 0, sizeof(bool)}};
+static const CatalogColumn columns[] = {{"intact", FIELD_BOOL, .size = sizeof(bool)}};
 static const CatalogTable marker_table = {"crash_marker", columns, lengthof(columns)};
 
 bool

@@ -59,7 +59,7 @@ typedef struct CatalogColumn
 	bool views_only;
 } CatalogColumn;
 
-#define FIELD(type, field) offsetof(type, field), sizeof(((type *) NULL)->field)
+#define FIELD(type, field) .offset = offsetof(type, field), .size = sizeof(((type *) NULL)->field)
 #define RANGE(from, to, words) .least = (from), .most = (to), .range = (words)
 #define CHOICES(...) .choices = ((const char *const[]){__VA_ARGS__, NULL})
 
