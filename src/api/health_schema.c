@@ -2,19 +2,17 @@
  * health_schema.c
  *		The findings of dsqos.health() about what DDL and settings have done around dsqos.
  *
- * They read the catalogs, and lock no stream.
+ * They read the catalogs, and lock none of the user's tables.
  */
 #include "postgres.h"
 
 #include "access/htup_details.h"
-#include "access/relation.h"
 #include "access/reloptions.h"
 #include "access/xlog.h"
 #include "catalog/pg_class.h"
 #include "catalog/pg_inherits.h"
 #include "commands/defrem.h"
 #include "postmaster/autovacuum.h"
-#include "rewrite/rewriteHandler.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
@@ -67,15 +65,9 @@ uses_store(Node *node, void *unused)
 static bool
 was_replaced(Oid relid)
 {
-	Relation view = OidIsValid(relid) ? try_relation_open(relid, AccessShareLock) : NULL;
+	Node *query = view_rule_read(relid);
 
-	if (view == NULL)
-		return false;
-
-	Node *query = copyObjectImpl(get_view_query(view));
-
-	relation_close(view, AccessShareLock);
-	return !uses_store(query, NULL);
+	return query != NULL && !uses_store(query, NULL);
 }
 
 void
@@ -83,7 +75,7 @@ find_unfit_query(Health *health, const QueryDef *query)
 {
 	Oid parent;
 	Oid stream = OidIsValid(query->function)
-					 ? stream_read_through_parent(query_function_load(query), &parent)
+					 ? stream_read_through_parent(query_function_read(query), &parent)
 					 : InvalidOid;
 
 	if (OidIsValid(stream))

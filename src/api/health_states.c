@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "nodes/nodeFuncs.h"
+#include "storage/lmgr.h"
 #include "utils/lsyscache.h"
 
 #include "api/health_states.h"
@@ -31,13 +32,29 @@ has_suspect(Node *node, void *context)
 	return expression_tree_walker(node, has_suspect, context);
 }
 
+/* Locks the tables that are read, until it meets one that it would have to wait for. */
+static bool
+meets_held_table(Node *node, void *context)
+{
+	if (node == NULL)
+		return false;
+	if (IsA(node, RangeTblEntry))
+		return ((RangeTblEntry *) node)->rtekind == RTE_RELATION &&
+			   !ConditionalLockRelationOid(((RangeTblEntry *) node)->relid, AccessShareLock);
+	if (IsA(node, Query))
+		return query_tree_walker((Query *) node, meets_held_table, context,
+								 QTW_EXAMINE_RTES_BEFORE);
+	return expression_tree_walker(node, meets_held_table, context);
+}
+
 /* Only the view's shape tells which aggregates are stored, but finding it locks tables. */
 static void
 search_states(void *argument)
 {
 	Search *search = argument;
+	Node *query = (Node *) query_function_read(search->view);
 
-	if (!has_suspect((Node *) query_function_read(search->view), NULL))
+	if (!has_suspect(query, NULL) || meets_held_table(query, NULL))
 		return;
 
 	const ViewLayout *layout = &view_shape(search->view, query_function_load(search->view))->layout;

@@ -2,18 +2,20 @@
  * unseen.c
  *		Finds the ways in which a statement would miss rows of a stream without an error.
  *
- * It locks the views that it looks into, and no table.
+ * It takes no lock, so that dsqos.health() can use it while a table is held.
  */
 #include "postgres.h"
 
-#include "access/relation.h"
 #include "catalog/pg_class.h"
 #include "catalog/pg_inherits.h"
+#include "catalog/pg_rewrite.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
-#include "rewrite/rewriteHandler.h"
+#include "rewrite/rewriteSupport.h"
+#include "utils/builtins.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
+#include "utils/syscache.h"
 
 #include "catalog/stream_catalog.h"
 #include "rewrite/unseen.h"
@@ -38,20 +40,30 @@ streams_in_tree(Oid table)
 	return streams;
 }
 
+Node *
+view_rule_read(Oid view)
+{
+	HeapTuple rule =
+		SearchSysCache2(RULERELNAME, ObjectIdGetDatum(view), CStringGetDatum(ViewSelectRuleName));
+	bool null;
+
+	if (!HeapTupleIsValid(rule))
+		return NULL;
+
+	char *action =
+		TextDatumGetCString(SysCacheGetAttr(RULERELNAME, rule, Anum_pg_rewrite_ev_action, &null));
+
+	ReleaseSysCache(rule);
+	return linitial((List *) stringToNode(action));
+}
+
 static void
 enter_view(ParentSearch *search, Oid relid)
 {
-	Relation view =
-		list_member_oid(search->views, relid) ? NULL : try_relation_open(relid, AccessShareLock);
-
-	if (view == NULL)
+	if (list_member_oid(search->views, relid))
 		return;
-
-	Node *query = copyObjectImpl(get_view_query(view));
-
-	relation_close(view, AccessShareLock);
 	search->views = lappend_oid(search->views, relid);
-	find_parents(query, search);
+	find_parents(view_rule_read(relid), search);
 }
 
 static bool

@@ -10,6 +10,9 @@
 /* The streams among a table and all that inherit from it.  Takes no lock. */
 extern List *streams_in_tree(Oid table);
 
+/* The query of an SQL view, or NULL if it is gone.  Takes no lock. */
+extern Node *view_rule_read(Oid view);
+
 /* The tables that query reads together with their partitions or children, through views too. */
 extern List *parents_read(const Query *query);
 
