@@ -45,7 +45,7 @@ typedef struct Pass
 	BlockNumber back;
 } Pass;
 
-static const QueryCache passes = {sizeof(Pass)};
+static const QueryCache passes = {.entry_size = sizeof(Pass)};
 
 /* Twice the pages that the rows need. */
 static double

@@ -95,7 +95,7 @@ clear_tombstones(const QueryDef *def, const ViewLayout *layout)
 {
 	Identity caller = query_become_owner(def);
 	Results *results = results_open(def, layout);
-	Allowance unlimited = {PG_INT64_MAX, DT_NOEND};
+	Allowance unlimited = {.entries = PG_INT64_MAX, .until = DT_NOEND};
 
 	if (results)
 	{

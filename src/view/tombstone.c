@@ -166,8 +166,9 @@ delete_superseded(Results *results, TupleTableSlot *newer)
 int64
 tombstone_remove_values(Results *results, TupleTableSlot *group)
 {
-	Allowance at_once = {results->tombstone_index ? VALUES_REMOVED_AT_ONCE : PG_INT64_MAX,
-						 DT_NOEND};
+	Allowance at_once = {.entries =
+							 results->tombstone_index ? VALUES_REMOVED_AT_ONCE : PG_INT64_MAX,
+						 .until = DT_NOEND};
 
 	if (!delete_values(results, group, NULL, &at_once))
 	{

@@ -105,7 +105,9 @@ take_step(LiveStream *live, LiveQuery *query, int64 entries, TimestampTz until)
 {
 	Step step = {live,
 				 query,
-				 {entries, until, engine_longest_us(this_worker.engine, live->flow)},
+				 {.entries = entries,
+				  .until = until,
+				  .longest_pause_us = engine_longest_us(this_worker.engine, live->flow)},
 				 clock_now(),
 				 DT_NOEND};
 	Guard guard = guard_for(live->stream);
