@@ -2,6 +2,7 @@
 use strict;
 use warnings;
 
+use FindBin qw($RealBin);
 use PostgreSQL::Test::Utils qw(append_to_file run_command);
 use Test::More;
 use Time::HiRes qw(sleep time);
@@ -29,7 +30,9 @@ skip_xids(PG_FUNCTION_ARGS)
 	PG_RETURN_VOID();
 }
 C
-$node->command_ok([ qw(cc -shared -fPIC), "-I$headers", '-o', "$module.so", "$module.c" ], 'compiled');
+$node->command_ok(
+	[ qw(cc -shared -fPIC -idirafter), "$RealBin/../../mk/include", "-I$headers", '-o', "$module.so", "$module.c" ],
+	'compiled');
 
 sql(<<"SQL");
 CREATE FUNCTION skip_xids() RETURNS void LANGUAGE c AS '$module.so';
