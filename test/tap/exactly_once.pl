@@ -83,9 +83,10 @@ my $producers = IPC::Run::start(
 # Every other time, the worker is in a batch and has written results that must be undone.
 for my $round (1 .. $TERMINATIONS)
 {
-	my $before = $node->safe_psql('postgres', 'SELECT count(*) FROM seen');
+	my $before = $node->safe_psql('postgres', 'SELECT last_value FROM ids');
 
-	wait_for($node, "SELECT count(*) > $before FROM seen");
+	# A query that is ended three times before it gets past the same rows is failed.
+	wait_for($node, "SELECT max(id) > $before FROM seen WHERE source = 'quick'");
 	stop_worker($node, $round % 2 ? "wait_event = 'PgSleep'" : 'true');
 }
 is( $node->safe_psql(
