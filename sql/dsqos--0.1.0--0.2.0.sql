@@ -56,3 +56,85 @@ COMMENT ON AGGREGATE dsqos.latest(anyelement) IS 'Internal: the last value that 
 
 -- Compressing the largest rows would take many seconds, which cannot be cancelled.
 ALTER TABLE dsqos.dead_letter ALTER payload SET STORAGE EXTERNAL;
+
+-- Options of streams
+
+ALTER TABLE dsqos.stream
+    ADD COLUMN keep_if text,
+    ADD COLUMN fair_key text[],
+    ADD COLUMN size_column text,
+    ADD COLUMN shed_key text[],
+    ADD COLUMN dedup_key text[],
+    ADD COLUMN dedup_within interval;
+
+CREATE OR REPLACE VIEW dsqos_streams WITH (security_barrier) AS
+SELECT s.stream, c.relowner::regrole AS owner, c.relpersistence = 'p' AS logged, s.paused,
+       s.deadline, s.max_loss, s.priority, s.on_miss, s.channel, s.weight_column, s.batch_timeout,
+       s.max_backlog, s.on_full, s.update_key, s.update_column, s.update_change, s.update_delta,
+       s.update_interval, s.min_frequency, s.loss_step, s.frequency_step, s.step_mode,
+       s.keep_if, s.fair_key, s.size_column, s.shed_key, s.dedup_key, s.dedup_within
+FROM dsqos.stream s JOIN pg_catalog.pg_class c ON c.oid = s.stream::oid
+WHERE dsqos.may_see(s.stream);
+
+CREATE FUNCTION dsqos.new_create_stream(
+    name text, columns text, logged boolean = false,
+    deadline interval = NULL, max_loss float8 = NULL, priority float8 = NULL,
+    on_miss text = NULL, channel text = NULL, weight_column text = NULL,
+    batch_timeout interval = NULL, max_backlog bigint = NULL, on_full text = NULL,
+    update_key text[] = NULL, update_column text = NULL, update_change float8 = NULL,
+    update_delta float8 = NULL, update_interval interval = NULL, min_frequency float8 = NULL,
+    loss_step float8 = NULL, frequency_step float8 = NULL, step_mode text = NULL,
+    if_not_exists boolean = false,
+    keep_if text = NULL, fair_key text[] = NULL, size_column text = NULL, shed_key text[] = NULL,
+    dedup_key text[] = NULL, dedup_within interval = NULL)
+RETURNS regclass LANGUAGE c AS 'MODULE_PATHNAME', 'dsqos_create_stream';
+
+CREATE FUNCTION dsqos.new_attach_stream(
+    relation regclass,
+    deadline interval = NULL, max_loss float8 = NULL, priority float8 = NULL,
+    on_miss text = NULL, channel text = NULL, weight_column text = NULL,
+    batch_timeout interval = NULL, max_backlog bigint = NULL, on_full text = NULL,
+    update_key text[] = NULL, update_column text = NULL, update_change float8 = NULL,
+    update_delta float8 = NULL, update_interval interval = NULL, min_frequency float8 = NULL,
+    loss_step float8 = NULL, frequency_step float8 = NULL, step_mode text = NULL,
+    if_not_exists boolean = false,
+    keep_if text = NULL, fair_key text[] = NULL, size_column text = NULL, shed_key text[] = NULL,
+    dedup_key text[] = NULL, dedup_within interval = NULL)
+RETURNS void LANGUAGE c AS 'MODULE_PATHNAME', 'dsqos_attach_stream';
+
+CREATE FUNCTION dsqos.new_alter_stream(
+    stream regclass,
+    deadline interval = NULL, max_loss float8 = NULL, priority float8 = NULL,
+    on_miss text = NULL, channel text = NULL, weight_column text = NULL,
+    batch_timeout interval = NULL, max_backlog bigint = NULL, on_full text = NULL,
+    update_key text[] = NULL, update_column text = NULL, update_change float8 = NULL,
+    update_delta float8 = NULL, update_interval interval = NULL, min_frequency float8 = NULL,
+    loss_step float8 = NULL, frequency_step float8 = NULL, step_mode text = NULL,
+    reset text[] = NULL,
+    keep_if text = NULL, fair_key text[] = NULL, size_column text = NULL, shed_key text[] = NULL,
+    dedup_key text[] = NULL, dedup_within interval = NULL)
+RETURNS void LANGUAGE c AS 'MODULE_PATHNAME', 'dsqos_alter_stream';
+
+-- No DDL adds arguments to a function. Dropping one would lose its grants, and be refused if a
+-- user's object depends on it. So each keeps its OID, and takes the new one's arguments.
+UPDATE pg_catalog.pg_proc kept
+SET (pronargs, pronargdefaults, proargtypes, proargnames, proargdefaults) =
+    (longer.pronargs, longer.pronargdefaults, longer.proargtypes, longer.proargnames, longer.proargdefaults)
+FROM pg_catalog.pg_proc longer, pg_catalog.pg_depend member, pg_catalog.pg_extension extension
+WHERE longer.oid IN ('dsqos.new_create_stream'::regproc, 'dsqos.new_attach_stream'::regproc,
+                     'dsqos.new_alter_stream'::regproc)
+  AND kept.pronamespace = longer.pronamespace AND 'new_' || kept.proname = longer.proname
+  AND member.classid = 'pg_catalog.pg_proc'::regclass AND member.objid = kept.oid
+  AND member.deptype = 'e' AND member.refobjid = extension.oid AND extension.extname = 'dsqos';
+
+DROP FUNCTION dsqos.new_create_stream, dsqos.new_attach_stream, dsqos.new_alter_stream;
+
+-- Holds one row once a stream has had a shed_key. Its draws come from this.
+CREATE TABLE dsqos.shed_seed (seed bigint NOT NULL);
+SELECT pg_catalog.pg_extension_config_dump('dsqos.shed_seed', '');
+
+CREATE FUNCTION dsqos.joint_weight(VARIADIC "any")
+RETURNS float8
+LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'dsqos_joint_weight';
+COMMENT ON FUNCTION dsqos.joint_weight IS
+    'Internal: the weight of joined rows, some of which may share the draw of a shed_key.';

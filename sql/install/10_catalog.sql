@@ -29,7 +29,13 @@ CREATE TABLE dsqos.stream (
     min_frequency float8 NOT NULL,
     loss_step float8 NOT NULL,
     frequency_step float8 NOT NULL,
-    step_mode text NOT NULL
+    step_mode text NOT NULL,
+    keep_if text,
+    fair_key text[],
+    size_column text,
+    shed_key text[],
+    dedup_key text[],
+    dedup_within interval
 );
 
 CREATE SEQUENCE dsqos.query_id AS integer;
@@ -81,6 +87,9 @@ ALTER TABLE dsqos.dead_letter ALTER payload SET STORAGE EXTERNAL;
 -- Holds a row from the first start of a worker until a crash.
 CREATE UNLOGGED TABLE dsqos.crash_marker (intact boolean NOT NULL);
 
+-- Holds one row once a stream has had a shed_key. Its draws come from this.
+CREATE TABLE dsqos.shed_seed (seed bigint NOT NULL);
+
 -- One call a statement: each call updates the extension's row.
 SELECT pg_catalog.pg_extension_config_dump('dsqos.stream', '');
 SELECT pg_catalog.pg_extension_config_dump('dsqos.query_id', '');
@@ -88,3 +97,4 @@ SELECT pg_catalog.pg_extension_config_dump('dsqos.query', '');
 SELECT pg_catalog.pg_extension_config_dump('dsqos.query_source', '');
 SELECT pg_catalog.pg_extension_config_dump('dsqos.dead_letter_id', '');
 SELECT pg_catalog.pg_extension_config_dump('dsqos.dead_letter', '');
+SELECT pg_catalog.pg_extension_config_dump('dsqos.shed_seed', '');

@@ -25,7 +25,9 @@ CREATE FUNCTION dsqos.create_stream(
     update_key text[] = NULL, update_column text = NULL, update_change float8 = NULL,
     update_delta float8 = NULL, update_interval interval = NULL, min_frequency float8 = NULL,
     loss_step float8 = NULL, frequency_step float8 = NULL, step_mode text = NULL,
-    if_not_exists boolean = false)
+    if_not_exists boolean = false,
+    keep_if text = NULL, fair_key text[] = NULL, size_column text = NULL, shed_key text[] = NULL,
+    dedup_key text[] = NULL, dedup_within interval = NULL)
 RETURNS regclass LANGUAGE c AS 'MODULE_PATHNAME', 'dsqos_create_stream';
 COMMENT ON FUNCTION dsqos.create_stream IS 'Creates a stream. With logged, waiting rows survive a crash.';
 
@@ -37,7 +39,9 @@ CREATE FUNCTION dsqos.attach_stream(
     update_key text[] = NULL, update_column text = NULL, update_change float8 = NULL,
     update_delta float8 = NULL, update_interval interval = NULL, min_frequency float8 = NULL,
     loss_step float8 = NULL, frequency_step float8 = NULL, step_mode text = NULL,
-    if_not_exists boolean = false)
+    if_not_exists boolean = false,
+    keep_if text = NULL, fair_key text[] = NULL, size_column text = NULL, shed_key text[] = NULL,
+    dedup_key text[] = NULL, dedup_within interval = NULL)
 RETURNS void LANGUAGE c AS 'MODULE_PATHNAME', 'dsqos_attach_stream';
 COMMENT ON FUNCTION dsqos.attach_stream IS 'Makes an existing empty table a stream.';
 
@@ -49,7 +53,9 @@ CREATE FUNCTION dsqos.alter_stream(
     update_key text[] = NULL, update_column text = NULL, update_change float8 = NULL,
     update_delta float8 = NULL, update_interval interval = NULL, min_frequency float8 = NULL,
     loss_step float8 = NULL, frequency_step float8 = NULL, step_mode text = NULL,
-    reset text[] = NULL)
+    reset text[] = NULL,
+    keep_if text = NULL, fair_key text[] = NULL, size_column text = NULL, shed_key text[] = NULL,
+    dedup_key text[] = NULL, dedup_within interval = NULL)
 RETURNS void LANGUAGE c AS 'MODULE_PATHNAME', 'dsqos_alter_stream';
 COMMENT ON FUNCTION dsqos.alter_stream IS 'Changes the options given, and restores those named in reset.';
 

@@ -28,6 +28,12 @@ LANGUAGE c STABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'dsqos_arrival_time';
 COMMENT ON FUNCTION dsqos.arrival_time IS
     'Inside a query: when this row arrived; in a join, the latest of its rows.';
 
+CREATE FUNCTION dsqos.joint_weight(VARIADIC "any")
+RETURNS float8
+LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'dsqos_joint_weight';
+COMMENT ON FUNCTION dsqos.joint_weight IS
+    'Internal: the weight of joined rows, some of which may share the draw of a shed_key.';
+
 CREATE FUNCTION dsqos.key_hash(VARIADIC "any")
 RETURNS integer
 LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'dsqos_key_hash';

@@ -60,7 +60,8 @@ CREATE VIEW dsqos_streams WITH (security_barrier) AS
 SELECT s.stream, c.relowner::regrole AS owner, c.relpersistence = 'p' AS logged, s.paused,
        s.deadline, s.max_loss, s.priority, s.on_miss, s.channel, s.weight_column, s.batch_timeout,
        s.max_backlog, s.on_full, s.update_key, s.update_column, s.update_change, s.update_delta,
-       s.update_interval, s.min_frequency, s.loss_step, s.frequency_step, s.step_mode
+       s.update_interval, s.min_frequency, s.loss_step, s.frequency_step, s.step_mode,
+       s.keep_if, s.fair_key, s.size_column, s.shed_key, s.dedup_key, s.dedup_within
 FROM dsqos.stream s JOIN pg_catalog.pg_class c ON c.oid = s.stream::oid
 WHERE dsqos.may_see(s.stream);
 COMMENT ON VIEW dsqos_streams IS 'The definition of each stream.';

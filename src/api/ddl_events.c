@@ -162,7 +162,7 @@ follow_rename(const RenameStmt *rename)
 		{
 			CatalogRow *row = lfirst(cell);
 
-			options_rename_column(row, rename->subname, rename->newname);
+			stream_options_rename_column(row, rename->subname, rename->newname);
 			stream_catalog_store(row);
 			dead_letter_rename_column(stream_row_relation(row), rename->subname, rename->newname);
 		}

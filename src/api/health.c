@@ -27,6 +27,7 @@
 #include "api/health_schema.h"
 #include "api/publications.h"
 
+#include "api/health_shedding.h"
 #include "api/health_states.h"
 #include "api/result_rows.h"
 #include "api/stream_stats.h"
@@ -253,6 +254,8 @@ static const HealthCheck checks[] = {
 	 "Turn on autovacuum and track_counts, and reset the table's autovacuum_enabled and toast.autovacuum_enabled.",
 	 .of_database = find_no_autovacuum, .of_stream = find_unvacuumed_stream,
 	 .of_query = find_unvacuumed_store},
+	{"keep_if", "Give it again with dsqos.alter_stream(), or put back the function that it calls.",
+	 .of_stream = find_broken_keep_if},
 };
 
 /* Fills findings, a list for each check.  Reports are large, so only one exists at a time. */

@@ -4,16 +4,19 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_type.h"
 #include "common/hashfn.h"
 #include "fmgr.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/builtins.h"
 #include "utils/typcache.h"
 
+#include "core/weights.h"
 #include "join/timeline.h"
 
 PG_FUNCTION_INFO_V1(dsqos_weight);
 PG_FUNCTION_INFO_V1(dsqos_arrival_time);
+PG_FUNCTION_INFO_V1(dsqos_joint_weight);
 PG_FUNCTION_INFO_V1(dsqos_key_hash);
 PG_FUNCTION_INFO_V1(dsqos_window_edge);
 
@@ -45,6 +48,20 @@ dsqos_arrival_time(PG_FUNCTION_ARGS)
 {
 	refuse_outside_query("arrival_time");
 	PG_RETURN_NULL();
+}
+
+Datum
+dsqos_joint_weight(PG_FUNCTION_ARGS)
+{
+	double weights[FUNC_MAX_ARGS];
+
+	for (int i = 0; i < PG_NARGS(); i++)
+	{
+		if (get_fn_expr_argtype(fcinfo->flinfo, i) != FLOAT8OID)
+			ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH), errmsg("a weight must be of type double precision"));
+		weights[i] = PG_GETARG_FLOAT8(i);
+	}
+	PG_RETURN_FLOAT8(weights_combined(weights, PG_NARGS()));
 }
 
 /* Each argument has its own collation, where a call has only one for all. */

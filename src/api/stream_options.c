@@ -6,11 +6,15 @@
 
 #include "access/table.h"
 #include "access/tableam.h"
+#include "catalog/pg_type.h"
+#include "utils/builtins.h"
 #include "utils/rel.h"
 
 #include "api/stream_options.h"
+#include "base/arguments.h"
 #include "catalog/options.h"
 #include "stream/columns.h"
+#include "stream/condition.h"
 
 static void
 check_thresholds(const CatalogRow *row)
@@ -21,6 +25,64 @@ check_thresholds(const CatalogRow *row)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("update_column goes with exactly one of update_change and update_delta"),
 				errhint("Give the column and one threshold, or reset them together."));
+}
+
+static void
+check_shed_rule(Relation table, const StreamDef *def)
+{
+	if (def->shed.size_column && def->shed.shed_key != NIL)
+		ereport(
+			ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			errmsg("size_column cannot be combined with shed_key"),
+			errdetail(
+				"Rows of different sizes would have different chances, so no key would be kept whole."),
+			errhint("Keep the large rows with keep_if, such as 'bytes > 1000000'."));
+	if (def->shed.shed_key != NIL && def->weight_column &&
+		number_column(table, def->weight_column, "weight_column").base_type != FLOAT8OID)
+		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+				errmsg("with shed_key, weight_column \"%s\" must be of type double precision",
+					   def->weight_column),
+				errdetail("A weight's last digits say which key's draw it came from."),
+				errhint("Change the column's type."));
+}
+
+/* The text of the option at index, if it is a condition and is set; else NULL. */
+static char *
+condition_in(const CatalogRow *row, int index)
+{
+	return row->table->columns[index].condition && !row->nulls[index]
+			   ? TextDatumGetCString(row->values[index])
+			   : NULL;
+}
+
+void
+stream_options_apply(CatalogRow *row, FunctionCallInfo fcinfo)
+{
+	Relation table = table_open(stream_row_relation(row), AccessShareLock);
+
+	options_apply(row, fcinfo);
+	for (int i = 0; i < row->table->ncolumns; i++)
+	{
+		const char *name = row->table->columns[i].name;
+
+		if (condition_in(row, i) && argument_text(fcinfo, name))
+			row->values[i] =
+				CStringGetTextDatum(condition_normalise(table, condition_in(row, i), name));
+	}
+	table_close(table, NoLock);
+}
+
+void
+stream_options_rename_column(CatalogRow *row, const char *old_name, const char *new_name)
+{
+	Relation table = table_open(stream_row_relation(row), AccessShareLock);
+
+	options_rename_column(row, old_name, new_name);
+	for (int i = 0; i < row->table->ncolumns; i++)
+		if (condition_in(row, i))
+			row->values[i] = CStringGetTextDatum(condition_follow_rename(
+				table, condition_in(row, i), row->table->columns[i].name, old_name, new_name));
+	table_close(table, NoLock);
 }
 
 void
@@ -35,5 +97,9 @@ stream_options_check(const CatalogRow *row)
 				errmsg("stream \"%s\" must be a heap table", RelationGetRelationName(table)),
 				errhint("Use the table access method \"heap\"."));
 	check_named_columns(table, row);
+	for (int i = 0; i < row->table->ncolumns; i++)
+		if (condition_in(row, i))
+			condition_analyse(table, condition_in(row, i), row->table->columns[i].name);
+	check_shed_rule(table, stream_row_decode(row));
 	table_close(table, NoLock);
 }

@@ -5,9 +5,16 @@
 #ifndef DSQOS_API_STREAM_OPTIONS_H
 #define DSQOS_API_STREAM_OPTIONS_H
 
+#include "fmgr.h"
+
 #include "catalog/stream_catalog.h"
 
 /* Raises an error unless the table can be a stream with these options. */
 extern void stream_options_check(const CatalogRow *row);
+
+/* As options_apply() and options_rename_column(), but they see to conditions too. */
+extern void stream_options_apply(CatalogRow *row, FunctionCallInfo fcinfo);
+extern void stream_options_rename_column(CatalogRow *row, const char *old_name,
+										 const char *new_name);
 
 #endif

@@ -56,7 +56,7 @@ attach(Oid table, FunctionCallInfo fcinfo)
 {
 	CatalogRow *row = stream_row_default(table);
 
-	options_apply(row, fcinfo);
+	stream_options_apply(row, fcinfo);
 	stream_options_check(row);
 	stream_table_equip(table);
 	stream_catalog_store(row);
@@ -142,7 +142,7 @@ dsqos_alter_stream(PG_FUNCTION_ARGS)
 	bool was_weighted = is_weighted(stream_row_decode(row));
 	ListCell *cell;
 
-	options_apply(row, fcinfo);
+	stream_options_apply(row, fcinfo);
 	stream_options_check(row);
 	stream_catalog_store(row);
 

@@ -35,6 +35,8 @@ argument_named(FunctionCallInfo fcinfo, const char *name, Oid type)
 			continue;
 		if (strcmp(names[i], name) != 0)
 			position++;
+		else if (position >= PG_NARGS()) /* the call began before an update added it */
+			break;
 		else if (types[i] == type)
 			return fcinfo->args[position];
 		else

@@ -57,6 +57,7 @@ typedef struct CatalogColumn
 	const char *needs;    /* an option without which this is refused, and with which it is reset */
 	const char *replaces; /* an option that is reset when this one is given */
 	bool views_only;
+	bool condition; /* on the stream's row; see stream/condition.h */
 } CatalogColumn;
 
 #define FIELD(type, field) .offset = offsetof(type, field), .size = sizeof(((type *) NULL)->field)

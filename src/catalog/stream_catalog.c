@@ -19,11 +19,12 @@
 #include "utils/timestamp.h"
 
 #include "catalog/access.h"
-#include "catalog/reservation_catalog.h"
-#include "catalog/stream_catalog.h"
-#include "shmem/commit_note.h"
 #include "catalog/letter_catalog.h"
 #include "catalog/options.h"
+#include "catalog/reservation_catalog.h"
+#include "catalog/shed_seed.h"
+#include "catalog/stream_catalog.h"
+#include "shmem/commit_note.h"
 #include "shmem/events.h"
 
 static void
@@ -67,6 +68,14 @@ static const CatalogColumn columns[] = {
 	{OPTION("loss_step", FIELD_FLOAT8, qos.loss_step, "0.1"), FRACTION},
 	{OPTION("frequency_step", FIELD_FLOAT8, qos.frequency_step, "0.1"), FRACTION},
 	{OPTION("step_mode", FIELD_CHOICE, qos.geometric, "linear"), CHOICES("linear", "geometric")},
+	{OPTION("keep_if", FIELD_TEXT, shed.keep_if, NULL), .condition = true},
+	{OPTION("fair_key", FIELD_TEXT_LIST, shed.fair_key, NULL), .names = NAMES_KEY_COLUMN},
+	{OPTION("size_column", FIELD_TEXT, shed.size_column, NULL), .names = NAMES_NUMBER_COLUMN},
+	{OPTION("shed_key", FIELD_TEXT_LIST, shed.shed_key, NULL), .names = NAMES_KEY_COLUMN},
+	{OPTION("dedup_key", FIELD_TEXT_LIST, dedup.key, NULL), .names = NAMES_KEY_COLUMN,
+	 .needs = "dedup_within"},
+	{OPTION("dedup_within", FIELD_INTERVAL, dedup.within_us, NULL), UP_TO_10_YEARS,
+	 .needs = "dedup_key"},
 };
 
 static const CatalogTable stream_table = {"stream", columns, lengthof(columns)};
@@ -104,6 +113,7 @@ stream_row_decode(const CatalogRow *row)
 	Assert(row->table == &stream_table);
 	row_decode(row, def);
 	def->update.relative = row_has(row, "update_change");
+	def->qos.steady = def->shed.shed_key != NIL;
 	if (!update_rule_filters(&def->update))
 		def->qos.min_frequency = 1;
 	return def;
@@ -213,6 +223,8 @@ stream_catalog_store(const CatalogRow *row)
 	if (had_channel || row_has(row, "channel"))
 		notes |= NOTE_CHANNEL;
 	commit_note_add(stream, notes);
+	if (row_has(row, "shed_key"))
+		shed_seed_ensure();
 
 	invalidate_indexes(stream);
 	CommandCounterIncrement();

@@ -20,6 +20,21 @@ typedef struct UpdateRule
 	int64 interval_us; /* 0 for none */
 } UpdateRule;
 
+/* Which rows shedding falls on. */
+typedef struct ShedRule
+{
+	char *keep_if;
+	List *fair_key; /* column names */
+	char *size_column;
+	List *shed_key;
+} ShedRule;
+
+typedef struct DedupRule
+{
+	List *key; /* column names; NIL for none */
+	int64 within_us;
+} DedupRule;
+
 typedef struct StreamDef
 {
 	Oid stream;
@@ -30,6 +45,8 @@ typedef struct StreamDef
 	int64 max_backlog;
 	bool wait_when_full;
 	UpdateRule update;
+	ShedRule shed;
+	DedupRule dedup;
 } StreamDef;
 
 /* A row keeps each option as it was given, which a StreamDef does not. */

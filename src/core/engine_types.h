@@ -58,6 +58,7 @@ typedef struct FlowSpec
 	double loss_step;
 	double frequency_step;
 	bool geometric;
+	bool steady; /* its chance of keeping a row should change slowly, as a shed_key needs */
 } FlowSpec;
 
 /* A guarantee to enforce.  All zeroes is none. */
@@ -78,7 +79,8 @@ typedef struct Decision
 	int64_t rows;             /* take at most this many, oldest first, expired ones included */
 	int64_t expire_before_us; /* rows that arrived earlier expire; INT64_MIN for none */
 	double frequency;         /* divides the update thresholds */
-	double keep;              /* each row's chance of not being shed; above 0 */
+	double keep;              /* the mean chance of the rows that may be shed; above 0 */
+	int64_t most_processed;   /* stop taking once so many are kept; 0 for no bound */
 	int64_t expected_us;      /* how long the batch should take */
 	int64_t longest_us; /* that a batch of this flow should last, for the sake of the others */
 } Decision;
@@ -93,7 +95,8 @@ typedef struct BatchReport
 	int64_t filtered;
 	int64_t shed;
 	int64_t processed;
-	int64_t late; /* of those processed */
+	int64_t late;   /* of those processed */
+	int64_t spared; /* of those processed: keep_if forbade shedding them.  Known only if keep < 1 */
 } BatchReport;
 
 /* The loop's state at the end of a control period. */

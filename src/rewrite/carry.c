@@ -13,6 +13,8 @@
 #include "optimizer/optimizer.h"
 #include "utils/fmgroids.h"
 
+#include "base/extension.h"
+#include "catalog/stream_catalog.h"
 #include "compat.h"
 #include "rewrite/carry.h"
 #include "rewrite/expression.h"
@@ -246,6 +248,22 @@ weight_unless_repeated(const RowCall *call, List *reads, const Read *read)
 	return weight;
 }
 
+/* A weight_column may bring the draw of a shed_key upstream. */
+static bool
+may_share_draws(List *reads)
+{
+	int keyed = 0;
+	ListCell *cell;
+
+	foreach (cell, reads)
+	{
+		const StreamDef *def = stream_catalog_get(((Read *) lfirst(cell))->stream);
+
+		keyed += def && (def->shed.shed_key != NIL || def->weight_column != NULL);
+	}
+	return keyed > 1 && OidIsValid(extension_relation("shed_seed"));
+}
+
 static Expr *
 joined_positions(const RowCall *call, List *reads)
 {
@@ -265,8 +283,9 @@ joined_positions(const RowCall *call, List *reads)
 static Expr *
 joined_value(const RowCall *call)
 {
+	bool weight = call->column == EXTRA_WEIGHT;
 	List *reads = NIL;
-	Expr *value = NULL;
+	List *values = NIL;
 	ListCell *cell;
 
 	foreach (cell, call->scope)
@@ -274,16 +293,14 @@ joined_value(const RowCall *call)
 	if (call->column == EXTRA_POSITION)
 		return joined_positions(call, reads);
 	foreach (cell, reads)
-	{
-		bool weight = call->column == EXTRA_WEIGHT;
-		Expr *next = weight ? weight_unless_repeated(call, reads, lfirst(cell))
-							: column_in_scope(call, lfirst(cell), EXTRA_ARRIVAL);
+		values = lappend(values, weight ? weight_unless_repeated(call, reads, lfirst(cell)) : column_in_scope(call, lfirst(cell), EXTRA_ARRIVAL));
+	if (weight && may_share_draws(reads))
+		return function_call(extension_function("joint_weight"), FLOAT8OID, values);
 
-		if (value != NULL)
-			next = function_call(weight ? F_FLOAT8MUL : F_TIMESTAMPTZ_LARGER,
-								 column_type(call->column), list_make2(value, next));
-		value = next;
-	}
+	Expr *value = linitial(values);
+
+	for_each_from (cell, values, 1)
+		value = function_call(weight ? F_FLOAT8MUL : F_TIMESTAMPTZ_LARGER, column_type(call->column), list_make2(value, lfirst(cell)));
 	return value;
 }
 

@@ -10,8 +10,9 @@
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 
-#include "stream/columns.h"
 #include "catalog/options.h"
+#include "core/random.h"
+#include "stream/columns.h"
 
 static Form_pg_attribute
 stored_column(Relation stream, const char *name, const char *option)
@@ -121,4 +122,33 @@ number_in_row(NumberColumn column, HeapTuple tuple, TupleDesc desc, double *numb
 			break;
 	}
 	return true;
+}
+
+RowKey
+row_key(Relation stream, List *names, const char *option)
+{
+	RowKey key = {list_length(names), palloc(sizeof(KeyColumn) * list_length(names))};
+
+	for (int i = 0; i < key.count; i++)
+		key.columns[i] = hashed_column(stream, list_nth(names, i), option);
+	return key;
+}
+
+uint64
+row_key_hash(const RowKey *key, HeapTuple tuple, TupleDesc desc, uint64 seed)
+{
+	Random mixer = {seed};
+
+	for (int i = 0; i < key->count; i++)
+	{
+		const KeyColumn *column = &key->columns[i];
+		bool null;
+		Datum value = heap_getattr(tuple, column->attno, desc, &null);
+		uint64 hash = null ? UINT64_MAX
+						   : DatumGetUInt32(FunctionCall1Coll(&column->type->hash_proc_finfo,
+															  column->collation, value));
+
+		mixer.state = random_bits(&mixer) ^ hash;
+	}
+	return random_bits(&mixer);
 }

@@ -31,6 +31,18 @@ extern KeyColumn key_column(Relation stream, const char *name);
 /* Raises those errors for every option in a row of dsqos.stream that names columns. */
 extern void check_named_columns(Relation stream, const CatalogRow *row);
 
+/* The columns of one option that names several. */
+typedef struct RowKey
+{
+	int count;
+	KeyColumn *columns;
+} RowKey;
+
+extern RowKey row_key(Relation stream, List *names, const char *option);
+
+/* The same for values that are equal, even if they are of different integer or text types. */
+extern uint64 row_key_hash(const RowKey *key, HeapTuple tuple, TupleDesc desc, uint64 seed);
+
 /* False for NULL. */
 extern bool number_in_row(NumberColumn column, HeapTuple tuple, TupleDesc desc, double *number);
 

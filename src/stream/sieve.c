@@ -2,8 +2,8 @@
  * sieve.c
  *		Decides the fate of each row taken: expired, filtered, shed, or into the batch.
  *
- * Each row is shed by a draw of its own, which is what keeps weighted sums unbiased
- * for every group and makes dsqos.standard_error() right.
+ * A row that is kept with chance p weighs 1 / p, which keeps weighted sums unbiased for every
+ *group.
  */
 #include "postgres.h"
 
@@ -11,24 +11,40 @@
 #include "utils/rel.h"
 
 #include "base/clock.h"
+#include "core/weights.h"
 #include "stream/sieve.h"
 
 Sieve *
-sieve_create(Relation stream, const StreamDef *def, UpdateFilter *filter, const Decision *decision,
-			 TimestampTz due_from)
+sieve_create(Relation stream, const StreamDef *def, UpdateFilter *filter, Shedder *shedder,
+			 const Decision *decision, TimestampTz due_from, bool plain)
 {
 	Sieve *sieve = palloc0(sizeof(Sieve));
 
 	sieve->desc = RelationGetDescr(stream);
 	sieve->expire_before =
 		due_from < decision->expire_before_us ? decision->expire_before_us : DT_NOBEGIN;
-	sieve->filter = filter;
-	sieve->keep = decision->keep;
-	sieve->weight_column = number_column(stream, def->weight_column, "weight_column");
+	sieve->keep = plain ? 1 : decision->keep;
+	sieve->most_processed = decision->most_processed > 0 ? decision->most_processed : PG_INT64_MAX;
 	sieve->scratch =
 		AllocSetContextCreate(CurrentMemoryContext, "dsqos sieve", ALLOCSET_DEFAULT_SIZES);
 	sieve->batch = batch_create(RelationGetRelid(stream), batch_describe(stream));
+	if (plain)
+		return sieve;
+
+	sieve->filter = filter;
+	sieve->weight_column = number_column(stream, def->weight_column, "weight_column");
+	if (shedder_begin(shedder, stream, def, sieve->keep))
+		sieve->shedder = shedder;
+	if (def->shed.keep_if && sieve->keep < 1)
+		sieve->keep_if = keep_if_begin(stream, def->shed.keep_if);
 	return sieve;
+}
+
+void
+sieve_end(Sieve *sieve)
+{
+	if (sieve->keep_if)
+		keep_if_end(sieve->keep_if);
 }
 
 static void
@@ -42,24 +58,37 @@ note_filtered(Sieve *sieve)
 	MemoryContextSwitchTo(previous);
 }
 
-static inline void
-sieve_row(Sieve *sieve, HeapTuple tuple, TimestampTz arrival, TimestampTz wall, double weight)
+/* Whether the row is kept.  If so, *weight is its weight. */
+static inline bool
+draw(Sieve *sieve, HeapTuple tuple, bool spared, double *weight)
 {
-	double given;
+	bool by_row = !spared && sieve->shedder == NULL && sieve->keep < 1;
+
+	if (by_row && pg_prng_double(&pg_global_prng_state) >= sieve->keep)
+		return false;
+	*weight = 1;
+	if (sieve->weight_column.attno)
+		number_in_row(sieve->weight_column, tuple, sieve->desc, weight);
+	if (by_row)
+		*weight = weight_from_draw(*weight / sieve->keep, NO_DRAW);
+	sieve->spared += spared;
+	return spared || sieve->shedder == NULL ||
+		   shedder_keeps(sieve->shedder, tuple, sieve->desc, weight);
+}
+
+static inline void
+sieve_row(Sieve *sieve, HeapTuple tuple, TimestampTz arrival, TimestampTz wall, bool spared)
+{
+	double weight;
 
 	if (sieve->filter && !update_filter_passes(sieve->filter, tuple, sieve->desc, arrival))
 		note_filtered(sieve);
-	else if (sieve->keep < 1 && pg_prng_double(&pg_global_prng_state) >= sieve->keep)
+	else if (draw(sieve, tuple, spared, &weight))
+		batch_add_tuple(sieve->batch, tuple, sieve->desc, weight, wall);
+	else
 	{
 		sieve->counts.shed++;
 		sieve->batch->last_position++;
-	}
-	else
-	{
-		if (sieve->weight_column.attno &&
-			number_in_row(sieve->weight_column, tuple, sieve->desc, &given))
-			weight *= given;
-		batch_add_tuple(sieve->batch, tuple, sieve->desc, weight, wall);
 	}
 }
 
@@ -82,7 +111,7 @@ void
 sieve_rows(Sieve *sieve, HeapTupleData *tuples, int count, TimestampTz arrival)
 {
 	int64 before = sieve->batch->nrows;
-	double weight = 1 / sieve->keep;
+	bool spared[RUN_MAX_SPAN];
 	TimestampTz wall = clock_wall(arrival);
 	MemoryContext previous;
 
@@ -94,8 +123,11 @@ sieve_rows(Sieve *sieve, HeapTupleData *tuples, int count, TimestampTz arrival)
 	}
 
 	previous = MemoryContextSwitchTo(sieve->scratch);
+	Assert(count <= RUN_MAX_SPAN);
+	if (sieve->keep_if)
+		keep_if_test(sieve->keep_if, tuples, count, spared);
 	for (int i = 0; i < count; i++)
-		sieve_row(sieve, &tuples[i], arrival, wall, weight);
+		sieve_row(sieve, &tuples[i], arrival, wall, sieve->keep_if && spared[i]);
 	MemoryContextSwitchTo(previous);
 	MemoryContextReset(sieve->scratch);
 

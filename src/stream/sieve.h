@@ -11,6 +11,8 @@
 #include "shmem/slot.h"
 #include "stream/batch.h"
 #include "stream/columns.h"
+#include "stream/keep_if.h"
+#include "stream/shedder.h"
 #include "stream/update_filter.h"
 
 /* So many of the batch's rows arrived at this time. */
@@ -26,17 +28,31 @@ typedef struct Sieve
 	TimestampTz expire_before;
 	UpdateFilter *filter;
 	double keep;
+	Shedder *shedder; /* NULL if each row has that chance */
+	KeepIf *keep_if;  /* NULL unless the batch sheds */
+	int64 most_processed;
 	NumberColumn weight_column;
 	MemoryContext scratch;
 
 	Batch *batch;
 	StreamCounters counts;
+	int64 spared;   /* by keep_if */
 	List *arrivals; /* of Arrival */
 } Sieve;
 
-/* due_from is when the stream was last resumed. */
+/* due_from is when the stream was last resumed.  With plain, no row's values are looked at. */
 extern Sieve *sieve_create(Relation stream, const StreamDef *def, UpdateFilter *filter,
-						   const Decision *decision, TimestampTz due_from);
+						   Shedder *shedder, const Decision *decision, TimestampTz due_from,
+						   bool plain);
+
+/* Call it after the last rows, and before running anything else. */
+extern void sieve_end(Sieve *sieve);
+
+static inline bool
+sieve_is_full(const Sieve *sieve)
+{
+	return sieve->batch->bytes >= BATCH_MAX_BYTES || sieve->batch->nrows >= sieve->most_processed;
+}
 
 extern void sieve_rows(Sieve *sieve, HeapTupleData *tuples, int count, TimestampTz arrival);
 

@@ -42,7 +42,7 @@ static inline bool
 has_room(const Taker *taker)
 {
 	return taker->result.taken + taker->result.missing < taker->most_rows &&
-		   taker->sieve->batch->bytes < BATCH_MAX_BYTES && !taker->result.locked;
+		   !sieve_is_full(taker->sieve) && !taker->result.locked;
 }
 
 static inline void

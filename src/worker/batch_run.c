@@ -237,15 +237,12 @@ transaction(void *argument)
 	}
 
 	update_filter_begin(&live->filter, stream, &live->def->update, run->decision->frequency);
-	run->sieve = sieve_create(stream, live->def, live->filter, run->decision, live->due_from);
-	if (live->backoff.blame.unsieved)
-	{
-		run->sieve->filter = NULL;
-		run->sieve->weight_column.attno = InvalidAttrNumber;
-	}
+	run->sieve = sieve_create(stream, live->def, live->filter, &live->shedder, run->decision,
+							  live->due_from, live->backoff.blame.unsieved);
 	time_next_step(live, false);
 	run->rows = run->most_rows;
 	run->take = take_rows(stream, &queue, run->most_rows, run->sieve, &live->space);
+	sieve_end(run->sieve);
 	run->rows = run->take.taken + run->take.missing;
 	if (!run_queries(run))
 		return false;
@@ -345,7 +342,8 @@ after_commit(BatchRun *run, TimestampTz started, int64 pages)
 						  .expired = counts->expired,
 						  .filtered = counts->filtered,
 						  .shed = counts->shed,
-						  .processed = counts->processed};
+						  .processed = counts->processed,
+						  .spared = run->sieve->spared};
 	bool stalled = run->take.locked && report.taken == 0;
 	int64 backlog;
 

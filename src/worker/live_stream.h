@@ -13,6 +13,7 @@
 #include "query/failing_rows.h"
 #include "shmem/slot.h"
 #include "stream/recount.h"
+#include "stream/shedder.h"
 #include "stream/update_filter.h"
 #include "worker/crash_watch.h"
 
@@ -86,6 +87,7 @@ typedef struct LiveStream
 	CrashWatch crash_watch;
 
 	UpdateFilter *filter;
+	Shedder shedder;
 	Space space;
 	int64 reclaim_pages; /* for each TASK_RECLAIM; keeps pace with the batches */
 	Recount recount;

@@ -39,6 +39,7 @@ ownership_forget(LiveStream *live)
 	if (live->definition)
 		MemoryContextDelete(live->definition);
 	update_filter_free(live->filter);
+	shedder_free(&live->shedder);
 	space_reset(&live->space);
 	recount_reset(&live->recount);
 	live_stream_remove(live->stream);

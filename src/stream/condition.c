@@ -1,0 +1,161 @@
+/*
+ * condition.c
+ *		A condition on a stream's row that the catalog keeps as text, such as keep_if.
+ *
+ * What is stored is the server's own printing of the condition, with names qualified and constants
+ * spelled out, so it means the same in every session and after a restore.
+ */
+#include "postgres.h"
+
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "parser/parse_clause.h"
+#include "parser/parse_collate.h"
+#include "parser/parse_relation.h"
+#include "parser/parser.h"
+#include "utils/builtins.h"
+#include "utils/rel.h"
+
+#include "base/extension.h"
+#include "base/identity.h"
+#include "base/values.h"
+#include "stream/condition.h"
+
+typedef struct Source
+{
+	const char *option;
+	const char *text;
+} Source;
+
+static void
+explain_source(void *argument)
+{
+	const Source *source = argument;
+
+	/* A position would point into text that the user never wrote. */
+	errposition(0);
+	errcontext("%s: %s", source->option, source->text);
+}
+
+static Node *
+parse(const Source *source)
+{
+	List *parsed = raw_parser(psprintf("SELECT WHERE %s\n", source->text), RAW_PARSE_DEFAULT);
+	Node *statement = linitial_node(RawStmt, parsed)->stmt;
+	SelectStmt *bare = makeNode(SelectStmt);
+
+	if (IsA(statement, SelectStmt))
+	{
+		bare->whereClause = ((SelectStmt *) statement)->whereClause;
+		bare->limitOption = ((SelectStmt *) statement)->limitOption;
+	}
+	if (list_length(parsed) != 1 || !equal(statement, bare))
+		ereport(ERROR, errcode(ERRCODE_SYNTAX_ERROR),
+				errmsg("%s must be one condition, and nothing else", source->option),
+				errhint("Write it as in a CHECK constraint, such as 'status >= 500'."));
+	return bare->whereClause;
+}
+
+static bool
+is_row_function(Oid function, void *context)
+{
+	return function == extension_function("weight") ||
+		   function == extension_function("arrival_time");
+}
+
+static bool
+is_unusable(Node *node, void *stream)
+{
+	if (node == NULL)
+		return false;
+	if (IsA(node, Var))
+	{
+		AttrNumber attno = ((Var *) node)->varattno;
+		char generated =
+			attno > 0 ? TupleDescAttr(RelationGetDescr((Relation) stream), attno - 1)->attgenerated
+					  : 0;
+
+		return attno <= 0 || (generated && generated != ATTRIBUTE_GENERATED_STORED);
+	}
+	return check_functions_in_node(node, is_row_function, NULL) ||
+		   expression_tree_walker(node, is_unusable, stream);
+}
+
+/* The text knows the column new_name as old_name, unless those are NULL. */
+static Expr *
+analyse(Relation stream, Source source, const char *old_name, const char *new_name)
+{
+	ErrorContextCallback context = {error_context_stack, explain_source, &source};
+	ParseState *state = make_parsestate(NULL);
+	ParseNamespaceItem *row =
+		addRangeTableEntryForRelation(state, stream, AccessShareLock, NULL, false, true);
+	ListCell *cell;
+
+	error_context_stack = &context;
+	foreach (cell, new_name ? row->p_names->colnames : NIL)
+		if (strcmp(strVal(lfirst(cell)), new_name) == 0)
+			lfirst(cell) = makeString(pstrdup(old_name));
+	addNSItemToQuery(state, row, false, true, true);
+
+	Node *condition =
+		transformWhereClause(state, parse(&source), EXPR_KIND_CHECK_CONSTRAINT, source.option);
+
+	assign_expr_collations(state, condition);
+	if (is_unusable(condition, stream))
+		ereport(
+			ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+			errmsg("%s can use only the stored columns of stream \"%s\"", source.option,
+				   RelationGetRelationName(stream)),
+			errdetail(
+				"It cannot use the whole row, a system or virtual column, dsqos.weight() or dsqos.arrival_time()."));
+	error_context_stack = context.previous;
+	return (Expr *) condition;
+}
+
+static Identity
+become_owner(Relation stream)
+{
+	return identity_enter(
+		stream->rd_rel->relowner,
+		text_list_to_array(list_make4("DateStyle=ISO, YMD", "IntervalStyle=postgres",
+									  "extra_float_digits=1", "standard_conforming_strings=on")));
+}
+
+static char *
+print(Relation stream, Expr *condition)
+{
+	Identity caller = become_owner(stream);
+	Datum printed =
+		DirectFunctionCall3(pg_get_expr_ext, CStringGetTextDatum(nodeToString(condition)),
+							ObjectIdGetDatum(RelationGetRelid(stream)), BoolGetDatum(true));
+
+	identity_leave(caller);
+	return TextDatumGetCString(printed);
+}
+
+char *
+condition_normalise(Relation stream, const char *text, const char *option)
+{
+	return print(stream, analyse(stream, (Source){option, text}, NULL, NULL));
+}
+
+Expr *
+condition_analyse(Relation stream, const char *text, const char *option)
+{
+	Identity caller = become_owner(stream);
+	Expr *condition = analyse(stream, (Source){option, text}, NULL, NULL);
+
+	identity_leave(caller);
+	return condition;
+}
+
+char *
+condition_follow_rename(Relation stream, const char *text, const char *option, const char *old_name,
+						const char *new_name)
+{
+	Identity caller = become_owner(stream);
+	Expr *condition = analyse(stream, (Source){option, text}, old_name, new_name);
+
+	identity_leave(caller);
+	return print(stream, condition);
+}
