@@ -33,12 +33,13 @@ adaptor_appraise(const Engine *engine, Flow *flow)
 Quality
 adaptor_quality(const Engine *engine, const Flow *flow, double price)
 {
-	double keep;
+	double keep = fmin(1, fmax(price, quality_least_keep(&flow->spec)));
+	Quality quality = engine->config.adaptor == ADAPTOR_UTILITY
+						  ? roadmap_quality(&flow->roadmap, price * flow->plan.price_scale)
+						  : (Quality){1, keep, keep};
 
-	if (engine->config.adaptor == ADAPTOR_UTILITY)
-		return roadmap_quality(&flow->roadmap, price * flow->plan.price_scale);
-	keep = fmin(1, fmax(price, quality_least_keep(&flow->spec)));
-	return (Quality){1, keep, keep};
+	quality.load *= flow_kept_share(flow, quality.keep) / quality.keep;
+	return quality;
 }
 
 /* Outside this range, a change of price changes no flow's quality. */

@@ -29,6 +29,7 @@
 #define FEW_FLOWS 32
 #define CHAIN_FADE 0.75
 #define LEAST_STEP 1e-6
+#define SPARED_MEMORY_ROWS 1000
 
 #define QUEUES(engine)                                                                             \
 	{                                                                                              \
@@ -75,6 +76,7 @@ engine_configure(Engine *engine, const EngineConfig *config)
 	{
 		engine->price = INFINITY;
 		engine->feedback = (Feedback){0};
+		engine->steady.price = 0;
 	}
 	engine->config = *config;
 	engine->plan.next_us = INT64_MIN;
@@ -283,6 +285,17 @@ learn_chain(Flow *flow, int64_t processed)
 	flow->batch_downstream_us = flow->batch_committed_us = 0;
 }
 
+/* Only a batch that sheds tells which rows it had to spare. */
+static void
+learn_spared(Flow *flow, const BatchReport *report)
+{
+	double drawn = (double) (report->shed + report->processed);
+
+	if (flow->grant.quality.keep < 1)
+		flow->spared_share +=
+			((double) report->spared - flow->spared_share * drawn) / (drawn + SPARED_MEMORY_ROWS);
+}
+
 static void
 learn_costs(Engine *engine, Flow *flow, const BatchReport *report, double spent_us)
 {
@@ -293,6 +306,7 @@ learn_costs(Engine *engine, Flow *flow, const BatchReport *report, double spent_
 
 	pass_model_learn(&flow->pass, flow->grant.quality.frequency, passed + report->filtered, passed);
 	learn_chain(flow, report->processed);
+	learn_spared(flow, report);
 	sizing_learn(flow, report, old_row_us);
 	if (flow->grant.covered && budget_exists(&flow->budget))
 		budget_spend(&flow->budget, report->taken, spent_us - stall_us, fixed_us);
@@ -383,7 +397,7 @@ flow_status(const Flow *flow, int64_t now_us)
 
 	if (running || now_us - flow->grant.at_us < QUALITY_SHOWN_US)
 		quality = flow->grant.quality;
-	status.shed_factor = 1 - quality.keep;
+	status.shed_factor = 1 - flow_kept_share(flow, quality.keep);
 	status.frequency = quality.frequency;
 	status.utility = quality_utility(&flow->spec, quality);
 	if (flow->cost.batches > 0)

@@ -69,6 +69,7 @@ struct Flow
 	int64_t unvaried_batches;
 	double probe_rows;     /* the most that its next batch may process */
 	double guessed_row_us; /* stands in for its cost, in its load, until that is measured */
+	double spared_share;   /* of its recent rows, which may not be shed */
 
 	FadingRate recent_rate;
 	FadingRate rate;
@@ -127,6 +128,13 @@ typedef struct Period
 	int64_t late;
 } Period;
 
+typedef struct SteadyPrice
+{
+	double price; /* 0 while none is held */
+	int64_t began_us;
+	int64_t reviewed_us;
+} SteadyPrice;
+
 struct Engine
 {
 	EngineConfig config;
@@ -151,6 +159,7 @@ struct Engine
 	Plan plan;
 	Period period;
 	Feedback feedback;
+	SteadyPrice steady;
 	LoadEstimate estimate;
 };
 
@@ -187,6 +196,13 @@ static inline bool
 flow_is_measured(const Flow *flow)
 {
 	return flow->cost.batches > 1;
+}
+
+/* The share of its rows that is kept, if those that may be shed have this chance. */
+static inline double
+flow_kept_share(const Flow *flow, double keep)
+{
+	return keep + flow->spared_share * (1 - keep);
 }
 
 /* What a waiting row will cost this flow at a share of full load, plus so much downstream. */

@@ -9,6 +9,7 @@
 #include "core/sizing.h"
 
 #include "core/adaptor.h"
+#include "core/steady.h"
 
 #define LONGEST_BATCH_US 100000.0
 #define LONGEST_TURN_US 15000.0
@@ -41,6 +42,9 @@
 #define LEAST_PASS_SHARE 0.1
 
 #define VARY_EVERY 32
+
+/* Chance alone hardly ever keeps this many more than twice the rows expected. */
+#define SPARE_ROWS 32
 
 int64_t
 sizing_patience_us(const Flow *flow)
@@ -81,7 +85,7 @@ sizing_in_doubt(const Engine *engine, const Flow *flow)
 }
 
 static Quality
-choose_quality(const Engine *engine, const Flow *flow)
+choose_quality(Engine *engine, const Flow *flow)
 {
 	Quality last = flow->grant.quality;
 	Quality quality;
@@ -90,7 +94,10 @@ choose_quality(const Engine *engine, const Flow *flow)
 		return adaptor_quality(engine, flow, engine->price);
 	if (sizing_in_doubt(engine, flow))
 		return FULL_QUALITY;
-	quality = adaptor_quality(engine, flow, flow->plan.behind ? 0 : engine->price);
+	quality = adaptor_quality(engine, flow,
+							  flow->plan.behind   ? 0
+							  : flow->spec.steady ? steady_price(engine, flow)
+												  : engine->price);
 
 	/* Raising quality inside the margin would spend it, and end a burst on its very deadline. */
 	if ((double) (flow_due_us(flow) - engine->now_us) < flow_margin_us(flow) &&
@@ -206,9 +213,10 @@ sizing_decide(Engine *engine, Flow *flow)
 	bool covered = is_covered(engine, flow);
 	Quality quality = covered ? FULL_QUALITY : choose_quality(engine, flow);
 	double passing = pass_model_share(&flow->pass, quality.frequency);
-	double reaching = quality.keep * fmax(passing, LEAST_PASS_SHARE);
+	double kept = flow_kept_share(flow, quality.keep);
+	double reaching = kept * fmax(passing, LEAST_PASS_SHARE);
 	double row_us = TAKE_ROW_US + reaching * (flow->cost.per_row_us + flow->downstream_us);
-	double probe_rows = flow->probe_rows / quality.keep;
+	double probe_rows = flow->probe_rows / kept;
 	double waiting = (double) flow->backlog.rows;
 	double rows;
 	Decision decision = {.flow = flow,
@@ -234,9 +242,13 @@ sizing_decide(Engine *engine, Flow *flow)
 	decision.rows = (int64_t) fmax(1, rows);
 	decision.expected_us =
 		(int64_t) (flow->cost.fixed_us +
-				   (double) decision.rows *
-					   (TAKE_ROW_US + quality.keep * passing * flow->cost.per_row_us));
+				   (double) decision.rows * (TAKE_ROW_US + kept * passing * flow->cost.per_row_us));
 	decision.longest_us = (int64_t) sizing_longest_us(engine, flow);
+
+	/* A sudden run of rows that may not be shed must not make the batch long. */
+	if (quality.keep < 1 && flow_is_measured(flow))
+		decision.most_processed = (int64_t) fmin(
+			(double) decision.rows, 2 * (double) decision.rows * reaching + SPARE_ROWS);
 	if (flow->spec.drop_late)
 		add_expired(engine, flow, &decision);
 	return decision;
