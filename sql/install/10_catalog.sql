@@ -90,6 +90,17 @@ CREATE UNLOGGED TABLE dsqos.crash_marker (intact boolean NOT NULL);
 -- Holds one row once a stream has had a shed_key. Its draws come from this.
 CREATE TABLE dsqos.shed_seed (seed bigint NOT NULL);
 
+-- The keys that deduplication has passed. A hash is only a way to find them.
+CREATE TABLE dsqos.passed_key (
+    stream regclass NOT NULL,
+    hash bigint NOT NULL,
+    arrived_at timestamptz NOT NULL,
+    types text NOT NULL,
+    key text[] NOT NULL
+);
+CREATE INDEX passed_key_hash ON dsqos.passed_key (stream, hash, arrived_at);
+CREATE INDEX passed_key_arrival ON dsqos.passed_key (stream, arrived_at);
+
 -- One call a statement: each call updates the extension's row.
 SELECT pg_catalog.pg_extension_config_dump('dsqos.stream', '');
 SELECT pg_catalog.pg_extension_config_dump('dsqos.query_id', '');
@@ -98,3 +109,4 @@ SELECT pg_catalog.pg_extension_config_dump('dsqos.query_source', '');
 SELECT pg_catalog.pg_extension_config_dump('dsqos.dead_letter_id', '');
 SELECT pg_catalog.pg_extension_config_dump('dsqos.dead_letter', '');
 SELECT pg_catalog.pg_extension_config_dump('dsqos.shed_seed', '');
+SELECT pg_catalog.pg_extension_config_dump('dsqos.passed_key', '');

@@ -22,7 +22,18 @@ CREATE FUNCTION dsqos.stream_stats() RETURNS TABLE (
     update_change float8, update_delta float8, update_interval interval,
     worker integer, cause text, ignored_cancel boolean, dead_pages bigint, snapshot_held interval)
 LANGUAGE c AS 'MODULE_PATHNAME', 'dsqos_stream_stats';
-COMMENT ON FUNCTION dsqos.stream_stats IS 'Internal: the source of dsqos_stats.';
+COMMENT ON FUNCTION dsqos.stream_stats IS 'Internal: stream_counts, without its last column.';
+
+CREATE FUNCTION dsqos.stream_counts() RETURNS TABLE (
+    stream regclass, state text, arrived bigint, processed bigint, filtered bigint, shed bigint,
+    expired bigint, removed bigint, backlog bigint, missed bigint, failed bigint, rejected bigint,
+    oldest_waiting interval, shed_factor float8, frequency float8, utility float8,
+    rows_per_s float8, latency_p50_ms float8, latency_p99_ms float8, latency_max_ms float8,
+    update_change float8, update_delta float8, update_interval interval,
+    worker integer, cause text, ignored_cancel boolean, dead_pages bigint, snapshot_held interval,
+    duplicates bigint)
+LANGUAGE c AS 'MODULE_PATHNAME', 'dsqos_stream_stats';
+COMMENT ON FUNCTION dsqos.stream_counts IS 'Internal: the source of dsqos_stats.';
 
 CREATE FUNCTION dsqos.query_stats() RETURNS TABLE (
     name text, kind text, state text, batches bigint, rows_in bigint, rows_out bigint,
@@ -84,8 +95,8 @@ SELECT stream, t.state, s.deadline, s.priority, s.max_loss, t.arrived, t.process
        t.shed_factor, t.frequency, t.utility, t.rows_per_s,
        t.latency_p50_ms, t.latency_p99_ms, t.latency_max_ms,
        t.update_change, t.update_delta, t.update_interval,
-       t.worker, t.cause
-FROM dsqos.stream_stats() t JOIN dsqos.stream s USING (stream);
+       t.worker, t.cause, t.duplicates
+FROM dsqos.stream_counts() t JOIN dsqos.stream s USING (stream);
 COMMENT ON VIEW dsqos_stats IS 'What became of each stream''s rows, and the quality in force.';
 
 CREATE VIEW dsqos_stats_queries AS SELECT * FROM dsqos.query_counts();

@@ -220,6 +220,7 @@ put_stream(ResultRows *rows, const StreamDef *def)
 	result_bool(rows, slot->ignored_cancel);
 	result_int(rows, slot->dead_pages);
 	result_interval(rows, now - slot->snapshot_held_since, slot->snapshot_held_since != 0);
+	result_int(rows, slot->counters.duplicates);
 	result_end_row(rows);
 }
 

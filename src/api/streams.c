@@ -22,7 +22,9 @@
 #include "api/stream_table.h"
 #include "base/arguments.h"
 #include "base/limits.h"
+#include "base/locks.h"
 #include "catalog/options.h"
+#include "catalog/passed_keys.h"
 #include "view/view.h"
 #include "view/weight_warning.h"
 
@@ -133,20 +135,34 @@ is_weighted(const StreamDef *def)
 	return def->qos.max_loss > 0 || def->weight_column != NULL;
 }
 
+static bool
+same_names(const List *a, const List *b)
+{
+	for (int i = 0; i < Min(list_length(a), list_length(b)); i++)
+		if (strcmp(list_nth(a, i), list_nth(b, i)) != 0)
+			return false;
+	return list_length(a) == list_length(b);
+}
+
 PG_FUNCTION_INFO_V1(dsqos_alter_stream);
 Datum
 dsqos_alter_stream(PG_FUNCTION_ARGS)
 {
 	Oid stream = arg_owned_stream(fcinfo, 0, ShareUpdateExclusiveLock);
 	CatalogRow *row = stream_catalog_row(stream);
-	bool was_weighted = is_weighted(stream_row_decode(row));
+	const StreamDef *old = stream_row_decode(row);
 	ListCell *cell;
 
 	stream_options_apply(row, fcinfo);
 	stream_options_check(row);
 	stream_catalog_store(row);
 
-	if (!was_weighted && is_weighted(stream_row_decode(row)))
+	if (old->dedup.key != NIL && !same_names(old->dedup.key, stream_row_decode(row)->dedup.key))
+	{
+		lock_batches(stream);
+		passed_keys_forget(stream);
+	}
+	if (!is_weighted(old) && is_weighted(stream_row_decode(row)))
 		foreach (cell, query_catalog_reading(stream))
 			if (OidIsValid(((QueryDef *) lfirst(cell))->view))
 				view_warn_unweighted(lfirst(cell));

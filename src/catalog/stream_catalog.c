@@ -21,6 +21,7 @@
 #include "catalog/access.h"
 #include "catalog/letter_catalog.h"
 #include "catalog/options.h"
+#include "catalog/passed_keys.h"
 #include "catalog/reservation_catalog.h"
 #include "catalog/shed_seed.h"
 #include "catalog/stream_catalog.h"
@@ -241,6 +242,8 @@ stream_catalog_delete(Oid stream)
 	reservation_catalog_forget(stream);
 	catalog_delete(&stream_table, "stream_pkey", 1, &key);
 	letter_catalog_delete(stream, ANY_QUERY);
+	if (def->dedup.key != NIL)
+		passed_keys_forget(stream);
 	commit_note_add(stream, NOTE_CHANGED | (def->channel ? NOTE_CHANNEL : 0));
 }
 

@@ -16,6 +16,7 @@
 #include "query/origin.h"
 #include "query/warn_clock.h"
 #include "query/warn_growth.h"
+#include "view/aggregate.h"
 #include "view/kind_rows.h"
 
 static bool
@@ -54,7 +55,7 @@ cause_of_growth(const QueryDef *def, const ViewShape *shape)
 	ListCell *cell;
 
 	foreach (cell, shape->aggregates)
-		if (lfirst_node(Aggref, cell)->aggdistinct == NIL &&
+		if (!aggregate_ignores_repeats(lfirst_node(Aggref, cell)) &&
 			name_among(called_name(lfirst(cell)), "array_agg string_agg"))
 			return psprintf("%s() keeps every value.", called_name(lfirst(cell)));
 	foreach (cell, shape->expressions)

@@ -301,6 +301,7 @@ counters_add(StreamCounters *sum, const StreamCounters *more)
 	Assert(more->processed >= 0 && more->filtered >= 0 && more->shed >= 0 && more->expired >= 0);
 	sum->processed += more->processed;
 	sum->filtered += more->filtered;
+	sum->duplicates += more->duplicates;
 	sum->shed += more->shed;
 	sum->expired += more->expired;
 	sum->removed += more->removed;

@@ -46,6 +46,7 @@ typedef struct StreamCounters
 	int64 missed;
 	int64 failed;
 	int64 rejected;
+	int64 duplicates; /* of those filtered */
 } StreamCounters;
 
 typedef struct StreamSlot

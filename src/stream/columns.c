@@ -6,7 +6,9 @@
 
 #include "access/htup_details.h"
 #include "catalog/pg_type.h"
+#include "common/hashfn.h"
 #include "utils/builtins.h"
+#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 
@@ -134,6 +136,26 @@ row_key(Relation stream, List *names, const char *option)
 	return key;
 }
 
+/* A restore changes the OIDs of an enum's values, but not their labels. */
+uint32
+key_column_hash(const KeyColumn *column, Datum value)
+{
+	if (column->type->hash_proc == F_HASHENUM)
+	{
+		const char *label = DatumGetCString(DirectFunctionCall1(enum_out, value));
+
+		return hash_bytes((const unsigned char *) label, (int) strlen(label));
+	}
+	return DatumGetUInt32(
+		FunctionCall1Coll(&column->type->hash_proc_finfo, column->collation, value));
+}
+
+bool
+key_column_equal(const KeyColumn *column, Datum a, Datum b)
+{
+	return DatumGetBool(FunctionCall2Coll(&column->type->eq_opr_finfo, column->collation, a, b));
+}
+
 uint64
 row_key_hash(const RowKey *key, HeapTuple tuple, TupleDesc desc, uint64 seed)
 {
@@ -144,9 +166,7 @@ row_key_hash(const RowKey *key, HeapTuple tuple, TupleDesc desc, uint64 seed)
 		const KeyColumn *column = &key->columns[i];
 		bool null;
 		Datum value = heap_getattr(tuple, column->attno, desc, &null);
-		uint64 hash = null ? UINT64_MAX
-						   : DatumGetUInt32(FunctionCall1Coll(&column->type->hash_proc_finfo,
-															  column->collation, value));
+		uint64 hash = null ? UINT64_MAX : key_column_hash(column, value);
 
 		mixer.state = random_bits(&mixer) ^ hash;
 	}

@@ -28,6 +28,9 @@ typedef struct KeyColumn
 extern NumberColumn number_column(Relation stream, const char *name, const char *option);
 extern KeyColumn key_column(Relation stream, const char *name);
 
+extern uint32 key_column_hash(const KeyColumn *column, Datum value);
+extern bool key_column_equal(const KeyColumn *column, Datum a, Datum b);
+
 /* Raises those errors for every option in a row of dsqos.stream that names columns. */
 extern void check_named_columns(Relation stream, const CatalogRow *row);
 

@@ -2,8 +2,8 @@
  * sieve.c
  *		Decides the fate of each row taken: expired, filtered, shed, or into the batch.
  *
- * A row that is kept with chance p weighs 1 / p, which keeps weighted sums unbiased for every
- *group.
+ * A row that is kept with chance p weighs 1 / p, which keeps weighted sums unbiased for
+ * every group.
  */
 #include "postgres.h"
 
@@ -31,6 +31,7 @@ sieve_create(Relation stream, const StreamDef *def, UpdateFilter *filter, Shedde
 	if (plain)
 		return sieve;
 
+	sieve->dedup = dedup_begin(stream, def);
 	sieve->filter = filter;
 	sieve->weight_column = number_column(stream, def->weight_column, "weight_column");
 	if (shedder_begin(shedder, stream, def, sieve->keep))
@@ -41,10 +42,12 @@ sieve_create(Relation stream, const StreamDef *def, UpdateFilter *filter, Shedde
 }
 
 void
-sieve_end(Sieve *sieve)
+sieve_end(Sieve *sieve, TimestampTz *dedup_place)
 {
 	if (sieve->keep_if)
 		keep_if_end(sieve->keep_if);
+	if (sieve->dedup)
+		dedup_end(sieve->dedup, dedup_place);
 }
 
 static void
@@ -81,7 +84,12 @@ sieve_row(Sieve *sieve, HeapTuple tuple, TimestampTz arrival, TimestampTz wall, 
 {
 	double weight;
 
-	if (sieve->filter && !update_filter_passes(sieve->filter, tuple, sieve->desc, arrival))
+	if (sieve->dedup && !dedup_passes(sieve->dedup, tuple, sieve->desc, wall))
+	{
+		sieve->counts.duplicates++;
+		note_filtered(sieve);
+	}
+	else if (sieve->filter && !update_filter_passes(sieve->filter, tuple, sieve->desc, arrival))
 		note_filtered(sieve);
 	else if (draw(sieve, tuple, spared, &weight))
 		batch_add_tuple(sieve->batch, tuple, sieve->desc, weight, wall);

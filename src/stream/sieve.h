@@ -11,6 +11,7 @@
 #include "shmem/slot.h"
 #include "stream/batch.h"
 #include "stream/columns.h"
+#include "stream/dedup.h"
 #include "stream/keep_if.h"
 #include "stream/shedder.h"
 #include "stream/update_filter.h"
@@ -26,6 +27,7 @@ typedef struct Sieve
 {
 	TupleDesc desc;
 	TimestampTz expire_before;
+	Dedup *dedup; /* NULL for none */
 	UpdateFilter *filter;
 	double keep;
 	Shedder *shedder; /* NULL if each row has that chance */
@@ -45,8 +47,8 @@ extern Sieve *sieve_create(Relation stream, const StreamDef *def, UpdateFilter *
 						   Shedder *shedder, const Decision *decision, TimestampTz due_from,
 						   bool plain);
 
-/* Call it after the last rows, and before running anything else. */
-extern void sieve_end(Sieve *sieve);
+/* Call it after the last rows, and before running anything else.  See dedup_end(). */
+extern void sieve_end(Sieve *sieve, TimestampTz *dedup_place);
 
 static inline bool
 sieve_is_full(const Sieve *sieve)

@@ -133,6 +133,20 @@ aggregate_state_is_result(const Aggref *aggregate)
 	return !OidIsValid(read_aggregate(aggregate).aggfinalfn);
 }
 
+bool
+aggregate_is_ours(Oid aggregate, const char *name)
+{
+	return get_func_namespace(aggregate) == get_namespace_oid("dsqos", false) &&
+		   strcmp(get_func_name(aggregate), name) == 0;
+}
+
+bool
+aggregate_ignores_repeats(const Aggref *aggregate)
+{
+	return aggregate->aggdistinct != NIL ||
+		   aggregate_is_ours(aggregate->aggfnoid, "count_distinct");
+}
+
 char *
 aggregate_initial_state(const Aggref *aggregate)
 {

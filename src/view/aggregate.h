@@ -36,6 +36,12 @@ extern Oid aggregate_stored_type(const Aggref *aggregate);
 
 extern bool aggregate_state_is_result(const Aggref *aggregate);
 
+/* Whether it is dsqos.name(). */
+extern bool aggregate_is_ours(Oid aggregate, const char *name);
+
+/* Whether its result depends only on the set of its distinct arguments. */
+extern bool aggregate_ignores_repeats(const Aggref *aggregate);
+
 /* The state before any row as text, or NULL if it is null. */
 extern char *aggregate_initial_state(const Aggref *aggregate);
 

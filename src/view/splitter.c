@@ -186,7 +186,9 @@ add_distinct_aggregate(Splitter *splitter, Aggref *aggregate)
 		if (fields == NIL)
 			add_argument(
 				splitter, aggregate, argument->expr,
-				*get_sortgroupref_clause(argument->ressortgroupref, aggregate->aggdistinct));
+				aggregate->aggdistinct == NIL
+					? default_comparison((Node *) argument->expr)
+					: *get_sortgroupref_clause(argument->ressortgroupref, aggregate->aggdistinct));
 		foreach (field, fields)
 			add_argument(splitter, aggregate, lfirst(field), default_comparison(lfirst(field)));
 	}
@@ -197,7 +199,7 @@ keep_aggregate(Splitter *splitter, Aggref *aggregate)
 {
 	if (splitter_find_column(splitter->shape, (Node *) aggregate) >= 0)
 		;
-	else if (aggregate->aggdistinct != NIL)
+	else if (aggregate_ignores_repeats(aggregate))
 		add_distinct_aggregate(splitter, aggregate);
 	else
 	{

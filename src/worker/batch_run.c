@@ -65,6 +65,7 @@ typedef struct BatchRun
 	int64 rows; /* 0 before the take, most_rows during it, and then those taken */
 	Take take;
 	Sieve *sieve;
+	TimestampTz dedup_place;
 
 	LiveQuery *query;     /* the one running, or the one that ended the batch */
 	QueryAttempt attempt; /* and how it went */
@@ -242,7 +243,8 @@ transaction(void *argument)
 	time_next_step(live, false);
 	run->rows = run->most_rows;
 	run->take = take_rows(stream, &queue, run->most_rows, run->sieve, &live->space);
-	sieve_end(run->sieve);
+	run->dedup_place = live->dedup_place;
+	sieve_end(run->sieve, &run->dedup_place);
 	run->rows = run->take.taken + run->take.missing;
 	if (!run_queries(run))
 		return false;
@@ -350,6 +352,7 @@ after_commit(BatchRun *run, TimestampTz started, int64 pages)
 	if (!stalled)
 		backoff_clear(live, report.taken, run->dead_letters == 0);
 	live->dead_letters += run->dead_letters;
+	live->dedup_place = run->dedup_place;
 	backlog = publish(run, &report);
 	crash_watch_survived(&live->crash_watch, live->stream, report.taken, backlog);
 

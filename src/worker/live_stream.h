@@ -23,6 +23,7 @@ typedef enum UpkeepTask
 	TASK_RELOAD,  /* read its definition and queries */
 	TASK_RECOUNT, /* the slot's recounts_wanted has risen */
 	TASK_QUERIES, /* query_upkeep() */
+	TASK_DEDUP,   /* remove the keys that dedup_within no longer needs */
 	TASK_RECLAIM,
 	TASK_SHRINK,
 	TASK_SWEEP, /* a periodic recount that nobody asked for */
@@ -88,6 +89,7 @@ typedef struct LiveStream
 
 	UpdateFilter *filter;
 	Shedder shedder;
+	TimestampTz dedup_place; /* no key that is stored arrived earlier */
 	Space space;
 	int64 reclaim_pages; /* for each TASK_RECLAIM; keeps pace with the batches */
 	Recount recount;

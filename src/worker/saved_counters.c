@@ -31,9 +31,10 @@ typedef struct Record
 	uint32 format; /* FORMAT_BASE plus the size of a record, which grows only at its end */
 	bool is_query;
 	uint32 id;
-	StreamCounters stream;
+	int64 stream[offsetof(StreamCounters, duplicates) / sizeof(int64)];
 	LatencyHistogram latency;
 	QueryCounters query;
+	int64 duplicates;
 } Record;
 
 #define FORMAT_BASE 0xD5010000U
@@ -48,6 +49,7 @@ file_path(Oid database)
 static void
 add_record(Record *record)
 {
+	StreamCounters counters = {.duplicates = record->duplicates};
 	StreamSlot *slot;
 
 	if (record->is_query)
@@ -56,8 +58,9 @@ add_record(Record *record)
 		query_counters_add((int32) record->id, &record->query);
 		return;
 	}
+	memcpy(&counters, record->stream, sizeof(record->stream));
 	slot = slot_acquire(record->id);
-	counters_add(&slot->counters, &record->stream);
+	counters_add(&slot->counters, &counters);
 	latency_merge(&slot->latency, &record->latency);
 	slot_release(slot);
 }
@@ -109,7 +112,8 @@ write_counters(FILE *file)
 
 		if (!slot_copy(record.id, &slot))
 			continue;
-		record.stream = slot.counters;
+		memcpy(record.stream, &slot.counters, sizeof(record.stream));
+		record.duplicates = slot.counters.duplicates;
 		record.latency = slot.latency;
 		(void) fwrite(&record, sizeof(record), 1, file);
 	}

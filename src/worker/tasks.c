@@ -15,6 +15,7 @@
 #include "utils/timestamp.h"
 
 #include "base/clock.h"
+#include "stream/dedup.h"
 #include "worker/agenda.h"
 #include "worker/news.h"
 #include "worker/open_stream.h"
@@ -46,6 +47,8 @@ void
 tasks_after_batch(LiveStream *live, int64 pages, int64 backlog_rows, TimestampTz now)
 {
 	live->reclaim_pages = 2 * pages;
+	if (live->def->dedup.key != NIL)
+		agenda_due_by(live, TASK_DEDUP, now + live->def->dedup.within_us);
 	plan_reclaim(live, backlog_rows, now);
 }
 
@@ -128,6 +131,22 @@ do_reclaim(TaskStep *step, Relation stream)
 		agenda_due_by(live, TASK_SHRINK, step->started + QUIET_US);
 }
 
+/* Waiting rows may need old keys.  Their batches remove those that they do not. */
+static void
+do_dedup(TaskStep *step)
+{
+	LiveStream *live = step->live;
+	RunQueue queue = slot_queue(live->stream);
+
+	if (live->def->dedup.key == NIL)
+		return;
+	if (live->queue_unknown || queue.head.position != queue.tail.position)
+		step->again_at = step->started + QUIET_US;
+	else
+		step->again_at =
+			clock_steady(dedup_trim(live->def, &live->dedup_place, clock_wall(step->started)));
+}
+
 /* Even a failed try for the exclusive lock takes a transaction ID, and a dump can last hours. */
 static bool
 others_hold(Relation stream)
@@ -182,6 +201,8 @@ task_step(void *argument)
 		do_recount(step, stream);
 	else if (step->task == TASK_RECLAIM)
 		do_reclaim(step, stream);
+	else if (step->task == TASK_DEDUP)
+		do_dedup(step);
 	else if (step->task == TASK_SHRINK)
 		do_shrink(step, stream);
 	else

@@ -44,6 +44,8 @@ put_off(const TaskStep *step, const Guard *guard)
 	}
 	if (guard->error && (step->task == TASK_RECOUNT || step->task == TASK_SWEEP))
 		recount_reset(&live->recount);
+	if (guard->error && step->task == TASK_DEDUP)
+		live->dedup_place = DT_NOBEGIN;
 	agenda_set(live, step->task, clock_now() + wait_us);
 }
 
@@ -78,6 +80,8 @@ run_task(LiveStream *live, TimestampTz now, TimestampTz until)
 	if (done && step.task == TASK_RELOAD)
 	{
 		agenda_due_by(live, TASK_QUERIES, now);
+		if (live->def->dedup.key != NIL)
+			agenda_due_by(live, TASK_DEDUP, now);
 		agenda_due_by(live, TASK_SWEEP, task_next_sweep_at(now, 0));
 		if (balance_follow_joins(live))
 			return;
