@@ -115,6 +115,7 @@ stream_row_decode(const CatalogRow *row)
 	row_decode(row, def);
 	def->update.relative = row_has(row, "update_change");
 	def->qos.steady = def->shed.shed_key != NIL;
+	def->qos.even = def->qos.steady || def->shed.fair_key != NIL || def->shed.size_column != NULL;
 	if (!update_rule_filters(&def->update))
 		def->qos.min_frequency = 1;
 	return def;

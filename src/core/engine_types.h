@@ -58,6 +58,7 @@ typedef struct FlowSpec
 	double loss_step;
 	double frequency_step;
 	bool geometric;
+	bool even; /* a cut is spread over all of its backlog, so that it can choose among more rows */
 	bool steady; /* its chance of keeping a row should change slowly, as a shed_key needs */
 } FlowSpec;
 

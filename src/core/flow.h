@@ -131,7 +131,8 @@ typedef struct Period
 typedef struct SteadyPrice
 {
 	double price; /* 0 while none is held */
-	int64_t began_us;
+	int64_t held_since_us;
+	int64_t began_us; /* to be averaged */
 	int64_t reviewed_us;
 } SteadyPrice;
 

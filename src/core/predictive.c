@@ -24,7 +24,8 @@ allowed_work_us(const Plan *plan, const Demand *demand, const DemandWalk *full)
 	double full_us = full->work_us;
 	double time_us = demand_time_us(plan, demand, plan->turn_share);
 	double age_us = (double) demand->flow->spec.deadline_us - demand->left_us;
-	double window_us = fmax(SHED_WITHIN_US - age_us, SHED_OVER_AT_LEAST_US);
+	double window_us =
+		demand->flow->spec.even ? time_us : fmax(SHED_WITHIN_US - age_us, SHED_OVER_AT_LEAST_US);
 	double optional_us;
 
 	/* No shedding would save this deadline. */

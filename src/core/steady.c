@@ -13,6 +13,7 @@
 
 #define UTILIZATION 0.94
 #define REVIEW_US 25000
+#define LONGEST_GAP_US 250000
 #define LONGEST_MEMORY_US 4000000.0
 
 /* A change by this factor is a new load, not noise. */
@@ -50,11 +51,23 @@ review(Engine *engine, SteadyPrice *steady)
 		steady->price = 0;
 	else if (target > steady->price * NEW_LOAD || target < steady->price / NEW_LOAD)
 	{
+		if (steady->price == 0)
+			steady->held_since_us = engine->now_us;
 		steady->price = target;
 		steady->began_us = engine->now_us;
 	}
 	else
 		steady->price += (target - steady->price) * elapsed_us / (elapsed_us + memory_us);
+}
+
+/* One large commit has a high rate for a moment, but the planner knows better what fits. */
+static bool
+keeps_arriving(const Engine *engine, const Flow *flow)
+{
+	int64_t last_us = flow->recent_rate.at_us;
+
+	return last_us > engine->steady.held_since_us + REVIEW_US &&
+		   engine->now_us - last_us < LONGEST_GAP_US;
 }
 
 double
@@ -65,7 +78,7 @@ steady_price(Engine *engine, const Flow *flow)
 
 	if (engine->now_us - steady->reviewed_us >= REVIEW_US)
 		review(engine, steady);
-	if (steady->price == 0)
+	if (steady->price == 0 || !keeps_arriving(engine, flow))
 		return engine->price;
 	return waited_us < PATIENCE * (double) flow->spec.deadline_us
 			   ? steady->price

@@ -24,7 +24,8 @@
 #include "view/shape.h"
 #include "view/weight_warning.h"
 
-#define NO_WEIGHT_HELPS "For an exact result, read only rows that keep_if spares, or a stream whose max_loss is 0."
+#define NO_WEIGHT_HELPS                                                                            \
+	"For an exact result, read only rows that keep_if spares, or a stream whose max_loss is 0."
 
 static const char *
 advice_for(Oid aggregate, bool distinct)
@@ -49,7 +50,8 @@ advice_for(Oid aggregate, bool distinct)
 	const char *name = psprintf(" %s ", get_func_name(aggregate));
 
 	if (distinct || strcmp(name, " hll_add_agg ") == 0)
-		return "Values that only shed rows had are missed. " "To count the values of the stream's shed_key, use dsqos.count_distinct(key, dsqos.weight()). " NO_WEIGHT_HELPS;
+		return "Values that only shed rows had are missed. "
+			   "To count the values of the stream's shed_key, use dsqos.count_distinct(key, dsqos.weight()). " NO_WEIGHT_HELPS;
 	for (size_t i = 0; i < lengthof(known); i++)
 		if (strstr(known[i].names, name))
 			return known[i].advice;
@@ -118,7 +120,8 @@ warn_of_read_side(const QueryDef *def, const Level *at)
 static Node *
 keep_if_at(const QueryDef *def, const Query *level)
 {
-	const StreamDef *stream = list_length(def->sources) == 1 ? stream_catalog_get(linitial_oid(def->sources)) : NULL;
+	const StreamDef *stream =
+		list_length(def->sources) == 1 ? stream_catalog_get(linitial_oid(def->sources)) : NULL;
 	List *places = NIL;
 	Node *condition = NULL;
 	ListCell *cell;
@@ -147,9 +150,12 @@ static bool
 sees_only_spared(const QueryDef *def, const Query *level, Expr *filter)
 {
 	Node *keep_if = keep_if_at(def, level);
-	List *known = list_concat(make_ands_implicit((Expr *) copyObject(level->jointree->quals)), make_ands_implicit(filter));
+	List *known = list_concat(make_ands_implicit((Expr *) copyObject(level->jointree->quals)),
+							  make_ands_implicit(filter));
 
-	return keep_if != NULL && predicate_implied_by(list_make1(eval_const_expressions(NULL, keep_if)), (List *) eval_const_expressions(NULL, (Node *) known), false);
+	return keep_if != NULL &&
+		   predicate_implied_by(list_make1(eval_const_expressions(NULL, keep_if)),
+								(List *) eval_const_expressions(NULL, (Node *) known), false);
 }
 
 void
@@ -164,8 +170,8 @@ view_warn_unweighted(const QueryDef *def)
 		Aggref *aggregate = lfirst(cell);
 
 		if (!sees_only_spared(def, shape->core, aggregate->aggfilter))
-		warn_if_unweighted(def, shape->core, aggregate->aggfnoid, aggregate->args,
-						   aggregate->aggdistinct != NIL);
+			warn_if_unweighted(def, shape->core, aggregate->aggfnoid, aggregate->args,
+							   aggregate->aggdistinct != NIL);
 	}
 	if (shape->aggregates == NIL && !sees_only_spared(def, shape->core, NULL))
 	{

@@ -27,7 +27,7 @@ sub create
 
 	sql(<<~"SQL");
 		SELECT dsqos.create_stream('$name', 'n int, tenant int, visitor int, bytes float8, status int',
-		    deadline => '1 s', max_loss => 0.8, $options);
+		    deadline => '3 s', max_loss => 0.95, $options);
 		SELECT dsqos.create_view('${name}_rows', 'SELECT *, dsqos.weight() AS w FROM $name WHERE costly(n) >= 0')
 		SQL
 	return;
@@ -45,7 +45,7 @@ sub overload
 			"$ROWS|$ROWS|t|t",
 			"$name: rows were shed, and all are accounted for");
 		is(sql(<<~"SQL"), 't|t', "$name: the count is unbiased, and max_loss bounds every chance");
-			SELECT abs(sum(w) - $ROWS) <= 6 * dsqos.standard_error(1, w, visitor), max(w) < 5.001 FROM ${name}_rows
+			SELECT abs(sum(w) - $ROWS) <= 6 * dsqos.standard_error(1, w, visitor), max(w) < 20.001 FROM ${name}_rows
 			SQL
 	}
 	return;
