@@ -195,9 +195,12 @@ sub visitors
 		k => $VISITOR,
 		x => 1,
 		view => 'SELECT n, k, dsqos.weight() AS weight FROM s');
+
+	# The load is not steady in the first visits, nor in the last, whose final rows need no shedding.
 	my $r = row(<<~"SQL");
 		SELECT (SELECT avg((rows = $VISIT_ROWS)::int) FROM (
-		            SELECT count(*) AS rows FROM estimate WHERE n >= $SPAN * $SETTLED_S / $VISIT_S GROUP BY k) v) AS whole,
+		            SELECT count(*) AS rows FROM estimate
+		            WHERE n / $SPAN BETWEEN $SETTLED_S / $VISIT_S AND $RUN_S / $VISIT_S - 2 GROUP BY k) v) AS whole,
 		       (SELECT dsqos.count_distinct(k, weight) FROM estimate) / (SELECT count(DISTINCT k) FROM truth) AS counted
 		SQL
 	target('share of the visitors seen that are whole', $r->{whole}, '>=', 0.9);

@@ -19,7 +19,7 @@
 #include "stream/columns.h"
 
 /* The sums of keys share these, with random signs.  The error bar is then good to about 4%. */
-#define KEY_SUMS 256
+#define KEY_SUMS 128
 #define ROW_VARIANCE KEY_SUMS /* the place of the variance of rows that were drawn one by one */
 #define VARIANCE_PLACES (KEY_SUMS + 1)
 

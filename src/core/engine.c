@@ -76,7 +76,6 @@ engine_configure(Engine *engine, const EngineConfig *config)
 	{
 		engine->price = INFINITY;
 		engine->feedback = (Feedback){0};
-		engine->steady.price = 0;
 	}
 	engine->config = *config;
 	engine->plan.next_us = INT64_MIN;

@@ -45,6 +45,16 @@ typedef struct FlowPlan
 	bool measure_first; /* its probes go ahead of other work */
 } FlowPlan;
 
+/* See steady.c. */
+typedef struct Steady
+{
+	double keep; /* 0 while none is held */
+	double mean; /* of the chance that could be sustained */
+	int64_t held_since_us;
+	int64_t load_began_us;
+	int64_t followed_us;
+} Steady;
+
 struct Flow
 {
 	void *owner;
@@ -54,6 +64,7 @@ struct Flow
 	FlowPlan plan;
 	CostModel cost;
 	PassModel pass;
+	Steady steady;
 
 	QueueEntry turn;     /* in the queue that it waits in, if it has rows and may run */
 	QueueEntry timer;    /* when time alone will change that queue */
@@ -128,14 +139,6 @@ typedef struct Period
 	int64_t late;
 } Period;
 
-typedef struct SteadyPrice
-{
-	double price; /* 0 while none is held */
-	int64_t held_since_us;
-	int64_t began_us; /* to be averaged */
-	int64_t reviewed_us;
-} SteadyPrice;
-
 struct Engine
 {
 	EngineConfig config;
@@ -160,7 +163,8 @@ struct Engine
 	Plan plan;
 	Period period;
 	Feedback feedback;
-	SteadyPrice steady;
+	double sustainable_price; /* at which arrivals would just fill the worker */
+	int64_t sustainable_at_us;
 	LoadEstimate estimate;
 };
 

@@ -85,7 +85,7 @@ sizing_in_doubt(const Engine *engine, const Flow *flow)
 }
 
 static Quality
-choose_quality(Engine *engine, const Flow *flow)
+choose_quality(Engine *engine, Flow *flow)
 {
 	Quality last = flow->grant.quality;
 	Quality quality;
@@ -94,10 +94,9 @@ choose_quality(Engine *engine, const Flow *flow)
 		return adaptor_quality(engine, flow, engine->price);
 	if (sizing_in_doubt(engine, flow))
 		return FULL_QUALITY;
-	quality = adaptor_quality(engine, flow,
-							  flow->plan.behind   ? 0
-							  : flow->spec.steady ? steady_price(engine, flow)
-												  : engine->price);
+	quality = adaptor_quality(engine, flow, flow->plan.behind ? 0 : engine->price);
+	if (flow->spec.steady)
+		quality = steady_quality(engine, flow, quality);
 
 	/* Raising quality inside the margin would spend it, and end a burst on its very deadline. */
 	if ((double) (flow_due_us(flow) - engine->now_us) < flow_margin_us(flow) &&

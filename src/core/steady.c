@@ -1,26 +1,31 @@
 /*
  * steady.c
- *		A price that moves slowly, for flows whose keys should be kept whole.
+ *		A chance of keeping a row that moves slowly, for flows whose keys should be kept whole.
  *
- * The planner's price fills the deadline, so it must follow every change of cost, and a key near
- * the chance flickers.  This price leaves some of the worker idle instead.  The backlog stays
- * short, and the rest of the deadline absorbs the noise.  All steady flows share it, so that
- * streams that are joined on a key keep the same keys.
+ * The planner fills the deadline, so it must follow every change of cost, and a key near the
+ * chance flickers.  A steady flow is held near the chance that the worker can sustain, with a
+ * short backlog, and the rest of its deadline absorbs the noise.  The planner still bounds it.
  */
 #include "core/steady.h"
 
 #include "core/adaptor.h"
 
-#define UTILIZATION 0.94
 #define REVIEW_US 25000
 #define LONGEST_GAP_US 250000
-#define LONGEST_MEMORY_US 4000000.0
+#define MEMORY_US 2000000.0
 
-/* A change by this factor is a new load, not noise. */
-#define NEW_LOAD 1.35
+/* Rows should wait for this share of their deadline, and are brought back to it over this time. */
+#define WANTED_WAIT 0.15
+#define CATCH_UP_US 4000000.0
 
-/* Once rows have waited for this share of their deadline, the planner's price bounds it. */
-#define PATIENCE 0.4
+/* The most that the chance changes in a second: as a rule, and once half of the deadline is used.
+ */
+#define DRIFT 0.025
+#define HURRIED_DRIFT 0.15
+
+/* A change by this factor is a new load, not noise, and is followed freely for this long. */
+#define NEW_LOAD 1.4
+#define SETTLING_US 2000000
 
 static bool
 is_sustainable(Engine *engine, double price, double utilization)
@@ -37,27 +42,38 @@ is_sustainable(Engine *engine, double price, double utilization)
 	return load <= utilization;
 }
 
-static void
-review(Engine *engine, SteadyPrice *steady)
+static double
+sustainable_keep(Engine *engine, const Flow *flow)
 {
-	double target = adaptor_search(engine, is_sustainable, UTILIZATION);
-	double elapsed_us = (double) (engine->now_us - steady->reviewed_us);
-	double memory_us = fmin(LONGEST_MEMORY_US, (double) (engine->now_us - steady->began_us) / 3);
-
-	steady->reviewed_us = engine->now_us;
-
-	/* A burst that fits its deadline is not shed, so only the planner starts the shedding. */
-	if (!isfinite(target) || target == 0 || (steady->price == 0 && !isfinite(engine->price)))
-		steady->price = 0;
-	else if (target > steady->price * NEW_LOAD || target < steady->price / NEW_LOAD)
+	if (engine->now_us - engine->sustainable_at_us >= REVIEW_US)
 	{
-		if (steady->price == 0)
-			steady->held_since_us = engine->now_us;
-		steady->price = target;
-		steady->began_us = engine->now_us;
+		engine->sustainable_price = adaptor_search(engine, is_sustainable, 1.0);
+		engine->sustainable_at_us = engine->now_us;
 	}
-	else
-		steady->price += (target - steady->price) * elapsed_us / (elapsed_us + memory_us);
+	return adaptor_quality(engine, flow, engine->sustainable_price).keep;
+}
+
+static void
+follow(const Engine *engine, Flow *flow, double sustainable)
+{
+	Steady *steady = &flow->steady;
+	double deadline_us = (double) flow->spec.deadline_us;
+	double waited_us = (double) (engine->now_us - flow_oldest_us(flow));
+	double elapsed_us = (double) (engine->now_us - steady->followed_us);
+	double age_us = (double) (engine->now_us - steady->load_began_us);
+	double drift = (waited_us < deadline_us / 2 ? DRIFT : HURRIED_DRIFT) * elapsed_us / 1e6;
+	double wanted;
+
+	steady->mean +=
+		(sustainable - steady->mean) * elapsed_us / (1 + elapsed_us + fmin(MEMORY_US, age_us / 3));
+	wanted = steady->mean *
+			 exp((WANTED_WAIT * deadline_us - waited_us) / fmax(CATCH_UP_US, 2 * deadline_us));
+	if (age_us > SETTLING_US &&
+		(wanted > steady->keep * NEW_LOAD || wanted < steady->keep / NEW_LOAD))
+		steady->load_began_us = engine->now_us;
+	if (age_us > SETTLING_US)
+		wanted = fmax(steady->keep / (1 + drift), fmin(wanted, steady->keep * (1 + drift)));
+	steady->keep = fmax(wanted, quality_least_keep(&flow->spec));
 }
 
 /* One large commit has a high rate for a moment, but the planner knows better what fits. */
@@ -66,21 +82,32 @@ keeps_arriving(const Engine *engine, const Flow *flow)
 {
 	int64_t last_us = flow->recent_rate.at_us;
 
-	return last_us > engine->steady.held_since_us + REVIEW_US &&
+	return last_us > flow->steady.held_since_us + REVIEW_US &&
 		   engine->now_us - last_us < LONGEST_GAP_US;
 }
 
-double
-steady_price(Engine *engine, const Flow *flow)
+Quality
+steady_quality(Engine *engine, Flow *flow, Quality planned)
 {
-	SteadyPrice *steady = &engine->steady;
-	double waited_us = (double) (engine->now_us - flow_oldest_us(flow));
+	Steady *steady = &flow->steady;
+	double sustainable = sustainable_keep(engine, flow);
 
-	if (engine->now_us - steady->reviewed_us >= REVIEW_US)
-		review(engine, steady);
-	if (steady->price == 0 || !keeps_arriving(engine, flow))
-		return engine->price;
-	return waited_us < PATIENCE * (double) flow->spec.deadline_us
-			   ? steady->price
-			   : fmin(steady->price, engine->price);
+	if (sustainable >= 1 || engine->now_us - steady->followed_us > SETTLING_US)
+		*steady = (Steady){0};
+
+	/* A burst that fits its deadline is not shed, so only the planner starts the shedding. */
+	if (steady->keep > 0)
+		follow(engine, flow, sustainable);
+	else if (sustainable < 1 && planned.keep < 1)
+		*steady = (Steady){.keep = sustainable,
+						   .mean = sustainable,
+						   .held_since_us = engine->now_us,
+						   .load_began_us = engine->now_us};
+	steady->followed_us = engine->now_us;
+
+	if (steady->keep == 0 || steady->keep >= planned.keep || !keeps_arriving(engine, flow))
+		return planned;
+	planned.load *= flow_kept_share(flow, steady->keep) / flow_kept_share(flow, planned.keep);
+	planned.keep = steady->keep;
+	return planned;
 }

@@ -76,9 +76,12 @@ overload(qw(shown clicked));
 cmp_ok(sql('SELECT avg((c = 4)::int) FROM (SELECT count(*) AS c FROM shown_rows GROUP BY visitor) v'),
 	'>', 0.9, 'visitors are kept whole');
 cmp_ok(sql("SELECT abs(dsqos.count_distinct(visitor, w) / ($ROWS / 4) - 1) FROM shown_rows"), '<', 0.12, 'and are counted');
-is(sql(<<~'SQL'), 't|t', 'a pair joined on the key weighs the larger weight, and few rows lack their partner');
-	SELECT bool_and(p.w = greatest(a.w, b.w)), count(*) > 0.5 * (SELECT count(*) FROM shown_rows)
-	FROM pairs p JOIN shown_rows a USING (n) JOIN clicked_rows b USING (n)
+is(sql(<<~'SQL'), 't', 'a pair joined on the key weighs the larger weight');
+	SELECT bool_and(p.w = greatest(a.w, b.w)) FROM pairs p JOIN shown_rows a USING (n) JOIN clicked_rows b USING (n)
+	SQL
+is(sql(<<~'SQL'), 't', 'the rows kept with the least chance of all have their partners');
+	WITH kept AS (TABLE shown_rows UNION ALL TABLE clicked_rows)
+	SELECT bool_and(n IN (SELECT n FROM pairs)) FROM kept WHERE w > 0.9999 * (SELECT max(w) FROM kept)
 	SQL
 
 for my $case (
