@@ -37,6 +37,7 @@ typedef struct Dropped
 	Oid catalog;
 	Oid object;
 	char *name;
+	bool column; /* of that table */
 } Dropped;
 
 static Node *
@@ -56,9 +57,9 @@ dropped_objects(void)
 	List *objects = NIL;
 
 	SPI_connect();
-	SPI_execute("SELECT classid, objid, address_names[cardinality(address_names)] "
+	SPI_execute("SELECT classid, objid, address_names[cardinality(address_names)], objsubid > 0 "
 				"FROM pg_event_trigger_dropped_objects() WHERE NOT is_temporary AND "
-				"(object_type IN ('table', 'view', 'schema') OR "
+				"(object_type IN ('table', 'table column', 'view', 'schema') OR "
 				" object_type = 'function' AND schema_name = '" STORE_SCHEMA "')",
 				true, 0);
 	for (uint64 i = 0; i < SPI_processed; i++)
@@ -71,6 +72,7 @@ dropped_objects(void)
 		object->catalog = DatumGetObjectId(SPI_getbinval(row, SPI_tuptable->tupdesc, 1, &null));
 		object->object = DatumGetObjectId(SPI_getbinval(row, SPI_tuptable->tupdesc, 2, &null));
 		object->name = SPI_getvalue(row, SPI_tuptable->tupdesc, 3);
+		object->column = DatumGetBool(SPI_getbinval(row, SPI_tuptable->tupdesc, 4, &null));
 		objects = lappend(objects, object);
 		MemoryContextSwitchTo(spi);
 	}
@@ -111,6 +113,18 @@ queries_that_lose(const Dropped *object)
 	return list_make1(query_catalog_get((int32) strtol(object->name + strlen(prefix), NULL, 10)));
 }
 
+/* A column also goes with its type or its collation, without any ALTER TABLE. */
+static void
+check_remaining_columns(Oid table)
+{
+	CatalogRow *row = get_rel_name(table) ? stream_catalog_row(table) : NULL;
+
+	if (row == NULL)
+		return;
+	stream_options_check(row);
+	stream_options_check_conditions(row);
+}
+
 PG_FUNCTION_INFO_V1(dsqos_on_drop);
 Datum
 dsqos_on_drop(PG_FUNCTION_ARGS)
@@ -125,6 +139,11 @@ dsqos_on_drop(PG_FUNCTION_ARGS)
 	{
 		Dropped *object = lfirst(cell);
 
+		if (object->column)
+		{
+			check_remaining_columns(object->object);
+			continue;
+		}
 		foreach (query, queries_that_lose(object))
 			if (lfirst(query))
 				query_drop(lfirst(query));
@@ -175,11 +194,14 @@ follow_rename(const RenameStmt *rename)
 }
 
 static void
-follow_alter(CatalogRow *row)
+follow_alter(CatalogRow *row, const AlterTableStmt *alter)
 {
 	ListCell *cell;
 
 	stream_options_check(row);
+	foreach (cell, alter->cmds)
+		if (lfirst_node(AlterTableCmd, cell)->subtype == AT_AlterColumnType)
+			stream_options_check_conditions(row);
 
 	/* Not refused, because loaders of fixtures disable all triggers of all tables. */
 	stream_table_enable_trigger(stream_row_relation(row));
@@ -200,7 +222,7 @@ dsqos_on_alter(PG_FUNCTION_ARGS)
 		follow_rename((RenameStmt *) command);
 	else if (IsA(command, AlterTableStmt))
 		foreach (cell, streams_under(((AlterTableStmt *) command)->relation))
-			follow_alter(lfirst(cell));
+			follow_alter(lfirst(cell), (AlterTableStmt *) command);
 	PG_RETURN_VOID();
 }
 

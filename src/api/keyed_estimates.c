@@ -9,7 +9,6 @@
 #include "catalog/pg_type.h"
 #include "fmgr.h"
 #include "utils/array.h"
-#include "utils/builtins.h"
 #include "utils/datum.h"
 #include "utils/hsearch.h"
 
@@ -41,17 +40,12 @@ key_argument(FunctionCallInfo fcinfo, int number)
 {
 	if (fcinfo->flinfo->fn_extra == NULL)
 	{
-		Oid type = get_fn_expr_argtype(fcinfo->flinfo, number);
-		KeyColumn column = {
-			.collation = PG_GET_COLLATION(),
-			.type = lookup_type_cache(type, TYPECACHE_HASH_PROC_FINFO | TYPECACHE_EQ_OPR_FINFO)};
+		MemoryContext previous = MemoryContextSwitchTo(fcinfo->flinfo->fn_mcxt);
+		KeyColumn *column = palloc(sizeof(KeyColumn));
 
-		if (!OidIsValid(column.type->hash_proc))
-			ereport(ERROR, errcode(ERRCODE_UNDEFINED_FUNCTION),
-					errmsg("a key of type %s cannot be hashed", format_type_be(type)),
-					errhint("Cast it to text."));
-		fcinfo->flinfo->fn_extra = memcpy(
-			MemoryContextAlloc(fcinfo->flinfo->fn_mcxt, sizeof(column)), &column, sizeof(column));
+		*column = key_of_type(get_fn_expr_argtype(fcinfo->flinfo, number), PG_GET_COLLATION());
+		fcinfo->flinfo->fn_extra = column;
+		MemoryContextSwitchTo(previous);
 	}
 	return fcinfo->flinfo->fn_extra;
 }

@@ -58,7 +58,8 @@ dsqos_joint_weight(PG_FUNCTION_ARGS)
 	for (int i = 0; i < PG_NARGS(); i++)
 	{
 		if (get_fn_expr_argtype(fcinfo->flinfo, i) != FLOAT8OID)
-			ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH), errmsg("a weight must be of type double precision"));
+			ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+					errmsg("a weight must be of type double precision"));
 		weights[i] = PG_GETARG_FLOAT8(i);
 	}
 	PG_RETURN_FLOAT8(weights_combined(weights, PG_NARGS()));

@@ -6,6 +6,7 @@
  */
 #include "postgres.h"
 
+#include <ctype.h>
 #include <math.h>
 
 #include "fmgr.h"
@@ -65,10 +66,13 @@ parse(char *text)
 		refuse_text("It must start with \"" VERSION_MARK " \".");
 	for (char *at = text + strlen(VERSION_MARK); *at != '\0'; count++)
 	{
-		SketchBucket bucket = {.key = strtol(at, &at, 10)};
+		const char *key = at + 1;
+		SketchBucket bucket = {0};
 
-		if (*at != ':' || at[-1] == ' ')
-			refuse_text("Each bucket must be written as key:weight.");
+		if (*at == ' ' && (*key == '-' || isdigit((unsigned char) *key)))
+			bucket.key = strtol(key, &at, 10);
+		if (at <= key || *at != ':' || isspace((unsigned char) at[1]))
+			refuse_text("Each bucket must be written as key:weight, after one space.");
 		bucket.weight = strtod(at + 1, &at);
 		if (count == SKETCH_MOST_BUCKETS)
 			refuse_text("It has more than " CppAsString2(SKETCH_MOST_BUCKETS) " buckets.");

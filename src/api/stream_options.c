@@ -46,6 +46,20 @@ check_shed_rule(Relation table, const StreamDef *def)
 				errhint("Change the column's type."));
 }
 
+/* An empty update_key has a meaning: all rows share one key. */
+static void
+check_keys_are_named(const CatalogRow *row)
+{
+	static const char *const keys[] = {"fair_key", "shed_key", "dedup_key"};
+
+	for (size_t i = 0; i < lengthof(keys); i++)
+		if (row_has(row, keys[i]) && option_columns(row, column_index(row->table, keys[i])) == NIL)
+			ereport(
+				ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("%s must name at least one column", keys[i]),
+				errhint("To turn it off, pass reset => '{%s}' to dsqos.alter_stream().", keys[i]));
+}
+
 /* The text of the option at index, if it is a condition and is set; else NULL. */
 static char *
 condition_in(const CatalogRow *row, int index)
@@ -86,6 +100,17 @@ stream_options_rename_column(CatalogRow *row, const char *old_name, const char *
 }
 
 void
+stream_options_check_conditions(const CatalogRow *row)
+{
+	Relation table = table_open(stream_row_relation(row), AccessShareLock);
+
+	for (int i = 0; i < row->table->ncolumns; i++)
+		if (condition_in(row, i))
+			condition_check_columns(table, condition_in(row, i), row->table->columns[i].name);
+	table_close(table, NoLock);
+}
+
+void
 stream_options_check(const CatalogRow *row)
 {
 	Relation table = table_open(stream_row_relation(row), AccessShareLock);
@@ -97,9 +122,7 @@ stream_options_check(const CatalogRow *row)
 				errmsg("stream \"%s\" must be a heap table", RelationGetRelationName(table)),
 				errhint("Use the table access method \"heap\"."));
 	check_named_columns(table, row);
-	for (int i = 0; i < row->table->ncolumns; i++)
-		if (condition_in(row, i))
-			condition_analyse(table, condition_in(row, i), row->table->columns[i].name);
+	check_keys_are_named(row);
 	check_shed_rule(table, stream_row_decode(row));
 	table_close(table, NoLock);
 }

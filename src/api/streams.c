@@ -144,6 +144,18 @@ same_names(const List *a, const List *b)
 	return list_length(a) == list_length(b);
 }
 
+/* Whether a view that needed no warning about weights may need one now. */
+static bool
+may_bias_views(const StreamDef *old, const StreamDef *new)
+{
+	bool spares_others = old->shed.keep_if && (new->shed.keep_if == NULL ||
+											   strcmp(old->shed.keep_if, new->shed.keep_if) != 0 ||
+											   (new->weight_column && !old->weight_column));
+
+	return is_weighted(new) && (!is_weighted(old) || spares_others ||
+								!same_names(old->shed.shed_key, new->shed.shed_key));
+}
+
 PG_FUNCTION_INFO_V1(dsqos_alter_stream);
 Datum
 dsqos_alter_stream(PG_FUNCTION_ARGS)
@@ -162,7 +174,7 @@ dsqos_alter_stream(PG_FUNCTION_ARGS)
 		lock_batches(stream);
 		passed_keys_forget(stream);
 	}
-	if (!is_weighted(old) && is_weighted(stream_row_decode(row)))
+	if (may_bias_views(old, stream_row_decode(row)))
 		foreach (cell, query_catalog_reading(stream))
 			if (OidIsValid(((QueryDef *) lfirst(cell))->view))
 				view_warn_unweighted(lfirst(cell));

@@ -37,6 +37,14 @@ identity_enter_catalog(void)
 	return identity_enter(extension_owner(), NULL);
 }
 
+Identity
+identity_enter_portable(Oid role)
+{
+	return identity_enter(role, text_list_to_array(list_make4(
+									"DateStyle=ISO, YMD", "IntervalStyle=postgres",
+									"extra_float_digits=1", "standard_conforming_strings=on")));
+}
+
 void
 identity_leave(Identity previous)
 {

@@ -25,6 +25,9 @@ extern Identity identity_enter(Oid role, ArrayType *settings);
 /* Becomes the extension's owner, for statements that run no user's code. */
 extern Identity identity_enter_catalog(void);
 
+/* With settings under which values are written as text that any server reads back the same. */
+extern Identity identity_enter_portable(Oid role);
+
 extern void identity_leave(Identity previous);
 
 /* The session's settings that a query keeps, with pg_temp last in the search path. */

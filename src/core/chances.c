@@ -120,7 +120,8 @@ sample_size(const Chances *chances)
 
 /* Sets *scale so that the sample's mean chance is keep. */
 static void
-fit_scale(Chances *chances, double *scale, double (*chance)(const Chances *, const Score *), double keep)
+fit_scale(Chances *chances, double *scale, double (*chance)(const Chances *, const Score *),
+		  double keep)
 {
 	int count = sample_size(chances);
 	double low = LEAST_SCALE;
@@ -162,7 +163,8 @@ fit(Chances *chances)
 	if (chances->rules.fair)
 	{
 		chances->spared_scale = 0;
-		fit_scale(chances, &chances->fair_scale, fair_chance, fmax(chances->usual_keep, chances->keep));
+		fit_scale(chances, &chances->fair_scale, fair_chance,
+				  fmax(chances->usual_keep, chances->keep));
 		if (chances->keep < chances->usual_keep)
 		{
 			chances->spared_scale = SPARED_PART * chances->fair_scale;
@@ -174,7 +176,8 @@ fit(Chances *chances)
 		chances->typical_size = typical_size(chances);
 		fit_scale(chances, &chances->size_scale, sized_chance, chances->keep);
 	}
-	chances->rows_until_fit = (int64_t) fmax(LEAST_ROWS_BETWEEN_FITS, fmin((double) chances->rows_seen, MOST_ROWS_BETWEEN_FITS));
+	chances->rows_until_fit = (int64_t) fmax(
+		LEAST_ROWS_BETWEEN_FITS, fmin((double) chances->rows_seen, MOST_ROWS_BETWEEN_FITS));
 }
 
 void
@@ -237,7 +240,8 @@ draw_by_key(Chances *chances, RowTraits *row, double chance)
 
 	if (chance >= 1)
 		return true;
-	if (count >= HEAVY_KEY_LEAST_ROWS && count > HEAVY_KEY_PART * chances->keep * chances->keys.total)
+	if (count >= HEAVY_KEY_LEAST_ROWS &&
+		count > HEAVY_KEY_PART * chances->keep * chances->keys.total)
 	{
 		uniform = random_uniform(&chances->random);
 		draw = OWN_DRAW;

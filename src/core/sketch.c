@@ -97,14 +97,19 @@ sketch_merge(const SketchBucket *a, int a_count, const SketchBucket *b, int b_co
 double
 sketch_percentile(const SketchBucket *buckets, int count, double fraction)
 {
+	double unit = 1;
 	double total = 0;
 	double below = 0;
 
+	/* A power of two rounds nothing, and this one keeps the total finite. */
 	for (int i = 0; i < count; i++)
-		total += buckets[i].weight;
+		if (buckets[i].weight > 1)
+			unit = 0.5 / SKETCH_MOST_BUCKETS;
+	for (int i = 0; i < count; i++)
+		total += unit * buckets[i].weight;
 	for (int i = 0; i < count - 1 && fraction < 1; i++)
 	{
-		below += buckets[i].weight;
+		below += unit * buckets[i].weight;
 		if (below >= fraction * total)
 			return value_of(buckets[i].key);
 	}

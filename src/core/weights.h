@@ -15,10 +15,9 @@
 #include <string.h>
 
 #define WEIGHT_TAG_MASK ((UINT64_C(1) << 28) - 1)
-#define WEIGHT_TAG_MAGIC UINT64_C(0xb5) /* its lowest byte, which a round number lacks */
 
-#define NO_DRAW 0     /* an ordinary weight, of unknown origin or of a draw for the row */
-#define OWN_DRAW 1    /* of a draw for the row, although its stream has a shed_key */
+#define NO_DRAW 0         /* an ordinary weight, of unknown origin or of a draw for the row */
+#define OWN_DRAW 1        /* of a draw for the row, although its stream has a shed_key */
 #define KEY_DRAWS 0xffffe /* numbered from 2 */
 
 static inline uint32_t
@@ -27,13 +26,24 @@ draw_of_key(uint64_t key_hash)
 	return 2 + (uint32_t) (key_hash % KEY_DRAWS);
 }
 
+/*
+ * A tag's lowest byte.  It is odd, as a round number's is not.  It depends on the exponent, so that
+ * twice a weight, such as the sum of two rows' weights, does not pass for a weight of their draw.
+ */
+static inline uint64_t
+weight_tag_mark(uint64_t bits)
+{
+	return 0xb5 ^ ((bits >> 51) & 0x7e);
+}
+
 static inline uint32_t
 weight_draw(double weight)
 {
 	uint64_t bits;
 
 	memcpy(&bits, &weight, sizeof(bits));
-	return (bits & 0xff) == WEIGHT_TAG_MAGIC ? (uint32_t) ((bits & WEIGHT_TAG_MASK) >> 8) : NO_DRAW;
+	return (bits & 0xff) == weight_tag_mark(bits) ? (uint32_t) ((bits & WEIGHT_TAG_MASK) >> 8)
+												  : NO_DRAW;
 }
 
 /* weight must be finite. */
@@ -44,7 +54,7 @@ weight_from_draw(double weight, uint32_t draw)
 
 	memcpy(&bits, &weight, sizeof(bits));
 	if (draw != NO_DRAW)
-		bits = (bits & ~WEIGHT_TAG_MASK) | (uint64_t) draw << 8 | WEIGHT_TAG_MAGIC;
+		bits = (bits & ~WEIGHT_TAG_MASK) | (uint64_t) draw << 8 | weight_tag_mark(bits);
 	else if (weight_draw(weight) != NO_DRAW)
 		bits--;
 	memcpy(&weight, &bits, sizeof(bits));
@@ -64,7 +74,8 @@ weights_combined(const double *weights, int count)
 		bool outweighed = weights[i] == 1;
 
 		for (int j = 0; j < count && draw > OWN_DRAW; j++)
-			outweighed |= weight_draw(weights[j]) == draw && (weights[j] > weights[i] || (weights[j] == weights[i] && j < i));
+			outweighed |= weight_draw(weights[j]) == draw &&
+						  (weights[j] > weights[i] || (weights[j] == weights[i] && j < i));
 		if (outweighed)
 			continue;
 		product *= weights[i];

@@ -14,6 +14,7 @@
 #include "utils/fmgroids.h"
 
 #include "base/extension.h"
+#include "catalog/shed_seed.h"
 #include "catalog/stream_catalog.h"
 #include "compat.h"
 #include "rewrite/carry.h"
@@ -248,20 +249,25 @@ weight_unless_repeated(const RowCall *call, List *reads, const Read *read)
 	return weight;
 }
 
-/* A weight_column may bring the draw of a shed_key upstream. */
+/*
+ * A weight_column may bring the draw of a shed_key upstream, and a window may still hold rows that
+ * were drawn by a shed_key which has since been reset.
+ */
 static bool
 may_share_draws(List *reads)
 {
-	int keyed = 0;
 	ListCell *cell;
 
+	if (list_length(reads) < 2 || !OidIsValid(extension_relation("shed_seed")))
+		return false;
 	foreach (cell, reads)
 	{
 		const StreamDef *def = stream_catalog_get(((Read *) lfirst(cell))->stream);
 
-		keyed += def && (def->shed.shed_key != NIL || def->weight_column != NULL);
+		if (def && def->weight_column != NULL)
+			return true;
 	}
-	return keyed > 1 && OidIsValid(extension_relation("shed_seed"));
+	return shed_seed_get() != 0;
 }
 
 static Expr *
@@ -293,14 +299,18 @@ joined_value(const RowCall *call)
 	if (call->column == EXTRA_POSITION)
 		return joined_positions(call, reads);
 	foreach (cell, reads)
-		values = lappend(values, weight ? weight_unless_repeated(call, reads, lfirst(cell)) : column_in_scope(call, lfirst(cell), EXTRA_ARRIVAL));
+		values = lappend(values, weight ? weight_unless_repeated(call, reads, lfirst(cell))
+										: column_in_scope(call, lfirst(cell), EXTRA_ARRIVAL));
 	if (weight && may_share_draws(reads))
 		return function_call(extension_function("joint_weight"), FLOAT8OID, values);
 
-	Expr *value = linitial(values);
+	Expr *value = NULL;
 
-	for_each_from (cell, values, 1)
-		value = function_call(weight ? F_FLOAT8MUL : F_TIMESTAMPTZ_LARGER, column_type(call->column), list_make2(value, lfirst(cell)));
+	foreach (cell, values)
+		value = value == NULL
+					? lfirst(cell)
+					: function_call(weight ? F_FLOAT8MUL : F_TIMESTAMPTZ_LARGER,
+									column_type(call->column), list_make2(value, lfirst(cell)));
 	return value;
 }
 

@@ -55,19 +55,52 @@ number_column(Relation stream, const char *name, const char *option)
 	return (NumberColumn){column->attnum, type};
 }
 
+/* Its hash is NULL if the type has none.  The server leaves an anonymous row's fields until later.
+ */
+static KeyColumn
+describe_key(AttrNumber attno, Oid type, Oid collation)
+{
+	KeyColumn key = {
+		.attno = attno,
+		.collation = collation,
+		.type = lookup_type_cache(type, TYPECACHE_HASH_PROC_FINFO | TYPECACHE_EQ_OPR_FINFO)};
+	Oid element = get_base_element_type(type);
+
+	key.by_label = type_is_enum(getBaseType(OidIsValid(element) ? element : type));
+	if (type == RECORDOID)
+	{
+		key.hash = palloc(sizeof(FmgrInfo));
+		fmgr_info(F_HASH_RECORD, key.hash);
+	}
+	else if (OidIsValid(key.type->hash_proc) && OidIsValid(key.type->eq_opr))
+		key.hash = &key.type->hash_proc_finfo;
+	return key;
+}
+
+KeyColumn
+key_of_type(Oid type, Oid collation)
+{
+	KeyColumn key = describe_key(InvalidAttrNumber, type, collation);
+
+	if (key.hash == NULL)
+		ereport(ERROR, errcode(ERRCODE_UNDEFINED_FUNCTION),
+				errmsg("a key of type %s cannot be hashed", format_type_be(type)),
+				errhint("Cast it to text."));
+	return key;
+}
+
 static KeyColumn
 hashed_column(Relation stream, const char *name, const char *option)
 {
 	Form_pg_attribute column = stored_column(stream, name, option);
-	TypeCacheEntry *type =
-		lookup_type_cache(column->atttypid, TYPECACHE_HASH_PROC_FINFO | TYPECACHE_EQ_OPR_FINFO);
+	KeyColumn key = describe_key(column->attnum, column->atttypid, column->attcollation);
 
-	if (!OidIsValid(type->hash_proc) || !OidIsValid(type->eq_opr))
+	if (key.hash == NULL)
 		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
 				errmsg("%s cannot use column \"%s\" of type %s", option, name,
 					   format_type_be(column->atttypid)),
 				errhint("Name columns whose types can be hashed and compared."));
-	return (KeyColumn){column->attnum, column->attcollation, type};
+	return key;
 }
 
 KeyColumn
@@ -140,14 +173,18 @@ row_key(Relation stream, List *names, const char *option)
 uint32
 key_column_hash(const KeyColumn *column, Datum value)
 {
-	if (column->type->hash_proc == F_HASHENUM)
+	if (column->by_label)
 	{
-		const char *label = DatumGetCString(DirectFunctionCall1(enum_out, value));
+		Oid output;
+		bool varlena;
+
+		getTypeOutputInfo(column->type->type_id, &output, &varlena);
+
+		const char *label = OidOutputFunctionCall(output, value);
 
 		return hash_bytes((const unsigned char *) label, (int) strlen(label));
 	}
-	return DatumGetUInt32(
-		FunctionCall1Coll(&column->type->hash_proc_finfo, column->collation, value));
+	return DatumGetUInt32(FunctionCall1Coll(column->hash, column->collation, value));
 }
 
 bool

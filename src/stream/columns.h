@@ -22,11 +22,16 @@ typedef struct KeyColumn
 	AttrNumber attno;
 	Oid collation;
 	TypeCacheEntry *type; /* with its hash and equality functions */
+	FmgrInfo *hash;
+	bool by_label; /* an enum, or an array of one */
 } KeyColumn;
 
 /* Both raise an error, which names the option, for a column that is absent or will not do. */
 extern NumberColumn number_column(Relation stream, const char *name, const char *option);
 extern KeyColumn key_column(Relation stream, const char *name);
+
+/* For a key that is an aggregate's argument.  Raises an error if the type cannot be hashed. */
+extern KeyColumn key_of_type(Oid type, Oid collation);
 
 extern uint32 key_column_hash(const KeyColumn *column, Datum value);
 extern bool key_column_equal(const KeyColumn *column, Datum a, Datum b);

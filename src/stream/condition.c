@@ -7,8 +7,10 @@
  */
 #include "postgres.h"
 
+#include "executor/executor.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
 #include "parser/parse_clause.h"
 #include "parser/parse_collate.h"
 #include "parser/parse_relation.h"
@@ -18,13 +20,13 @@
 
 #include "base/extension.h"
 #include "base/identity.h"
-#include "base/values.h"
 #include "stream/condition.h"
 
 typedef struct Source
 {
 	const char *option;
 	const char *text;
+	bool after_ddl;
 } Source;
 
 static void
@@ -34,6 +36,8 @@ explain_source(void *argument)
 
 	/* A position would point into text that the user never wrote. */
 	errposition(0);
+	if (source->after_ddl)
+		errhint("First change or reset %s with dsqos.alter_stream().", source->option);
 	errcontext("%s: %s", source->option, source->text);
 }
 
@@ -112,19 +116,10 @@ analyse(Relation stream, Source source, const char *old_name, const char *new_na
 	return (Expr *) condition;
 }
 
-static Identity
-become_owner(Relation stream)
-{
-	return identity_enter(
-		stream->rd_rel->relowner,
-		text_list_to_array(list_make4("DateStyle=ISO, YMD", "IntervalStyle=postgres",
-									  "extra_float_digits=1", "standard_conforming_strings=on")));
-}
-
 static char *
 print(Relation stream, Expr *condition)
 {
-	Identity caller = become_owner(stream);
+	Identity caller = identity_enter_portable(stream->rd_rel->relowner);
 	Datum printed =
 		DirectFunctionCall3(pg_get_expr_ext, CStringGetTextDatum(nodeToString(condition)),
 							ObjectIdGetDatum(RelationGetRelid(stream)), BoolGetDatum(true));
@@ -136,25 +131,45 @@ print(Relation stream, Expr *condition)
 char *
 condition_normalise(Relation stream, const char *text, const char *option)
 {
-	return print(stream, analyse(stream, (Source){option, text}, NULL, NULL));
+	char *stored = print(stream, analyse(stream, (Source){option, text, false}, NULL, NULL));
+
+	condition_plan(stream, stored, option);
+	return stored;
 }
 
 Expr *
-condition_analyse(Relation stream, const char *text, const char *option)
+condition_plan(Relation stream, const char *text, const char *option)
 {
-	Identity caller = become_owner(stream);
-	Expr *condition = analyse(stream, (Source){option, text}, NULL, NULL);
+	Identity caller = identity_enter_portable(stream->rd_rel->relowner);
+	Source source = {option, text, false};
+	Expr *condition = analyse(stream, source, NULL, NULL);
+	ErrorContextCallback context = {error_context_stack, explain_source, &source};
 
+	error_context_stack = &context;
+	condition = expression_planner(condition);
+
+	/* This checks the right to call its functions. */
+	ExecInitExpr(condition, NULL);
+	error_context_stack = context.previous;
 	identity_leave(caller);
 	return condition;
+}
+
+void
+condition_check_columns(Relation stream, const char *text, const char *option)
+{
+	Identity caller = identity_enter_portable(stream->rd_rel->relowner);
+
+	analyse(stream, (Source){option, text, true}, NULL, NULL);
+	identity_leave(caller);
 }
 
 char *
 condition_follow_rename(Relation stream, const char *text, const char *option, const char *old_name,
 						const char *new_name)
 {
-	Identity caller = become_owner(stream);
-	Expr *condition = analyse(stream, (Source){option, text}, old_name, new_name);
+	Identity caller = identity_enter_portable(stream->rd_rel->relowner);
+	Expr *condition = analyse(stream, (Source){option, text, true}, old_name, new_name);
 
 	identity_leave(caller);
 	return print(stream, condition);

@@ -13,6 +13,7 @@
 #include "utils/lsyscache.h"
 #include "utils/timestamp.h"
 
+#include "base/subtransaction.h"
 #include "catalog/passed_keys.h"
 #include "stream/dedup.h"
 
@@ -50,21 +51,35 @@ dedup_begin(Relation stream, const StreamDef *def)
 	return dedup;
 }
 
-/*
- * Equal values may be written differently, as 1.0 and 1.00 are.  Only a scalar is read back to
- * compare it: reading an array or a row would run the checks of its domains as the worker.
+typedef struct Comparison
+{
+	const KeyColumn *column;
+	char *text;
+	Datum value;
+	bool equal;
+} Comparison;
+
+static void
+compare(void *argument)
+{
+	Comparison *comparison = argument;
+	Oid input;
+	Oid parameter;
+
+	getTypeInputInfo(getBaseType(comparison->column->type->type_id), &input, &parameter);
+	comparison->equal = key_column_equal(
+		comparison->column, OidInputFunctionCall(input, comparison->text, parameter, -1),
+		comparison->value);
+}
+
+/* Equal values may be written differently, as 1.0 and 1.00 are.  Old text may no longer be valid.
  */
 static bool
 reads_as(const KeyColumn *column, char *text, Datum value)
 {
-	Oid type = getBaseType(column->type->type_id);
-	Oid input;
-	Oid parameter;
+	Comparison comparison = {.column = column, .text = text, .value = value};
 
-	if (get_typtype(type) != TYPTYPE_BASE || type_is_array(type))
-		return false;
-	getTypeInputInfo(type, &input, &parameter);
-	return key_column_equal(column, OidInputFunctionCall(input, text, parameter, -1), value);
+	return subtransaction_try(compare, &comparison) == NULL && comparison.equal;
 }
 
 static bool

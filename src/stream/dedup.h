@@ -13,7 +13,10 @@ typedef struct Dedup Dedup;
 /* For one batch.  NULL if the stream has no dedup_key. */
 extern Dedup *dedup_begin(Relation stream, const StreamDef *def);
 
-/* Remembers a row that is no duplicate.  arrival is a time of day. */
+/*
+ * Remembers a row that is no duplicate.  arrival is a time of day.  Call it under
+ * identity_enter_portable() for the stream's owner, since a key's domains may have checks.
+ */
 extern bool dedup_passes(Dedup *dedup, HeapTuple tuple, TupleDesc desc, TimestampTz arrival);
 
 /* Removes old keys faster than the batch added new ones.  For place, see passed_keys_trim(). */

@@ -7,11 +7,9 @@
 #include "postgres.h"
 
 #include "executor/executor.h"
-#include "optimizer/optimizer.h"
 #include "utils/memutils.h"
 #include "utils/rel.h"
 
-#include "base/identity.h"
 #include "base/subtransaction.h"
 #include "stream/condition.h"
 #include "stream/keep_if.h"
@@ -20,7 +18,6 @@ struct KeepIf
 {
 	Relation stream;
 	const char *text;
-	Identity caller;
 	MemoryContext context;
 	Expr *condition; /* NULL if it cannot be analysed */
 
@@ -41,21 +38,15 @@ plan(void *argument)
 	KeepIf *keep_if = argument;
 
 	MemoryContextSwitchTo(keep_if->context);
-	keep_if->condition =
-		expression_planner(condition_analyse(keep_if->stream, keep_if->text, "keep_if"));
-
-	/* This checks the right to call its functions. */
-	ExecInitExpr(keep_if->condition, NULL);
+	keep_if->condition = condition_plan(keep_if->stream, keep_if->text, "keep_if");
 }
 
 char *
 keep_if_fault(Relation stream, const char *condition)
 {
 	KeepIf keep_if = {.stream = stream, .text = condition, .context = CurrentMemoryContext};
-	Identity caller = identity_enter(stream->rd_rel->relowner, NULL);
 	ErrorData *error = subtransaction_try(plan, &keep_if);
 
-	identity_leave(caller);
 	return error ? error_text(error) : NULL;
 }
 
@@ -66,15 +57,13 @@ keep_if_begin(Relation stream, const char *condition)
 
 	*keep_if = (KeepIf){.stream = stream,
 						.text = condition,
-						.caller = identity_enter(stream->rd_rel->relowner, NULL),
 						.context = CurrentMemoryContext,
 						.state_context = AllocSetContextCreate(
 							CurrentMemoryContext, "dsqos keep_if", ALLOCSET_SMALL_SIZES),
 						.row_context = CreateStandaloneExprContext()};
 	keep_if->row_context->ecxt_scantuple =
 		MakeSingleTupleTableSlot(RelationGetDescr(stream), &TTSOpsHeapTuple);
-	if (subtransaction_try(plan, keep_if))
-		keep_if->condition = NULL;
+	subtransaction_try(plan, keep_if);
 	return keep_if;
 }
 
@@ -83,7 +72,6 @@ keep_if_end(KeepIf *keep_if)
 {
 	ExecDropSingleTupleTableSlot(keep_if->row_context->ecxt_scantuple);
 	FreeExprContext(keep_if->row_context, true);
-	identity_leave(keep_if->caller);
 }
 
 static void

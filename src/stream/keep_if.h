@@ -10,7 +10,7 @@
 
 typedef struct KeepIf KeepIf;
 
-/* Makes the stream's owner the current user, until keep_if_end() or an error. */
+/* The current user must be the stream's owner, until keep_if_end(). */
 extern KeepIf *keep_if_begin(Relation stream, const char *condition);
 extern void keep_if_end(KeepIf *keep_if);
 

@@ -22,20 +22,25 @@ shedder_free(Shedder *shedder)
 static bool
 same_rules(const ChanceRules *a, const ChanceRules *b)
 {
-	return a->fair == b->fair && a->sized == b->sized && a->keyed == b->keyed && a->least_chance == b->least_chance;
+	return a->fair == b->fair && a->sized == b->sized && a->keyed == b->keyed &&
+		   a->least_chance == b->least_chance;
 }
 
 bool
 shedder_begin(Shedder *shedder, Relation stream, const StreamDef *def, double keep)
 {
-	ChanceRules rules = {.fair = def->shed.fair_key != NIL, .sized = def->shed.size_column != NULL, .keyed = def->shed.shed_key != NIL, .least_chance = quality_least_keep(&def->qos)};
+	ChanceRules rules = {.fair = def->shed.fair_key != NIL,
+						 .sized = def->shed.size_column != NULL,
+						 .keyed = def->shed.shed_key != NIL,
+						 .least_chance = quality_least_keep(&def->qos)};
 
 	if (!same_rules(&rules, &shedder->rules))
 		shedder_free(shedder);
 	if (def->qos.max_loss == 0 || !(rules.fair || rules.sized || rules.keyed))
 		return false;
 	if (shedder->chances == NULL)
-		shedder->chances = chances_create(&rules, def->stream, pg_prng_uint64(&pg_global_prng_state));
+		shedder->chances =
+			chances_create(&rules, def->stream, pg_prng_uint64(&pg_global_prng_state));
 	if (shedder->chances == NULL)
 		ereport(ERROR, errcode(ERRCODE_OUT_OF_MEMORY), errmsg("out of memory"));
 	shedder->rules = rules;

@@ -38,6 +38,8 @@ sieve_create(Relation stream, const StreamDef *def, UpdateFilter *filter, Shedde
 		sieve->shedder = shedder;
 	if (def->shed.keep_if && sieve->keep < 1)
 		sieve->keep_if = keep_if_begin(stream, def->shed.keep_if);
+	if (sieve->dedup || sieve->keep_if)
+		sieve->caller = identity_enter_portable(stream->rd_rel->relowner);
 	return sieve;
 }
 
@@ -46,6 +48,8 @@ sieve_end(Sieve *sieve, TimestampTz *dedup_place)
 {
 	if (sieve->keep_if)
 		keep_if_end(sieve->keep_if);
+	if (sieve->dedup || sieve->keep_if)
+		identity_leave(sieve->caller);
 	if (sieve->dedup)
 		dedup_end(sieve->dedup, dedup_place);
 }

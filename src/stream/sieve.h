@@ -8,6 +8,7 @@
 #include "common/pg_prng.h"
 
 #include "core/engine.h"
+#include "base/identity.h"
 #include "shmem/slot.h"
 #include "stream/batch.h"
 #include "stream/columns.h"
@@ -35,6 +36,7 @@ typedef struct Sieve
 	int64 most_processed;
 	NumberColumn weight_column;
 	MemoryContext scratch;
+	Identity caller; /* to go back to, if there is a dedup or a keep_if */
 
 	Batch *batch;
 	StreamCounters counts;

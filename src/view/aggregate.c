@@ -31,6 +31,7 @@
 
 #include "base/encoding.h"
 #include "compat.h"
+#include "stream/columns.h"
 #include "view/aggregate.h"
 #include "view/find_split.h"
 
@@ -145,6 +146,27 @@ aggregate_ignores_repeats(const Aggref *aggregate)
 {
 	return aggregate->aggdistinct != NIL ||
 		   aggregate_is_ours(aggregate->aggfnoid, "count_distinct");
+}
+
+Expr *
+aggregate_key(const Aggref *aggregate)
+{
+	if (aggregate_is_ours(aggregate->aggfnoid, "count_distinct"))
+		return linitial_node(TargetEntry, aggregate->args)->expr;
+	if (aggregate_is_ours(aggregate->aggfnoid, "standard_error") &&
+		list_length(aggregate->aggargtypes) == 3)
+		return lthird_node(TargetEntry, aggregate->args)->expr;
+	return NULL;
+}
+
+void
+aggregate_check_key(const Aggref *aggregate)
+{
+	Expr *key = aggregate_key(aggregate);
+	ListCell *cell;
+
+	foreach (cell, key ? lcons(key, list_copy(view_argument_fields(key))) : NIL)
+		key_of_type(exprType(lfirst(cell)), InvalidOid);
 }
 
 char *

@@ -42,6 +42,12 @@ extern bool aggregate_is_ours(Oid aggregate, const char *name);
 /* Whether its result depends only on the set of its distinct arguments. */
 extern bool aggregate_ignores_repeats(const Aggref *aggregate);
 
+/* The argument of count_distinct() or standard_error() that stands for the shed_key; or NULL. */
+extern Expr *aggregate_key(const Aggref *aggregate);
+
+/* Raises an error if that argument cannot be hashed. */
+extern void aggregate_check_key(const Aggref *aggregate);
+
 /* The state before any row as text, or NULL if it is null. */
 extern char *aggregate_initial_state(const Aggref *aggregate);
 

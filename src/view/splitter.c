@@ -197,6 +197,7 @@ add_distinct_aggregate(Splitter *splitter, Aggref *aggregate)
 static Node *
 keep_aggregate(Splitter *splitter, Aggref *aggregate)
 {
+	aggregate_check_key(aggregate);
 	if (splitter_find_column(splitter->shape, (Node *) aggregate) >= 0)
 		;
 	else if (aggregate_ignores_repeats(aggregate))

@@ -8,17 +8,19 @@
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
+#include "parser/parsetree.h"
 #include "rewrite/rewriteManip.h"
 #include "utils/lsyscache.h"
 #include "utils/regproc.h"
 
 #include "base/extension.h"
+#include "base/subtransaction.h"
 #include "catalog/query_function.h"
 #include "catalog/stream_catalog.h"
 #include "rewrite/expression.h"
 #include "rewrite/reads.h"
 #include "stream/condition.h"
-#include "stream/keep_if.h"
+#include "view/aggregate.h"
 #include "view/canonical.h"
 #include "view/find_split.h"
 #include "view/shape.h"
@@ -116,46 +118,101 @@ warn_of_read_side(const QueryDef *def, const Level *at)
 	return aggregates != NIL;
 }
 
-/* The keep_if of the view's only stream, as level would write it; or NULL. */
-static Node *
-keep_if_at(const QueryDef *def, const Query *level)
+typedef struct Proof
 {
-	const StreamDef *stream =
-		list_length(def->sources) == 1 ? stream_catalog_get(linitial_oid(def->sources)) : NULL;
-	List *places = NIL;
-	Node *condition = NULL;
+	const QueryDef *def;
+	const StreamDef *stream;
+	int place; /* of the stream, in the range table */
+	List *known;
+	bool holds;
+} Proof;
+
+/* Simplifying calls functions, so each side is simplified as its own owner. */
+static void
+prove_keep_if(void *argument)
+{
+	Proof *proof = argument;
+	Relation table = table_open(proof->stream->stream, AccessShareLock);
+	Node *keep_if = (Node *) condition_plan(table, proof->stream->shed.keep_if, "keep_if");
+	Identity caller = query_become_owner(proof->def);
+	List *known = NIL;
 	ListCell *cell;
 
-	if (stream == NULL || stream->shed.keep_if == NULL || stream->weight_column != NULL)
-		return NULL;
-	foreach (cell, level->rtable)
-		if (lfirst_node(RangeTblEntry, cell)->relid == stream->stream)
-			places = lappend_int(places, foreach_current_index(cell) + 1);
-	if (list_length(places) != 1)
-		return NULL;
-
-	Relation table = table_open(stream->stream, AccessShareLock);
-
-	if (keep_if_fault(table, stream->shed.keep_if) == NULL)
-	{
-		condition = (Node *) condition_analyse(table, stream->shed.keep_if, "keep_if");
-		ChangeVarNodes(condition, 1, linitial_int(places), 0);
-	}
+	/* A clause such as random() < 0.1 says nothing of another like it. */
+	foreach (cell, make_ands_implicit((Expr *) eval_const_expressions(
+					   NULL, (Node *) make_ands_explicit(proof->known))))
+		if (!contain_mutable_functions(lfirst(cell)))
+			known = lappend(known, lfirst(cell));
+	ChangeVarNodes(keep_if, 1, proof->place, 0);
+	proof->holds = predicate_implied_by(list_make1(keep_if), known, false);
+	identity_leave(caller);
 	table_close(table, AccessShareLock);
-	return condition;
 }
 
 /* Whether every row that passes level's WHERE and the filter is one that is never shed. */
 static bool
-sees_only_spared(const QueryDef *def, const Query *level, Expr *filter)
+sees_only_spared(const QueryDef *def, Query *level, Expr *filter)
 {
-	Node *keep_if = keep_if_at(def, level);
-	List *known = list_concat(make_ands_implicit((Expr *) copyObject(level->jointree->quals)),
-							  make_ands_implicit(filter));
+	Proof proof = {.def = def, .stream = stream_catalog_get(linitial_oid(def->sources))};
+	ListCell *cell;
 
-	return keep_if != NULL &&
-		   predicate_implied_by(list_make1(eval_const_expressions(NULL, keep_if)),
-								(List *) eval_const_expressions(NULL, (Node *) known), false);
+	if (proof.stream == NULL || proof.stream->shed.keep_if == NULL ||
+		proof.stream->weight_column != NULL || list_length(def->sources) > 1 ||
+		reads_are_joined(reads_survey(level, def->sources)))
+		return false;
+	foreach (cell, level->rtable)
+		if (lfirst_node(RangeTblEntry, cell)->relid == proof.stream->stream)
+			proof.place = foreach_current_index(cell) + 1;
+	proof.known = list_concat_copy(make_ands_implicit((Expr *) level->jointree->quals),
+								   make_ands_implicit(filter));
+	return proof.place > 0 && subtransaction_try(prove_keep_if, &proof) == NULL && proof.holds;
+}
+
+/* False only where it is plain that the rows of one value of key have different draws. */
+static bool
+may_be_shed_key(const StreamDef *stream, const Query *level, const Expr *key)
+{
+	const Var *column = (const Var *) key;
+	ListCell *cell;
+
+	if (stream->weight_column != NULL)
+		return true;
+	if (!IsA(key, Var) || column->varlevelsup > 0 ||
+		rt_fetch(column->varno, level->rtable)->relid != stream->stream)
+		return stream->shed.shed_key != NIL;
+	foreach (cell, stream->shed.shed_key)
+		if (get_attnum(stream->stream, lfirst(cell)) == column->varattno)
+			return true;
+	return false;
+}
+
+/* Weights make up for shed rows in these two only if they assume the draws that were made. */
+static void
+warn_if_draws_differ(const QueryDef *def, const Query *level, const Aggref *aggregate)
+{
+	const Expr *key = aggregate_key(aggregate);
+	bool keyed = false;
+	ListCell *cell;
+
+	foreach (cell, def->sources)
+	{
+		const StreamDef *stream = stream_catalog_get(lfirst_oid(cell));
+
+		keyed |=
+			stream && (key ? may_be_shed_key(stream, level, key) : stream->shed.shed_key != NIL);
+	}
+	if (!keyed && aggregate_is_ours(aggregate->aggfnoid, "count_distinct"))
+		ereport(
+			WARNING,
+			errmsg("dsqos.count_distinct() in view \"%s\" counts something other than a shed_key",
+				   def->name),
+			errdetail("Its stream may shed rows, and the count is then biased."),
+			errhint("Make the key the stream's shed_key."));
+	else if (keyed && key == NULL && aggregate_is_ours(aggregate->aggfnoid, "standard_error"))
+		ereport(WARNING,
+				errmsg("dsqos.standard_error() in view \"%s\" ignores the shed_key", def->name),
+				errdetail("The rows of a key are shed together, so the error may be far larger."),
+				errhint("Use dsqos.standard_error(x, dsqos.weight(), key)."));
 }
 
 void
@@ -169,9 +226,11 @@ view_warn_unweighted(const QueryDef *def)
 	{
 		Aggref *aggregate = lfirst(cell);
 
-		if (!sees_only_spared(def, shape->core, aggregate->aggfilter))
-			warn_if_unweighted(def, shape->core, aggregate->aggfnoid, aggregate->args,
-							   aggregate->aggdistinct != NIL);
+		if (sees_only_spared(def, shape->core, aggregate->aggfilter))
+			continue;
+		warn_if_unweighted(def, shape->core, aggregate->aggfnoid, aggregate->args,
+						   aggregate->aggdistinct != NIL);
+		warn_if_draws_differ(def, shape->core, aggregate);
 	}
 	if (shape->aggregates == NIL && !sees_only_spared(def, shape->core, NULL))
 	{

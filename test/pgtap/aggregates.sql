@@ -25,7 +25,10 @@ SELECT ok(cardinality(string_to_array(s::text, ':')) = 4097 AND abs(dsqos.percen
 FROM (SELECT dsqos.sketch(1.03::float8 ^ i) AS s FROM generate_series(-9999, 10000) i) a;
 SELECT ok(dsqos.sketch(x) IS NULL, 'no rows give NULL') FROM t WHERE false;
 SELECT throws_ok(format('SELECT %L::dsqos.sketch', bad), '22P02', NULL, format('%L is no sketch', bad))
-FROM unnest(ARRAY['', 'v1 ', 'v2 1:1', 'v1 2:1 1:1', 'v1 1:0', 'v1 1:NaN', 'v1 99999:1', 'v1 1:1x', 'v1 :1']) bad;
+FROM unnest(ARRAY['', 'v1 ', 'v2 1:1', 'v1 2:1 1:1', 'v1 1:0', 'v1 1:NaN', 'v1 99999:1', 'v1 1:1x', 'v1 :1',
+                  'v1 -1:1:2', 'v1 1:1+2:1', 'v1 1: 1', 'v1  1:1', 'v1 1:1 ', 'v1 -:1']) bad;
+SELECT is(dsqos.percentile(dsqos.sketch(x, 1e308), 0.1), dsqos.percentile(dsqos.sketch(x), 0.1), 'weights may add up to more than a float8')
+FROM unnest('{1, 10, 100}'::float8[]) x;
 SELECT throws_ok('SELECT dsqos.sketch(1, -1)', '22023', NULL, 'a negative weight is refused');
 SELECT throws_ok('SELECT dsqos.percentile(dsqos.sketch(1), 99)', '22003', NULL, 'so is a percentage');
 
@@ -39,6 +42,7 @@ SELECT is(dsqos.count_distinct(k::text, 1), count(DISTINCT k)::float8, 'count_di
 SELECT is(dsqos.count_distinct(k, w), 5::float8, 'and else adds the least weight of each key')
 FROM (VALUES (1.0, 4), (1.00, 2), (2, 3), (NULL, 9)) r (k, w);
 SELECT throws_ok($$SELECT dsqos.count_distinct('1'::json, 1)$$, '42883', NULL, 'a key must be hashable');
+SELECT is(dsqos.count_distinct((g, k::text), 1), count(DISTINCT (g, k))::float8, 'a key may have several columns') FROM t;
 SELECT is(dsqos.standard_error(x, 1, k), 0::float8, 'with nothing shed there is no error') FROM t;
 SELECT ok(abs(dsqos.standard_error(1, 4, k) / (SELECT sqrt(sum(c * c * 12)) FROM (SELECT count(*) AS c FROM t GROUP BY k) c) - 1) < 0.15,
           'the rows of a key share their error')
@@ -48,6 +52,7 @@ SELECT dsqos.create_stream('s', 'n int, g int, k int, x float8, w float8, at tim
 CREATE TABLE query AS SELECT $$
     SELECT g, dsqos.sketch(x, w)::text AS sketch, dsqos.percentile(dsqos.sketch(x), 0.9), dsqos.first(n::text, at),
            dsqos.last(x, at), dsqos.count_distinct(k, w), dsqos.count_distinct(k, w) FILTER (WHERE x < 0) AS few,
+           dsqos.count_distinct((k, n %% 2), w) AS pairs, round(dsqos.standard_error(n, w, (k, g))) AS pair_error,
            round(dsqos.standard_error(n, w, k)) AS error
     FROM %I GROUP BY g$$ AS sql;
 SELECT dsqos.create_view('plain', format(sql, 's')) FROM query;
@@ -58,5 +63,19 @@ INSERT INTO s SELECT * FROM t WHERE n > 10;
 SELECT dsqos.flush();
 SELECT bag_eq('TABLE ' || view, format(sql, 't'), 'they all agree in the view ' || view)
 FROM query, unnest('{plain,sliding}'::text[]) view;
+
+SELECT throws_ok(format($$SELECT dsqos.create_view('bad', 'SELECT dsqos.%s FROM s')$$, call), '42883', NULL, 'a view refuses ' || call)
+FROM unnest(ARRAY['count_distinct(n::money, w)', 'count_distinct((n, n::money), w)', 'standard_error(x, w, to_json(n))']) call;
+
+CREATE VIEW of_table AS
+SELECT dsqos.sketch(x, w)::text, dsqos.first(n::text, at), dsqos.last(x, at), round(dsqos.standard_error(n, w, k)) FROM t;
+CREATE TABLE serial AS TABLE of_table;
+SET parallel_setup_cost = 0;
+SET parallel_tuple_cost = 0;
+SET min_parallel_table_scan_size = 0;
+CREATE TABLE parallel AS TABLE of_table;
+CREATE FUNCTION plan_of(query text) RETURNS SETOF text LANGUAGE plpgsql AS $$BEGIN RETURN QUERY EXECUTE 'EXPLAIN ' || query; END$$;
+SELECT ok(bool_or(line LIKE '%Partial Aggregate%'), 'they can run in parallel') FROM plan_of('TABLE of_table') line;
+SELECT bag_eq('TABLE parallel', 'TABLE serial', 'with the same results');
 
 SELECT * FROM finish();

@@ -60,12 +60,40 @@ sql('SELECT dsqos.start()');
 wait_for($node, q{SELECT arrived > 0 FROM dsqos_stats WHERE stream = 'k'::regclass});
 is(stats_of($node, 'k', 'arrived, processed, filtered, duplicates'), '6|4|2|2', 'they are counted, over a restart');
 
+sql(<<~'SQL');
+	CREATE TYPE pair AS (x numeric, y int);
+	CREATE TABLE once (n int CHECK (n <> 2));
+	SELECT dsqos.create_stream('c', 'n int, a numeric[], p pair, r tstzrange, d date, e colour[]',
+	    dedup_key => '{a,p,r,d,e}', dedup_within => '1 h');
+	SELECT dsqos.create_action('copy_once', 'INSERT INTO once SELECT n FROM c')
+	SQL
+
+# Sends a key, with its number written as given, and returns all that have passed.
+sub send_key
+{
+	my ($n, $number, $database) = @_;
+
+	return sql(<<~"SQL", $database // 'postgres');
+		INSERT INTO c VALUES ($n, '{$number}', '($number,1)', '[2026-01-01 00:00+00,)', '2026-02-13', '{red}');
+		SELECT dsqos.flush();
+		SELECT string_agg(n::text, ' ' ORDER BY n) FROM once
+		SQL
+}
+
+send_key(1, '1.0');
+send_key(2, '2');
+sql(q{ALTER TABLE once DROP CONSTRAINT once_n_check; SELECT dsqos.retry('copy_once')});
+is(send_key(3, '1.00'), '1 2', 'arrays and rows are compared by value, and a retried row is no duplicate of itself');
+
 my $dump = $node->basedir . '/dump.sql';
 $node->command_ok([ 'pg_dump', '-f', $dump, $node->connstr('postgres') ], 'dumped');
 sql('CREATE DATABASE restored');
 $node->command_ok([ qw(psql -Xq -v ON_ERROR_STOP=1 -f), $dump, $node->connstr('restored') ], 'restored');
 is(sql("INSERT INTO k VALUES (1, 'red', 7), (2, 'red', 8); SELECT dsqos.flush(); $passed", 'restored'),
 	'1 3 4 5 8', 'a restore keeps the keys');
+sql(q{ALTER DATABASE restored SET DateStyle = 'SQL, DMY'; ALTER DATABASE restored SET TimeZone = 'Asia/Tokyo'});
+$node->restart;
+is(send_key(4, '1.0', 'restored'), '1 2', 'whatever the settings, and the OIDs of an enum');
 
 # These two values of bigint have the same hash.
 sql(<<~'SQL');
@@ -82,6 +110,6 @@ wait_for($node, $keys, 0);
 is(sql('INSERT INTO k (n) VALUES (10); SELECT dsqos.flush(); SELECT count(*) FROM passed WHERE n = 10'),
 	2, 'keys are removed in time, and may pass again');
 sql('DROP TABLE s CASCADE');
-is(sql(q{SELECT count(*) FROM dsqos.passed_key WHERE stream <> 'k'::regclass}), 0, 'a dropped stream leaves no keys');
+is(sql(q{SELECT count(*) FROM dsqos.passed_key WHERE stream NOT IN ('k'::regclass, 'c')}), 0, 'a dropped stream leaves no keys');
 
 done_testing();
