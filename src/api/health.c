@@ -254,8 +254,10 @@ static const HealthCheck checks[] = {
 	 "Turn on autovacuum and track_counts, and reset the table's autovacuum_enabled and toast.autovacuum_enabled.",
 	 .of_database = find_no_autovacuum, .of_stream = find_unvacuumed_stream,
 	 .of_query = find_unvacuumed_store},
-	{"keep_if", "Give it again with dsqos.alter_stream(), or put back the function that it calls.",
-	 .of_stream = find_broken_keep_if},
+	{"keep_if",
+	 "If it fails, give it again with dsqos.alter_stream(), or put back the function that it calls. "
+	 "If the stream is late, narrow keep_if, raise max_loss, or make the queries cheaper.",
+	 .of_stream = find_keep_if_trouble},
 };
 
 /* Fills findings, a list for each check.  Reports are large, so only one exists at a time. */

@@ -1,6 +1,6 @@
 /*
  * health_shedding.c
- *		Finds a keep_if that can no longer be run.
+ *		Finds a keep_if that can no longer be run, or whose stream is late.
  */
 #include "postgres.h"
 
@@ -11,7 +11,7 @@
 #include "stream/keep_if.h"
 
 void
-find_broken_keep_if(Health *health, const StreamReport *stream)
+find_keep_if_trouble(Health *health, const StreamReport *stream)
 {
 	if (stream->def->shed.keep_if == NULL ||
 		!ConditionalLockRelationOid(stream->def->stream, AccessShareLock))
@@ -23,6 +23,10 @@ find_broken_keep_if(Health *health, const StreamReport *stream)
 	if (fault)
 		add_finding(health, "stream %s can shed nothing, because its keep_if fails: %s",
 					name_of(stream), fault);
+	else if (stream->slot.status.beyond_allowance)
+		add_finding(health,
+					"stream %s is late, although it sheds all that keep_if and max_loss allow",
+					name_of(stream));
 	if (table)
 		table_close(table, NoLock);
 	UnlockRelationOid(stream->def->stream, AccessShareLock);

@@ -90,7 +90,7 @@ report_changes(LiveStream *live, const FlowStatus *status)
 	if (status->beyond_allowance != reported->beyond_allowance &&
 		event_record(status->beyond_allowance ? "late" : "on_time", live->stream, "%s",
 					 status->beyond_allowance
-						 ? "it is overloaded, and max_loss and min_frequency allow no more"
+						 ? "it is overloaded, and max_loss, keep_if and min_frequency allow no more"
 						 : "its load fits again"))
 		reported->beyond_allowance = status->beyond_allowance;
 }
