@@ -17,7 +17,7 @@
 #include "core/weights.h"
 #include "stream/columns.h"
 
-/* The sums of keys share these, with random signs.  The error bar is then good to about 4%. */
+/* The sums of keys share these, with random signs.  The error bar is then good to about 6%. */
 #define KEY_SUMS 128
 #define ROW_VARIANCE KEY_SUMS /* the place of the variance of rows that were drawn one by one */
 #define VARIANCE_PLACES (KEY_SUMS + 1)
