@@ -31,7 +31,8 @@ typedef enum SchedulerKind
 {
 	SCHEDULER_EDF,
 	SCHEDULER_RDM,
-	SCHEDULER_FIFO
+	SCHEDULER_FIFO,
+	SCHEDULER_PLAIN_EDF /* no flow is set aside; for the simulator only */
 } SchedulerKind;
 
 typedef struct EngineConfig

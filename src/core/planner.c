@@ -62,7 +62,8 @@ make_plan(Engine *engine)
 		adaptor_appraise(engine, engine->active[i]);
 	demand_collect(engine);
 	demand_set_price(engine, predictive ? 0 : engine->price);
-	isolation_plan(engine);
+	if (engine->config.scheduler != SCHEDULER_PLAIN_EDF)
+		isolation_plan(engine);
 	measure_spare(&engine->plan);
 	if (predictive)
 	{

@@ -33,6 +33,21 @@ overload_makes_no_other_stream_late(void **state)
 }
 
 static void
+plain_edf_lets_an_overload_spread(void **state)
+{
+	EngineConfig config = config_with(CONTROLLER_OFF);
+	Actor *light;
+
+	config.scheduler = SCHEDULER_PLAIN_EDF;
+	scene_start_with(&scene, config, &simulated_busy_worker, 1);
+	scene_add(&scene, spec_with(SECOND, 0), 50, 4);
+	light = scene_add(&scene, spec_with(250 * MS, 0), 50, 0.4);
+	scene_run(&scene, 10 * SECOND);
+	assert_between(late_share(light), 0.5, 1);
+	scene_end(&scene);
+}
+
+static void
 many_overloads_make_no_other_stream_late(void **state)
 {
 	Actor *light;
@@ -263,6 +278,7 @@ main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(overload_makes_no_other_stream_late),
+		cmocka_unit_test(plain_edf_lets_an_overload_spread),
 		cmocka_unit_test(many_overloads_make_no_other_stream_late),
 		cmocka_unit_test(nothing_is_shed_for_a_hopeless_stream),
 		cmocka_unit_test(lossless_stream_is_kept_on_time_by_shedding_another),

@@ -33,6 +33,7 @@ enum
 	OPTION_MAX_LOSS,
 	OPTION_ON_MISS,
 	OPTION_ROADMAP,
+	OPTION_LIFETIME,
 	OPTION_ADMISSION
 };
 
@@ -59,6 +60,7 @@ static const struct option known[] = {
 	{"max-loss", required_argument, NULL, OPTION_MAX_LOSS},
 	{"on-miss", required_argument, NULL, OPTION_ON_MISS},
 	{"roadmap", required_argument, NULL, OPTION_ROADMAP},
+	{"lifetime", required_argument, NULL, OPTION_LIFETIME},
 	{"admission", required_argument, NULL, OPTION_ADMISSION},
 	TRACE_OPTIONS,
 	{NULL, 0, NULL, 0},
@@ -78,12 +80,16 @@ static const char help[] =
 	"Control:\n"
 	"      --controller=NAME    predictive (default), pi, static or off\n"
 	"      --adaptor=NAME       utility (default) or uniform\n"
-	"      --scheduler=NAME     edf (default), rdm or fifo\n"
+	"      --scheduler=NAME     edf (default), rdm, fifo, or plain-edf, which sets no\n"
+	"                           overloaded stream aside\n"
 	"      --control-period=TIME  (default: 250ms; paper: 5s)\n"
 	"      --admission=TIME     each stream asks for admission this often, and sends\n"
-	"                           nothing while it is refused (default: never)\n\n"
+	"                           nothing while it is refused (default: never)\n"
+	"      --admission=once     each asks when it first sends, and the answer stands\n\n"
 	"Streams, which take the values of a comma-separated LIST in turn:\n"
 	"      --streams=N          (default: 4; paper: as many as make up the load)\n"
+	"      --lifetime=TIME      streams come and go, N at a time on average, with\n"
+	"                           heavy-tailed lifetimes of this mean (default: they stay)\n"
 	"      --deadline=LIST      (default: 250ms,500ms,1s,2s)\n"
 	"      --priority=LIST      (default: 1)\n"
 	"      --max-loss=LIST      (default: 1)\n"
@@ -132,6 +138,7 @@ static bool
 parse_control(SimulateOptions *options, int option)
 {
 	static const char *const controllers[] = {"predictive", "pi", "static", "off", NULL};
+	static const char *const schedulers[] = {"edf", "rdm", "fifo", "plain-edf", NULL};
 	EngineConfig *config = &options->config;
 
 	if (option == OPTION_CONTROLLER)
@@ -139,11 +146,13 @@ parse_control(SimulateOptions *options, int option)
 	else if (option == OPTION_ADAPTOR)
 		config->adaptor = (AdaptorKind) choose("--adaptor", "utility", "uniform", NULL);
 	else if (option == OPTION_SCHEDULER)
-		config->scheduler = (SchedulerKind) choose("--scheduler", "edf", "rdm", "fifo");
+		config->scheduler = (SchedulerKind) option_choice("--scheduler", optarg, schedulers);
 	else if (option == OPTION_CONTROL_PERIOD)
 		config->control_period_us = option_duration_us("--control-period", optarg);
 	else if (option == OPTION_ADMISSION)
-		options->lifetime_us = option_duration_us("--admission", optarg);
+		options->admission_us = strcmp(optarg, "once") == 0
+									? TIME_NEVER
+									: option_duration_us("--admission, if not \"once\",", optarg);
 	else
 		return false;
 	return true;
@@ -154,6 +163,8 @@ parse_streams(SimulateOptions *options, int option)
 {
 	if (option == OPTION_STREAMS)
 		options->streams = (int) option_integer("--streams", optarg, 1, 20000);
+	else if (option == OPTION_LIFETIME)
+		options->lifetime_us = option_duration_us("--lifetime", optarg);
 	else if (option == OPTION_DEADLINE)
 		options->deadlines_us = parse_list("--deadline", 0, 0);
 	else if (option == OPTION_PRIORITY)

@@ -54,7 +54,8 @@ typedef struct SimulateOptions
 	ClassList max_losses;
 	bool drop_late;
 	RoadmapKind roadmap;
-	int64_t lifetime_us; /* 0 for no admission control */
+	int64_t lifetime_us;  /* the mean; 0 for streams that last the whole run */
+	int64_t admission_us; /* between a stream's requests; 0 for none, TIME_NEVER for only one */
 } SimulateOptions;
 
 extern SimulateOptions simulate_options_parse(int argc, char **argv);

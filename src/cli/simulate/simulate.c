@@ -49,6 +49,14 @@ score(Source *source, const SimulatedCounts *counts)
 	return source->utility;
 }
 
+/* Whether it lived in the period that ends at end_us, and had not been refused for good. */
+static bool
+is_present(const Workload *workload, const Source *source, int64_t end_us)
+{
+	return source->life.from_us < end_us && source->life.until_us > workload->reported_us &&
+		   !(source->refused && source->next_admission_us == TIME_NEVER);
+}
+
 static void
 print_period(Simulation *simulation, const ControlSample *sample)
 {
@@ -63,7 +71,8 @@ print_period(Simulation *simulation, const ControlSample *sample)
 
 		add_counts(&counts, &source->reported, -1);
 		add_counts(&total, &counts, 1);
-		utility += score(source, &counts);
+		if (is_present(workload, source, sample->at_us))
+			utility += score(source, &counts);
 		source->reported = source->stream.counts;
 	}
 	if (workload->reported_us == 0)

@@ -8,6 +8,7 @@
 #include "cli/simulate/options.h"
 #include "core/queue.h"
 #include "sim/arrivals.h"
+#include "sim/lifetimes.h"
 
 typedef struct Source
 {
@@ -15,7 +16,8 @@ typedef struct Source
 	SimulatedStream stream;
 	FlowSpec wishes; /* the owner's, by which utility is scored */
 	double rows_per_s;
-	Arrivals arrivals;
+	Lifetime life;
+	Arrivals arrivals; /* counted from its birth */
 	int64_t next_admission_us;
 	bool refused;
 	int64_t refused_rows;
@@ -30,8 +32,9 @@ typedef struct Workload
 	const SimulateOptions *options;
 	Simulation simulation;
 	Random random;
-	Source *sources;
+	Source *sources; /* in order of birth */
 	int count;
+	int capacity;
 	int64_t counted_from_us;
 	int64_t reported_us;
 } Workload;
