@@ -1,9 +1,12 @@
 # Draws what control.sh measured.
 trace = system('echo "$TRACE_NAME"')
 
-stats [1:1.31] "figure2.csv" using 1:3 nooutput
-print sprintf("Above a load of 1, misses rise with slope %.2f (r = %.2f).", \
-	STATS_slope, STATS_correlation)
+# The last of these is the one drawn.
+do for [name in "figure2-set-aside figure2-lasting figure2"] {
+	stats [1:1.31] name . ".csv" using 1:3 nooutput
+	print sprintf("%s: above a load of 1, misses rise with slope %.2f (r = %.2f).", \
+		name, STATS_slope, STATS_correlation)
+}
 eval figure("qos-figure2", 380)
 set xlabel "requested utilization"
 plot [0.5:1.32][0:1.05] "figure2.csv" using 1:2 with points pointtype 7 title "utilization", \
