@@ -99,7 +99,7 @@ CREATE TABLE dsqos.passed_key (
     key text[] NOT NULL
 );
 CREATE INDEX passed_key_hash ON dsqos.passed_key (stream, hash, arrived_at);
-CREATE INDEX passed_key_arrival ON dsqos.passed_key (stream, arrived_at);
+CREATE INDEX passed_key_arrival ON dsqos.passed_key (stream, arrived_at, hash);
 
 -- One call a statement: each call updates the extension's row.
 SELECT pg_catalog.pg_extension_config_dump('dsqos.stream', '');

@@ -51,14 +51,12 @@ passed_keys_add(const PassedKey *key)
 	CommandCounterIncrement();
 }
 
-TimestampTz
-passed_keys_trim(Oid stream, TimestampTz *place, TimestampTz before, int64 most)
+static TimestampTz
+trim_range(const CatalogKey *keys, int nkeys, KeyPlace *place, TimestampTz before, int64 *most)
 {
-	CatalogKey keys[] = {
-		oid_key("stream", stream),
-		{"arrived_at", TimestampTzGetDatum(*place), BTGreaterEqualStrategyNumber, F_TIMESTAMP_GE}};
-	CatalogScan scan = catalog_scan(&key_table, BY_ARRIVAL, RowExclusiveLock, lengthof(keys), keys);
+	CatalogScan scan = catalog_scan(&key_table, BY_ARRIVAL, RowExclusiveLock, nkeys, keys);
 	int arrived_at = column_index(&key_table, "arrived_at");
+	int hash = column_index(&key_table, "hash");
 	TimestampTz oldest = DT_NOEND;
 	CatalogRow row;
 
@@ -66,16 +64,31 @@ passed_keys_trim(Oid stream, TimestampTz *place, TimestampTz before, int64 most)
 	{
 		TimestampTz at = DatumGetTimestampTz(row.values[arrived_at]);
 
-		if (at >= before || most-- == 0)
+		if (at >= before || (*most)-- == 0)
 			oldest = at;
 		else
 		{
 			catalog_remove(&scan);
-			*place = at;
+			*place = (KeyPlace){at, DatumGetInt64(row.values[hash])};
 		}
 	}
 	catalog_end(&scan);
 	return oldest;
+}
+
+TimestampTz
+passed_keys_trim(Oid stream, KeyPlace *place, TimestampTz before, int64 most)
+{
+	Datum at = TimestampTzGetDatum(place->arrived_at);
+	CatalogKey same_arrival[] = {
+		oid_key("stream", stream),
+		{"arrived_at", at, BTEqualStrategyNumber, F_TIMESTAMP_EQ},
+		{"hash", Int64GetDatum(place->hash), BTGreaterEqualStrategyNumber, F_INT8GE}};
+	CatalogKey later[] = {oid_key("stream", stream),
+						  {"arrived_at", at, BTGreaterStrategyNumber, F_TIMESTAMP_GT}};
+	TimestampTz oldest = trim_range(same_arrival, lengthof(same_arrival), place, before, &most);
+
+	return oldest != DT_NOEND ? oldest : trim_range(later, lengthof(later), place, before, &most);
 }
 
 void

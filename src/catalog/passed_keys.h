@@ -19,6 +19,16 @@ typedef struct PassedKey
 	List *key;   /* their values, as text */
 } PassedKey;
 
+/*
+ * A place in the order in which keys are removed.  One transaction's keys all arrive at once, so
+ * without the hash each step under an old snapshot would pass again those already removed.
+ */
+typedef struct KeyPlace
+{
+	TimestampTz arrived_at;
+	int64 hash;
+} KeyPlace;
+
 /* Those with this hash that arrived after since. */
 extern List *passed_keys_find(Oid stream, int64 hash, TimestampTz since);
 extern void passed_keys_add(const PassedKey *key);
@@ -27,7 +37,7 @@ extern void passed_keys_add(const PassedKey *key);
  * Removes at most so many of the oldest keys that arrived from *place until before, and moves
  * *place past them.  Returns the arrival of the oldest that is left, or DT_NOEND.
  */
-extern TimestampTz passed_keys_trim(Oid stream, TimestampTz *place, TimestampTz before, int64 most);
+extern TimestampTz passed_keys_trim(Oid stream, KeyPlace *place, TimestampTz before, int64 most);
 
 extern void passed_keys_forget(Oid stream);
 

@@ -7,6 +7,7 @@
  */
 #include "postgres.h"
 
+#include "catalog/namespace.h"
 #include "executor/executor.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
@@ -16,6 +17,7 @@
 #include "parser/parse_relation.h"
 #include "parser/parser.h"
 #include "utils/builtins.h"
+#include "utils/lsyscache.h"
 #include "utils/rel.h"
 
 #include "base/extension.h"
@@ -61,9 +63,10 @@ parse(const Source *source)
 }
 
 static bool
-is_row_function(Oid function, void *context)
+is_beyond_worker(Oid function, void *context)
 {
-	return function == extension_function("weight") ||
+	return isAnyTempNamespace(get_func_namespace(function)) ||
+		   function == extension_function("weight") ||
 		   function == extension_function("arrival_time");
 }
 
@@ -81,7 +84,7 @@ is_unusable(Node *node, void *stream)
 
 		return attno <= 0 || (generated && generated != ATTRIBUTE_GENERATED_STORED);
 	}
-	return check_functions_in_node(node, is_row_function, NULL) ||
+	return check_functions_in_node(node, is_beyond_worker, NULL) ||
 		   expression_tree_walker(node, is_unusable, stream);
 }
 
@@ -111,7 +114,7 @@ analyse(Relation stream, Source source, const char *old_name, const char *new_na
 			errmsg("%s can use only the stored columns of stream \"%s\"", source.option,
 				   RelationGetRelationName(stream)),
 			errdetail(
-				"It cannot use the whole row, a system or virtual column, dsqos.weight() or dsqos.arrival_time()."));
+				"It cannot use the whole row, a system or virtual column, a temporary function, dsqos.weight() or dsqos.arrival_time()."));
 	error_context_stack = context.previous;
 	return (Expr *) condition;
 }

@@ -125,18 +125,19 @@ dedup_passes(Dedup *dedup, HeapTuple tuple, TupleDesc desc, TimestampTz arrival)
 }
 
 void
-dedup_end(Dedup *dedup, TimestampTz *place)
+dedup_end(Dedup *dedup, KeyPlace *place)
 {
 	if (dedup->added == 0)
 		return;
-	*place = Min(*place, dedup->earliest);
+	if (dedup->earliest <= place->arrived_at)
+		*place = (KeyPlace){dedup->earliest, PG_INT64_MIN};
 	passed_keys_trim(dedup->def->stream, place,
 					 dedup->earliest - dedup->def->dedup.within_us - GRACE_US,
 					 REMOVED_PER_KEY_ADDED * dedup->added);
 }
 
 TimestampTz
-dedup_trim(const StreamDef *def, TimestampTz *place, TimestampTz now)
+dedup_trim(const StreamDef *def, KeyPlace *place, TimestampTz now)
 {
 	int64 kept_us = def->dedup.within_us + GRACE_US;
 	TimestampTz oldest = passed_keys_trim(def->stream, place, now - kept_us, REMOVED_PER_STEP);

@@ -5,6 +5,7 @@
 #ifndef DSQOS_STREAM_DEDUP_H
 #define DSQOS_STREAM_DEDUP_H
 
+#include "catalog/passed_keys.h"
 #include "catalog/stream_catalog.h"
 #include "stream/columns.h"
 
@@ -20,9 +21,9 @@ extern Dedup *dedup_begin(Relation stream, const StreamDef *def);
 extern bool dedup_passes(Dedup *dedup, HeapTuple tuple, TupleDesc desc, TimestampTz arrival);
 
 /* Removes old keys faster than the batch added new ones.  For place, see passed_keys_trim(). */
-extern void dedup_end(Dedup *dedup, TimestampTz *place);
+extern void dedup_end(Dedup *dedup, KeyPlace *place);
 
 /* A step of removal, for a stream that has no row waiting.  Returns when the next is due. */
-extern TimestampTz dedup_trim(const StreamDef *def, TimestampTz *place, TimestampTz now);
+extern TimestampTz dedup_trim(const StreamDef *def, KeyPlace *place, TimestampTz now);
 
 #endif

@@ -20,6 +20,7 @@ struct KeepIf
 	const char *text;
 	MemoryContext context;
 	Expr *condition; /* NULL if it cannot be analysed */
+	char *error;
 
 	/* Made again after an error, which may have left a function's cache half built. */
 	MemoryContext state_context;
@@ -50,6 +51,16 @@ keep_if_fault(Relation stream, const char *condition)
 	return error ? error_text(error) : NULL;
 }
 
+static bool
+fails(void (*work)(void *), KeepIf *keep_if)
+{
+	ErrorData *error = subtransaction_try(work, keep_if);
+
+	if (error && keep_if->error == NULL)
+		keep_if->error = MemoryContextStrdup(keep_if->context, error_text(error));
+	return error != NULL;
+}
+
 KeepIf *
 keep_if_begin(Relation stream, const char *condition)
 {
@@ -63,15 +74,16 @@ keep_if_begin(Relation stream, const char *condition)
 						.row_context = CreateStandaloneExprContext()};
 	keep_if->row_context->ecxt_scantuple =
 		MakeSingleTupleTableSlot(RelationGetDescr(stream), &TTSOpsHeapTuple);
-	subtransaction_try(plan, keep_if);
+	(void) fails(plan, keep_if);
 	return keep_if;
 }
 
-void
+char *
 keep_if_end(KeepIf *keep_if)
 {
 	ExecDropSingleTupleTableSlot(keep_if->row_context->ecxt_scantuple);
 	FreeExprContext(keep_if->row_context, true);
+	return keep_if->error;
 }
 
 static void
@@ -105,8 +117,7 @@ keep_if_test(KeepIf *keep_if, HeapTupleData *tuples, int count, bool *spared)
 	keep_if->tuples = tuples;
 	keep_if->spared = spared;
 	keep_if->count = count;
-	for (keep_if->next = 0; keep_if->next < count && subtransaction_try(test_rows, keep_if);
-		 keep_if->next++)
+	for (keep_if->next = 0; keep_if->next < count && fails(test_rows, keep_if); keep_if->next++)
 	{
 		keep_if->state = NULL;
 		MemoryContextReset(keep_if->state_context);

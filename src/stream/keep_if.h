@@ -12,7 +12,9 @@ typedef struct KeepIf KeepIf;
 
 /* The current user must be the stream's owner, until keep_if_end(). */
 extern KeepIf *keep_if_begin(Relation stream, const char *condition);
-extern void keep_if_end(KeepIf *keep_if);
+
+/* Returns the first error that the condition raised, or NULL. */
+extern char *keep_if_end(KeepIf *keep_if);
 
 /* A row is spared if the condition is true of it, or raises an error. */
 extern void keep_if_test(KeepIf *keep_if, HeapTupleData *tuples, int count, bool *spared);

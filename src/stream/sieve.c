@@ -44,10 +44,10 @@ sieve_create(Relation stream, const StreamDef *def, UpdateFilter *filter, Shedde
 }
 
 void
-sieve_end(Sieve *sieve, TimestampTz *dedup_place)
+sieve_end(Sieve *sieve, KeyPlace *dedup_place)
 {
 	if (sieve->keep_if)
-		keep_if_end(sieve->keep_if);
+		sieve->keep_if_error = keep_if_end(sieve->keep_if);
 	if (sieve->dedup || sieve->keep_if)
 		identity_leave(sieve->caller);
 	if (sieve->dedup)

@@ -40,8 +40,9 @@ typedef struct Sieve
 
 	Batch *batch;
 	StreamCounters counts;
-	int64 spared;   /* by keep_if */
-	List *arrivals; /* of Arrival */
+	int64 spared;        /* by keep_if */
+	char *keep_if_error; /* the first that it raised, or NULL */
+	List *arrivals;      /* of Arrival */
 } Sieve;
 
 /* due_from is when the stream was last resumed.  With plain, no row's values are looked at. */
@@ -50,7 +51,7 @@ extern Sieve *sieve_create(Relation stream, const StreamDef *def, UpdateFilter *
 						   bool plain);
 
 /* Call it after the last rows, and before running anything else.  See dedup_end(). */
-extern void sieve_end(Sieve *sieve, TimestampTz *dedup_place);
+extern void sieve_end(Sieve *sieve, KeyPlace *dedup_place);
 
 static inline bool
 sieve_is_full(const Sieve *sieve)

@@ -65,7 +65,7 @@ typedef struct BatchRun
 	int64 rows; /* 0 before the take, most_rows during it, and then those taken */
 	Take take;
 	Sieve *sieve;
-	TimestampTz dedup_place;
+	KeyPlace dedup_place;
 
 	LiveQuery *query;     /* the one running, or the one that ended the batch */
 	QueryAttempt attempt; /* and how it went */
@@ -366,6 +366,9 @@ after_commit(BatchRun *run, TimestampTz started, int64 pages)
 		news_look_at(live->stream);
 	if (run->dead_letters > 0)
 		event_record("dead_letters", live->stream, "%lld rows failed", (long long) counts->failed);
+	if (run->sieve->keep_if_error)
+		event_record("keep_if_failed", live->stream, "rows were kept because keep_if failed: %s",
+					 run->sieve->keep_if_error);
 	if (live->dead_letters >= settings.max_dead_letters)
 	{
 		/* reload_stream() counts the dead letters afresh, and sets STREAM_IS_CLOGGED. */

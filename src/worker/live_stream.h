@@ -10,6 +10,7 @@
 
 #include "catalog/reservation_catalog.h"
 #include "catalog/stream_catalog.h"
+#include "catalog/passed_keys.h"
 #include "query/failing_rows.h"
 #include "shmem/slot.h"
 #include "stream/recount.h"
@@ -89,7 +90,7 @@ typedef struct LiveStream
 
 	UpdateFilter *filter;
 	Shedder shedder;
-	TimestampTz dedup_place; /* no key that is stored arrived earlier */
+	KeyPlace dedup_place; /* no key that is stored lies before it */
 	Space space;
 	int64 reclaim_pages; /* for each TASK_RECLAIM; keeps pace with the batches */
 	Recount recount;

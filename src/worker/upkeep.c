@@ -45,7 +45,7 @@ put_off(const TaskStep *step, const Guard *guard)
 	if (guard->error && (step->task == TASK_RECOUNT || step->task == TASK_SWEEP))
 		recount_reset(&live->recount);
 	if (guard->error && step->task == TASK_DEDUP)
-		live->dedup_place = DT_NOBEGIN;
+		live->dedup_place = (KeyPlace){DT_NOBEGIN, PG_INT64_MIN};
 	agenda_set(live, step->task, clock_now() + wait_us);
 }
 

@@ -8,7 +8,7 @@ use Test::More;
 use Dsqos qw(start_node sql wait_for differences);
 use Streams qw(stop_worker stats_of);
 
-my $node = start_node('main');
+my $node = start_node('main', conf => "max_prepared_transactions = 1\n");
 
 sql(<<~'SQL');
 	CREATE TABLE sent (id int);
@@ -109,6 +109,18 @@ sql(q{SELECT dsqos.alter_stream('k', dedup_within => '100 ms'); INSERT INTO k (n
 wait_for($node, $keys, 0);
 is(sql('INSERT INTO k (n) VALUES (10); SELECT dsqos.flush(); SELECT count(*) FROM passed WHERE n = 10'),
 	2, 'keys are removed in time, and may pass again');
+
+# The steps that remove one transaction's keys must not each pass those that the others removed.
+my $reads = q{SELECT idx_tup_read FROM pg_stat_all_indexes WHERE indexrelname = 'passed_key_arrival'};
+my $reads_before = sql($reads);
+sql(q{BEGIN; SELECT txid_current(); PREPARE TRANSACTION 'old'});
+sql('INSERT INTO k (n) SELECT generate_series(10000, 49999); SELECT dsqos.flush()');
+wait_for($node, q{SELECT count(*) FROM dsqos.passed_key WHERE stream::text = 'k'}, 0);
+stop_worker($node);
+wait_for($node, "SELECT ($reads) >= $reads_before + 40000");
+cmp_ok(sql($reads) - $reads_before, '<', 200_000, 'under an old snapshot, removed keys are not read again');
+sql(q{COMMIT PREPARED 'old'});
+
 sql('DROP TABLE s CASCADE');
 is(sql(q{SELECT count(*) FROM dsqos.passed_key WHERE stream NOT IN ('k'::regclass, 'c')}), 0, 'a dropped stream leaves no keys');
 

@@ -36,6 +36,7 @@ sql(<<~'SQL');
 for my $case (
 	[ q{SELECT dsqos.alter_stream('s', keep_if => 'secret(n)')}, qr/permission denied for function secret/ ],
 	[ q{SELECT dsqos.alter_stream('s', keep_if => 'n > 1 / 0')}, qr/division by zero.*keep_if/s ],
+	[ q{CREATE FUNCTION pg_temp.f() RETURNS bool RETURN true; SELECT dsqos.alter_stream('s', keep_if => 'pg_temp.f()')}, qr/temporary function/ ],
 	(map { [ "SELECT dsqos.alter_stream('s', $_ => '{}')", qr/$_ must name at least one/ ] } qw(fair_key shed_key)),
 	[ q{SELECT dsqos.alter_stream('s', dedup_key => '{}', dedup_within => '1 h')}, qr/dedup_key must name/ ],
 	[ 'ALTER TABLE s DROP status', qr/reset keep_if/ ],
@@ -149,8 +150,11 @@ for my $last (q{size_column => 'x'}, q{shed_key => '{x,k}'})
 		'10000|10000|1000|t|t',
 		"$last: every row is accounted for");
 	is(sql('SELECT min(w) >= 1, max(w) < 10.001, max(w) FILTER (WHERE n % 200 < 2) FROM m_rows'), 't|t|1', "$last: weights are within bounds");
+	is(sql(<<~'SQL'), 't', "$last: an error in keep_if is an event");
+		SELECT count(*) > 0 FROM dsqos_stats_events
+		WHERE stream = 'm'::regclass AND kind = 'keep_if_failed' AND detail LIKE '%division by zero'
+		SQL
 	sql(q{SELECT dsqos.drop_stream('m', cascade => true)});
 }
-
 never_crashed($node);
 done_testing();
