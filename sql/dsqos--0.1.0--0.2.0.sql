@@ -1,5 +1,29 @@
 \echo Use "ALTER EXTENSION dsqos UPDATE" to load this file. \quit
 
+-- Other sessions lock these relations in any order, so waiting for one while holding another could
+-- deadlock. Take all that this script alters at once, and let go well before deadlock_timeout.
+-- The last attempt waits for as long as the caller's lock_timeout allows.
+DO $$
+DECLARE
+    callers_timeout text := pg_catalog.current_setting('lock_timeout');
+BEGIN
+    FOR attempts_left IN REVERSE 50..0 LOOP
+        BEGIN
+            PERFORM pg_catalog.set_config('lock_timeout',
+                CASE WHEN attempts_left > 0 THEN '100ms' ELSE callers_timeout END, true);
+            LOCK dsqos_stats, dsqos_streams, dsqos_queries, dsqos_stats_queries,
+                 dsqos.stream, dsqos.query, dsqos.dead_letter;
+            EXIT;
+        EXCEPTION WHEN lock_not_available THEN
+            IF attempts_left = 0 THEN
+                RAISE;
+            END IF;
+            PERFORM pg_catalog.pg_sleep(0.05);
+        END;
+    END LOOP;
+    PERFORM pg_catalog.set_config('lock_timeout', callers_timeout, true);
+END $$;
+
 ALTER TABLE dsqos.query ADD COLUMN layout integer NOT NULL DEFAULT 1;
 
 COMMENT ON FUNCTION dsqos.worker_states IS 'Internal: whether each worker runs.';

@@ -5,9 +5,10 @@ use strict;
 use warnings;
 
 use File::Basename qw(basename);
+use IPC::Run;
 use PostgreSQL::Test::Utils;
 use Test::More;
-use Dsqos qw(start_node);
+use Dsqos qw(start_node session sql wait_for);
 use Upgrade qw(offer_version);
 
 my $node = start_node('main', extension => 0);
@@ -52,6 +53,23 @@ for my $version (@released)
 	offer_version($node, $version);
 	is_deeply(contents_after($version, $current), contents_after($current),
 		"$version upgrades to what $current installs");
+}
+
+# The reader holds one view, and asks for another once the update is waiting for it.
+sql(q{CREATE EXTENSION dsqos VERSION '0.1.0'});
+for my $views ([qw(dsqos_stats dsqos_queries)], [qw(dsqos_queries dsqos_stats)])
+{
+	my ($reader, $output) = (session($node), '');
+
+	$reader->query_safe("BEGIN; TABLE $views->[0]");
+	my $update = IPC::Run::start(
+		[ qw(psql -Xq -c), 'BEGIN; ALTER EXTENSION dsqos UPDATE; ROLLBACK', $node->connstr('postgres') ],
+		'>&', \$output);
+	wait_for($node, 'SELECT count(*) > 0 FROM pg_locks WHERE NOT granted');
+	$reader->query_safe("TABLE $views->[1]; COMMIT");
+	$reader->quit;
+	$update->finish;
+	is($output, '', "the update does not deadlock with a transaction that reads @$views");
 }
 
 my $additions = <<'SQL';
