@@ -17,7 +17,12 @@ endif
 
 SERVER_LAYERS = api worker query view exec join rewrite stream catalog shmem base
 SERVER_SOURCES := $(wildcard $(patsubst %,src/%/*.c,$(SERVER_LAYERS) core))
-INSTALL_SCRIPT_PARTS := $(sort $(wildcard sql/install/*.sql))
+FRESH_SQL = sql/dsqos--$(EXTVERSION).sql
+FRESH_SQL_PARTS := $(sort $(wildcard sql/install/*.sql))
+
+# The parts from 70 to 89 hold only objects that 0.1.0 lacks, so the upgrade runs them as they are.
+UPGRADE_SQL = sql/dsqos--0.1.0--$(EXTVERSION).sql
+UPGRADE_SQL_PARTS := sql/upgrade/from_0.1.0.sql $(filter sql/install/7% sql/install/8%,$(FRESH_SQL_PARTS))
 
 # $(call remember,TEXT) rewrites the target only when TEXT has changed.
 remember = @mkdir -p $(@D); echo '$(1)' | cmp -s - $@ || echo '$(1)' >$@
@@ -34,8 +39,7 @@ SERVER_BUILD := build/server-$(shell $(PG_CONFIG) | cksum | cut -d' ' -f1)$(VARI
 
 MODULE_big = dsqos
 OBJS = $(SERVER_SOURCES:src/%.c=$(SERVER_BUILD)/%.o)
-DATA_built = sql/dsqos--$(EXTVERSION).sql
-DATA = $(wildcard sql/dsqos--*--*.sql)
+DATA_built = $(FRESH_SQL) $(UPGRADE_SQL)
 EXTRA_CLEAN = build results log
 NO_INSTALLCHECK = 1
 
@@ -64,10 +68,12 @@ $(shlib): build/server-objects
 build/server-objects: FORCE
 	$(call remember,$(OBJS))
 
-$(DATA_built): $(INSTALL_SCRIPT_PARTS) build/script-parts
-	cat $(INSTALL_SCRIPT_PARTS) >$@
+$(FRESH_SQL): $(FRESH_SQL_PARTS) build/script-parts
+	cat $(FRESH_SQL_PARTS) >$@
+$(UPGRADE_SQL): $(UPGRADE_SQL_PARTS) build/script-parts
+	cat $(UPGRADE_SQL_PARTS) >$@
 build/script-parts: FORCE
-	$(call remember,$(INSTALL_SCRIPT_PARTS))
+	$(call remember,$(FRESH_SQL_PARTS))
 
 installcheck:
 	PATH='$(bindir)':"$$PATH" scripts/run-tests regress $(TESTS)

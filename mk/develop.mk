@@ -55,7 +55,7 @@ experiments:
 DIST = dsqos-$(EXTVERSION)
 dist: $(DATA_built)
 	@git diff --quiet HEAD || { echo "Commit your changes first: the archive is made from HEAD."; exit 1; }
-	git archive -o build/$(DIST).zip --prefix=$(DIST)/sql/ --add-file=$(DATA_built) --prefix=$(DIST)/ HEAD
+	git archive -o build/$(DIST).zip --prefix=$(DIST)/sql/ $(addprefix --add-file=,$(DATA_built)) --prefix=$(DIST)/ HEAD
 
 deb:
 	@scripts/install-packages deb
