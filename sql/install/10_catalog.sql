@@ -35,7 +35,13 @@ CREATE TABLE dsqos.stream (
     size_column text,
     shed_key text[],
     dedup_key text[],
-    dedup_within interval
+    dedup_within interval,
+    event_time text,
+    grace interval,
+    watermark text,
+    time_zone text, -- in which an event_time without one is read
+    changes_of regclass, -- the view of a change stream
+    changes text[]
 );
 
 CREATE SEQUENCE dsqos.query_id AS integer;
@@ -56,6 +62,12 @@ CREATE TABLE dsqos.query (
     failure_state text,
     failure text,
     layout integer NOT NULL DEFAULT 1, -- the rules by which its stored state was laid out
+    close_column text,
+    close_after interval,
+    session_gap interval,
+    by_event_time boolean NOT NULL DEFAULT false,
+    holds_rows boolean NOT NULL DEFAULT false, -- until the watermark passes them
+    change_streams regclass[],
     CONSTRAINT query_name_key UNIQUE (schema_name, query_name)
 );
 

@@ -27,7 +27,8 @@ CREATE FUNCTION dsqos.create_stream(
     loss_step float8 = NULL, frequency_step float8 = NULL, step_mode text = NULL,
     if_not_exists boolean = false,
     keep_if text = NULL, fair_key text[] = NULL, size_column text = NULL, shed_key text[] = NULL,
-    dedup_key text[] = NULL, dedup_within interval = NULL)
+    dedup_key text[] = NULL, dedup_within interval = NULL,
+    event_time text = NULL, grace interval = NULL, watermark text = NULL)
 RETURNS regclass LANGUAGE c AS 'MODULE_PATHNAME', 'dsqos_create_stream';
 COMMENT ON FUNCTION dsqos.create_stream IS 'Creates a stream. With logged, waiting rows survive a crash.';
 
@@ -41,7 +42,8 @@ CREATE FUNCTION dsqos.attach_stream(
     loss_step float8 = NULL, frequency_step float8 = NULL, step_mode text = NULL,
     if_not_exists boolean = false,
     keep_if text = NULL, fair_key text[] = NULL, size_column text = NULL, shed_key text[] = NULL,
-    dedup_key text[] = NULL, dedup_within interval = NULL)
+    dedup_key text[] = NULL, dedup_within interval = NULL,
+    event_time text = NULL, grace interval = NULL, watermark text = NULL)
 RETURNS void LANGUAGE c AS 'MODULE_PATHNAME', 'dsqos_attach_stream';
 COMMENT ON FUNCTION dsqos.attach_stream IS 'Makes an existing empty table a stream.';
 
@@ -55,7 +57,8 @@ CREATE FUNCTION dsqos.alter_stream(
     loss_step float8 = NULL, frequency_step float8 = NULL, step_mode text = NULL,
     reset text[] = NULL,
     keep_if text = NULL, fair_key text[] = NULL, size_column text = NULL, shed_key text[] = NULL,
-    dedup_key text[] = NULL, dedup_within interval = NULL)
+    dedup_key text[] = NULL, dedup_within interval = NULL,
+    event_time text = NULL, grace interval = NULL, watermark text = NULL)
 RETURNS void LANGUAGE c AS 'MODULE_PATHNAME', 'dsqos_alter_stream';
 COMMENT ON FUNCTION dsqos.alter_stream IS 'Changes the options given, and restores those named in reset.';
 

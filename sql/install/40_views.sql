@@ -4,7 +4,9 @@
 CREATE FUNCTION dsqos.create_view(
     name text, sql text, window_time interval DEFAULT NULL, window_rows bigint DEFAULT NULL,
     retain interval DEFAULT NULL, retain_column text DEFAULT NULL,
-    if_not_exists boolean DEFAULT false)
+    if_not_exists boolean DEFAULT false,
+    close_column text DEFAULT NULL, close_after interval DEFAULT NULL,
+    session_gap interval DEFAULT NULL)
 RETURNS void LANGUAGE c AS 'MODULE_PATHNAME', 'dsqos_create_view';
 COMMENT ON FUNCTION dsqos.create_view IS
     'Creates a view that is kept equal to a SELECT over all the rows processed since.';
@@ -12,7 +14,9 @@ COMMENT ON FUNCTION dsqos.create_view IS
 CREATE FUNCTION dsqos.alter_query(
     name text, sql text DEFAULT NULL, results text DEFAULT 'keep', owner regrole DEFAULT NULL,
     window_time interval DEFAULT NULL, window_rows bigint DEFAULT NULL,
-    retain interval DEFAULT NULL, retain_column text DEFAULT NULL, reset text[] DEFAULT NULL)
+    retain interval DEFAULT NULL, retain_column text DEFAULT NULL, reset text[] DEFAULT NULL,
+    close_column text DEFAULT NULL, close_after interval DEFAULT NULL,
+    session_gap interval DEFAULT NULL)
 RETURNS void LANGUAGE c AS 'MODULE_PATHNAME', 'dsqos_alter_query';
 COMMENT ON FUNCTION dsqos.alter_query IS
     'Changes the SQL, owner, window or retention of a query while it runs.';

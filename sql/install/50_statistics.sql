@@ -22,7 +22,7 @@ CREATE FUNCTION dsqos.stream_stats() RETURNS TABLE (
     update_change float8, update_delta float8, update_interval interval,
     worker integer, cause text, ignored_cancel boolean, dead_pages bigint, snapshot_held interval)
 LANGUAGE c AS 'MODULE_PATHNAME', 'dsqos_stream_stats';
-COMMENT ON FUNCTION dsqos.stream_stats IS 'Internal: stream_counts, without its last column.';
+COMMENT ON FUNCTION dsqos.stream_stats IS 'Internal: stream_counts, without its last columns.';
 
 CREATE FUNCTION dsqos.stream_counts() RETURNS TABLE (
     stream regclass, state text, arrived bigint, processed bigint, filtered bigint, shed bigint,
@@ -31,7 +31,7 @@ CREATE FUNCTION dsqos.stream_counts() RETURNS TABLE (
     rows_per_s float8, latency_p50_ms float8, latency_p99_ms float8, latency_max_ms float8,
     update_change float8, update_delta float8, update_interval interval,
     worker integer, cause text, ignored_cancel boolean, dead_pages bigint, snapshot_held interval,
-    duplicates bigint)
+    duplicates bigint, watermark timestamptz, watermark_stalled interval, future_rows bigint)
 LANGUAGE c AS 'MODULE_PATHNAME', 'dsqos_stream_stats';
 COMMENT ON FUNCTION dsqos.stream_counts IS 'Internal: the source of dsqos_stats.';
 
@@ -45,7 +45,7 @@ COMMENT ON FUNCTION dsqos.query_stats IS 'Unused. Dumps made by 0.1.0 may name i
 CREATE FUNCTION dsqos.query_counts() RETURNS TABLE (
     name text, kind text, state text, batches bigint, rows_in bigint, rows_out bigint,
     errors bigint, last_error text, dead_letters bigint, complete_through timestamptz,
-    cost_per_row_us float8, hidden bigint)
+    cost_per_row_us float8, hidden bigint, stragglers bigint, watermark timestamptz)
 LANGUAGE c AS 'MODULE_PATHNAME', 'dsqos_query_stats';
 COMMENT ON FUNCTION dsqos.query_counts IS 'Internal: the source of dsqos_stats_queries.';
 
@@ -72,7 +72,10 @@ SELECT s.stream, c.relowner::regrole AS owner, c.relpersistence = 'p' AS logged,
        s.deadline, s.max_loss, s.priority, s.on_miss, s.channel, s.weight_column, s.batch_timeout,
        s.max_backlog, s.on_full, s.update_key, s.update_column, s.update_change, s.update_delta,
        s.update_interval, s.min_frequency, s.loss_step, s.frequency_step, s.step_mode,
-       s.keep_if, s.fair_key, s.size_column, s.shed_key, s.dedup_key, s.dedup_within
+       s.keep_if, s.fair_key, s.size_column, s.shed_key, s.dedup_key, s.dedup_within,
+       s.event_time, s.grace,
+       CASE WHEN s.event_time IS NOT NULL THEN coalesce(s.watermark, 'live') END AS watermark,
+       s.changes_of, s.changes
 FROM dsqos.stream s JOIN pg_catalog.pg_class c ON c.oid = s.stream::oid
 WHERE dsqos.may_see(s.stream);
 COMMENT ON VIEW dsqos_streams IS 'The definition of each stream.';
@@ -84,7 +87,9 @@ COMMENT ON FUNCTION dsqos.query_sql IS 'Internal: a query''s statement, with the
 CREATE VIEW dsqos_queries WITH (security_barrier) AS
 SELECT n.name, CASE WHEN q.view IS NULL THEN 'action' ELSE 'view' END AS kind, n.owner,
        q.sources AS streams, q.targets, dsqos.query_sql(id) AS sql, q.window_time,
-       q.window_rows, q.retain, q.retain_column, q.settings
+       q.window_rows, q.retain, q.retain_column, q.settings, q.close_column,
+       CASE WHEN q.close_column IS NOT NULL THEN coalesce(q.close_after, '0') END AS close_after,
+       q.session_gap
 FROM dsqos.query q JOIN dsqos.query_names() n USING (id)
 WHERE n.visible;
 COMMENT ON VIEW dsqos_queries IS 'The definition of each view and action.';
@@ -95,7 +100,7 @@ SELECT stream, t.state, s.deadline, s.priority, s.max_loss, t.arrived, t.process
        t.shed_factor, t.frequency, t.utility, t.rows_per_s,
        t.latency_p50_ms, t.latency_p99_ms, t.latency_max_ms,
        t.update_change, t.update_delta, t.update_interval,
-       t.worker, t.cause, t.duplicates
+       t.worker, t.cause, t.duplicates, t.watermark, t.watermark_stalled, t.future_rows
 FROM dsqos.stream_counts() t JOIN dsqos.stream s USING (stream);
 COMMENT ON VIEW dsqos_stats IS 'What became of each stream''s rows, and the quality in force.';
 

@@ -24,7 +24,14 @@ BEGIN
     PERFORM pg_catalog.set_config('lock_timeout', callers_timeout, true);
 END $$;
 
-ALTER TABLE dsqos.query ADD COLUMN layout integer NOT NULL DEFAULT 1;
+ALTER TABLE dsqos.query
+    ADD COLUMN layout integer NOT NULL DEFAULT 1,
+    ADD COLUMN close_column text,
+    ADD COLUMN close_after interval,
+    ADD COLUMN session_gap interval,
+    ADD COLUMN by_event_time boolean NOT NULL DEFAULT false,
+    ADD COLUMN holds_rows boolean NOT NULL DEFAULT false,
+    ADD COLUMN change_streams regclass[];
 
 COMMENT ON FUNCTION dsqos.worker_states IS 'Internal: whether each worker runs.';
 
@@ -40,7 +47,9 @@ COMMENT ON FUNCTION dsqos.query_sql IS 'Internal: a query''s statement, with the
 CREATE OR REPLACE VIEW dsqos_queries WITH (security_barrier) AS
 SELECT n.name, CASE WHEN q.view IS NULL THEN 'action' ELSE 'view' END AS kind, n.owner,
        q.sources AS streams, q.targets, dsqos.query_sql(id) AS sql, q.window_time,
-       q.window_rows, q.retain, q.retain_column, q.settings
+       q.window_rows, q.retain, q.retain_column, q.settings, q.close_column,
+       CASE WHEN q.close_column IS NOT NULL THEN coalesce(q.close_after, '0') END AS close_after,
+       q.session_gap
 FROM dsqos.query q JOIN dsqos.query_names() n USING (id)
 WHERE n.visible;
 
@@ -56,7 +65,7 @@ COMMENT ON FUNCTION dsqos.query_stats IS 'Unused. Dumps made by 0.1.0 may name i
 CREATE FUNCTION dsqos.query_counts() RETURNS TABLE (
     name text, kind text, state text, batches bigint, rows_in bigint, rows_out bigint,
     errors bigint, last_error text, dead_letters bigint, complete_through timestamptz,
-    cost_per_row_us float8, hidden bigint)
+    cost_per_row_us float8, hidden bigint, stragglers bigint, watermark timestamptz)
 LANGUAGE c AS 'MODULE_PATHNAME', 'dsqos_query_stats';
 COMMENT ON FUNCTION dsqos.query_counts IS 'Internal: the source of dsqos_stats_queries.';
 CREATE OR REPLACE VIEW dsqos_stats_queries AS SELECT * FROM dsqos.query_counts();
@@ -89,14 +98,23 @@ ALTER TABLE dsqos.stream
     ADD COLUMN size_column text,
     ADD COLUMN shed_key text[],
     ADD COLUMN dedup_key text[],
-    ADD COLUMN dedup_within interval;
+    ADD COLUMN dedup_within interval,
+    ADD COLUMN event_time text,
+    ADD COLUMN grace interval,
+    ADD COLUMN watermark text,
+    ADD COLUMN time_zone text,
+    ADD COLUMN changes_of regclass,
+    ADD COLUMN changes text[];
 
 CREATE OR REPLACE VIEW dsqos_streams WITH (security_barrier) AS
 SELECT s.stream, c.relowner::regrole AS owner, c.relpersistence = 'p' AS logged, s.paused,
        s.deadline, s.max_loss, s.priority, s.on_miss, s.channel, s.weight_column, s.batch_timeout,
        s.max_backlog, s.on_full, s.update_key, s.update_column, s.update_change, s.update_delta,
        s.update_interval, s.min_frequency, s.loss_step, s.frequency_step, s.step_mode,
-       s.keep_if, s.fair_key, s.size_column, s.shed_key, s.dedup_key, s.dedup_within
+       s.keep_if, s.fair_key, s.size_column, s.shed_key, s.dedup_key, s.dedup_within,
+       s.event_time, s.grace,
+       CASE WHEN s.event_time IS NOT NULL THEN coalesce(s.watermark, 'live') END AS watermark,
+       s.changes_of, s.changes
 FROM dsqos.stream s JOIN pg_catalog.pg_class c ON c.oid = s.stream::oid
 WHERE dsqos.may_see(s.stream);
 
@@ -110,7 +128,8 @@ CREATE FUNCTION dsqos.new_create_stream(
     loss_step float8 = NULL, frequency_step float8 = NULL, step_mode text = NULL,
     if_not_exists boolean = false,
     keep_if text = NULL, fair_key text[] = NULL, size_column text = NULL, shed_key text[] = NULL,
-    dedup_key text[] = NULL, dedup_within interval = NULL)
+    dedup_key text[] = NULL, dedup_within interval = NULL,
+    event_time text = NULL, grace interval = NULL, watermark text = NULL)
 RETURNS regclass LANGUAGE c AS 'MODULE_PATHNAME', 'dsqos_create_stream';
 
 CREATE FUNCTION dsqos.new_attach_stream(
@@ -123,7 +142,8 @@ CREATE FUNCTION dsqos.new_attach_stream(
     loss_step float8 = NULL, frequency_step float8 = NULL, step_mode text = NULL,
     if_not_exists boolean = false,
     keep_if text = NULL, fair_key text[] = NULL, size_column text = NULL, shed_key text[] = NULL,
-    dedup_key text[] = NULL, dedup_within interval = NULL)
+    dedup_key text[] = NULL, dedup_within interval = NULL,
+    event_time text = NULL, grace interval = NULL, watermark text = NULL)
 RETURNS void LANGUAGE c AS 'MODULE_PATHNAME', 'dsqos_attach_stream';
 
 CREATE FUNCTION dsqos.new_alter_stream(
@@ -136,8 +156,25 @@ CREATE FUNCTION dsqos.new_alter_stream(
     loss_step float8 = NULL, frequency_step float8 = NULL, step_mode text = NULL,
     reset text[] = NULL,
     keep_if text = NULL, fair_key text[] = NULL, size_column text = NULL, shed_key text[] = NULL,
-    dedup_key text[] = NULL, dedup_within interval = NULL)
+    dedup_key text[] = NULL, dedup_within interval = NULL,
+    event_time text = NULL, grace interval = NULL, watermark text = NULL)
 RETURNS void LANGUAGE c AS 'MODULE_PATHNAME', 'dsqos_alter_stream';
+
+CREATE FUNCTION dsqos.new_create_view(
+    name text, sql text, window_time interval DEFAULT NULL, window_rows bigint DEFAULT NULL,
+    retain interval DEFAULT NULL, retain_column text DEFAULT NULL,
+    if_not_exists boolean DEFAULT false,
+    close_column text DEFAULT NULL, close_after interval DEFAULT NULL,
+    session_gap interval DEFAULT NULL)
+RETURNS void LANGUAGE c AS 'MODULE_PATHNAME', 'dsqos_create_view';
+
+CREATE FUNCTION dsqos.new_alter_query(
+    name text, sql text DEFAULT NULL, results text DEFAULT 'keep', owner regrole DEFAULT NULL,
+    window_time interval DEFAULT NULL, window_rows bigint DEFAULT NULL,
+    retain interval DEFAULT NULL, retain_column text DEFAULT NULL, reset text[] DEFAULT NULL,
+    close_column text DEFAULT NULL, close_after interval DEFAULT NULL,
+    session_gap interval DEFAULT NULL)
+RETURNS void LANGUAGE c AS 'MODULE_PATHNAME', 'dsqos_alter_query';
 
 -- No DDL adds arguments to a function. Dropping one would lose its grants, and be refused if a
 -- user's object depends on it. So each keeps its OID, and takes the new one's arguments.
@@ -146,12 +183,14 @@ SET (pronargs, pronargdefaults, proargtypes, proargnames, proargdefaults) =
     (longer.pronargs, longer.pronargdefaults, longer.proargtypes, longer.proargnames, longer.proargdefaults)
 FROM pg_catalog.pg_proc longer, pg_catalog.pg_depend member, pg_catalog.pg_extension extension
 WHERE longer.oid IN ('dsqos.new_create_stream'::regproc, 'dsqos.new_attach_stream'::regproc,
-                     'dsqos.new_alter_stream'::regproc)
+                     'dsqos.new_alter_stream'::regproc, 'dsqos.new_create_view'::regproc,
+                     'dsqos.new_alter_query'::regproc)
   AND kept.pronamespace = longer.pronamespace AND 'new_' || kept.proname = longer.proname
   AND member.classid = 'pg_catalog.pg_proc'::regclass AND member.objid = kept.oid
   AND member.deptype = 'e' AND member.refobjid = extension.oid AND extension.extname = 'dsqos';
 
-DROP FUNCTION dsqos.new_create_stream, dsqos.new_attach_stream, dsqos.new_alter_stream;
+DROP FUNCTION dsqos.new_create_stream, dsqos.new_attach_stream, dsqos.new_alter_stream,
+    dsqos.new_create_view, dsqos.new_alter_query;
 
 -- Holds one row once a stream has had a shed_key. Its draws come from this.
 CREATE TABLE dsqos.shed_seed (seed bigint NOT NULL);
@@ -176,7 +215,7 @@ CREATE INDEX passed_key_arrival ON dsqos.passed_key (stream, arrived_at, hash);
 
 SELECT pg_catalog.pg_extension_config_dump('dsqos.passed_key', '');
 
-COMMENT ON FUNCTION dsqos.stream_stats IS 'Internal: stream_counts, without its last column.';
+COMMENT ON FUNCTION dsqos.stream_stats IS 'Internal: stream_counts, without its last columns.';
 
 CREATE FUNCTION dsqos.stream_counts() RETURNS TABLE (
     stream regclass, state text, arrived bigint, processed bigint, filtered bigint, shed bigint,
@@ -185,7 +224,7 @@ CREATE FUNCTION dsqos.stream_counts() RETURNS TABLE (
     rows_per_s float8, latency_p50_ms float8, latency_p99_ms float8, latency_max_ms float8,
     update_change float8, update_delta float8, update_interval interval,
     worker integer, cause text, ignored_cancel boolean, dead_pages bigint, snapshot_held interval,
-    duplicates bigint)
+    duplicates bigint, watermark timestamptz, watermark_stalled interval, future_rows bigint)
 LANGUAGE c AS 'MODULE_PATHNAME', 'dsqos_stream_stats';
 COMMENT ON FUNCTION dsqos.stream_counts IS 'Internal: the source of dsqos_stats.';
 
@@ -195,5 +234,5 @@ SELECT stream, t.state, s.deadline, s.priority, s.max_loss, t.arrived, t.process
        t.shed_factor, t.frequency, t.utility, t.rows_per_s,
        t.latency_p50_ms, t.latency_p99_ms, t.latency_max_ms,
        t.update_change, t.update_delta, t.update_interval,
-       t.worker, t.cause, t.duplicates
+       t.worker, t.cause, t.duplicates, t.watermark, t.watermark_stalled, t.future_rows
 FROM dsqos.stream_counts() t JOIN dsqos.stream s USING (stream);

@@ -59,6 +59,7 @@ checked_statement(QueryDef *def)
 {
 	Query *query = definition_parse(def->sql);
 
+	definition_choose_time(def, query);
 	definition_check(def, query);
 	definition_check_action_window(def, query);
 	return query;

@@ -13,6 +13,7 @@
 #include "api/args.h"
 #include "base/arguments.h"
 #include "catalog/query_function.h"
+#include "catalog/time_catalog.h"
 #include "join/window.h"
 #include "join/window_tables.h"
 #include "query/definition.h"
@@ -75,7 +76,10 @@ dsqos_alter_query(PG_FUNCTION_ARGS)
 
 	query_apply_options(&def, fcinfo, OidIsValid(def.view));
 	if (!keep)
+	{
 		def.layout = query_newest_layout();
+		query_time_forget(def.id);
+	}
 	if (sql)
 	{
 		def.sql = sql;

@@ -3,7 +3,8 @@
  *		dsqos.flush() and dsqos.start(): waiting for the workers.
  *
  * A stream is flushed when the head of its queue passes the place where the tail was.
- * Then the streams that it has fed are flushed in turn, down the chain.
+ * Its queries must also have acted on its watermark.  Then the streams that it has fed are flushed
+ * in turn, down the chain.
  */
 #include "postgres.h"
 
@@ -50,11 +51,14 @@ typedef struct Flush
 typedef struct Wait
 {
 	Oid stream;
+	TimestampTz began;
 	uint64 recounts; /* that must be done before the mark is set */
 	bool marked;
 	uint64 mark;
 	uint64 shift; /* the slot's, as far as the mark allows for it */
 	int marks;
+	bool taken;   /* its rows and advances have been, and what they close is left */
+	uint64 moves; /* the watermark's, by then */
 } Wait;
 
 static void
@@ -141,9 +145,10 @@ waits_for(const Flush *flush, List *streams)
 		refuse_own_work(def->stream);
 		slot_recover_lost_notes(def->stream);
 		if (lacks_arrival_index(def->stream))
-			slot_announce(def->stream, NOTE_RECOUNT, NULL, 0);
+			slot_announce(def->stream, NOTE_RECOUNT, NULL, 0, DT_NOBEGIN);
 		wait = palloc0(sizeof(Wait));
 		wait->stream = def->stream;
+		wait->began = clock_now();
 		waits = lappend(waits, wait);
 	}
 	return waits;
@@ -162,6 +167,8 @@ cause_of_delay(const StreamSlot *slot)
 		return "a restore is under way";
 	if (slot->notes != 0 || slot->recounts_done < slot->recounts_wanted)
 		return "the worker is busy, or another transaction has locked the stream";
+	if (slot->backlog == 0 && slot->watermark.moves_acted_on < slot->watermark.moves)
+		return "its queries have yet to finish what its watermark has closed";
 	if (reservation && reservation->current.declared.paced)
 		return "its reservation paces them, or the worker is busy";
 	return "the worker is still busy with them, or with a query that has not ended";
@@ -217,7 +224,7 @@ wait_for_channels(const Flush *flush)
 }
 
 static bool
-is_done(const Flush *flush, Wait *wait, const StreamSlot *slot)
+rows_are_taken(const Flush *flush, Wait *wait, const StreamSlot *slot)
 {
 	if (wait->recounts == 0)
 		wait->recounts = slot->recounts_wanted;
@@ -245,6 +252,25 @@ is_done(const Flush *flush, Wait *wait, const StreamSlot *slot)
 	wait->recounts = slot->recounts_wanted;
 	wait->marked = false;
 	return false;
+}
+
+static bool
+is_done(const Flush *flush, Wait *wait, const StreamSlot *slot)
+{
+	const Watermark *watermark = &slot->watermark;
+
+	if (!wait->taken)
+	{
+		if (!rows_are_taken(flush, wait, slot))
+			return false;
+		if (slot->state == STREAM_IS_PAUSED || slot->state == STREAM_IS_UNREAD)
+			return true;
+		if (watermark->nadvances > 0 && watermark->advances[0].behind <= wait->began)
+			return false;
+		wait->taken = true;
+		wait->moves = watermark->moves;
+	}
+	return watermark->moves_acted_on >= wait->moves;
 }
 
 static void
@@ -295,7 +321,7 @@ downstream_of(List *streams)
 
 		fed = list_concat(fed, slot_feeds(lfirst_oid(cell)));
 		foreach (query, query_catalog_reading(lfirst_oid(cell)))
-			fed = list_concat(fed, ((QueryDef *) lfirst(query))->targets);
+			fed = list_concat(fed, query_outputs(lfirst(query)));
 	}
 	list_sort(fed, list_oid_cmp);
 	list_deduplicate_oid(fed);

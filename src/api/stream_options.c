@@ -7,6 +7,7 @@
 #include "access/table.h"
 #include "access/tableam.h"
 #include "catalog/pg_type.h"
+#include "pgtime.h"
 #include "utils/builtins.h"
 #include "utils/rel.h"
 
@@ -75,6 +76,13 @@ stream_options_apply(CatalogRow *row, FunctionCallInfo fcinfo)
 	Relation table = table_open(stream_row_relation(row), AccessShareLock);
 
 	options_apply(row, fcinfo);
+	if (argument_text(fcinfo, "event_time"))
+	{
+		int zone = column_index(row->table, "time_zone");
+
+		row->values[zone] = CStringGetTextDatum(pg_get_timezone_name(session_timezone));
+		row->nulls[zone] = false;
+	}
 	for (int i = 0; i < row->table->ncolumns; i++)
 	{
 		const char *name = row->table->columns[i].name;

@@ -25,6 +25,7 @@
 #include "shmem/query_counters.h"
 #include "shmem/worker_slot.h"
 #include "stream/dead_letter.h"
+#include "stream/frontier.h"
 #include "base/clock.h"
 #include "api/stream_stats.h"
 
@@ -200,6 +201,12 @@ put_thresholds(ResultRows *rows, const UpdateRule *rule, double frequency)
 }
 
 static void
+put_time(ResultRows *rows, TimestampTz time)
+{
+	result_datum(rows, TimestampTzGetDatum(time), time != DT_NOBEGIN);
+}
+
+static void
 put_stream(ResultRows *rows, const StreamDef *def)
 {
 	StreamReport report;
@@ -221,6 +228,10 @@ put_stream(ResultRows *rows, const StreamDef *def)
 	result_int(rows, slot->dead_pages);
 	result_interval(rows, now - slot->snapshot_held_since, slot->snapshot_held_since != 0);
 	result_int(rows, slot->counters.duplicates);
+	put_time(rows, stream_watermark(def));
+	result_interval(rows, now - slot->watermark.moved_at,
+					stream_has_own_time(def) && slot->watermark.started);
+	result_int(rows, slot->counters.future);
 	result_end_row(rows);
 }
 
@@ -326,6 +337,8 @@ put_query(ResultRows *rows, const QueryDef *def)
 	result_datum(rows, Float8GetDatum(counters.recent_us / Max(counters.recent_rows, 1e-9)),
 				 counters.recent_rows > 0);
 	result_int(rows, counters.hidden);
+	result_int(rows, counters.stragglers);
+	put_time(rows, query_follows_watermark(def) ? frontier_of(def) : DT_NOBEGIN);
 	result_end_row(rows);
 }
 

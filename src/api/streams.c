@@ -20,6 +20,7 @@
 #include "api/publications.h"
 #include "api/stream_options.h"
 #include "api/stream_table.h"
+#include "api/stream_time.h"
 #include "base/arguments.h"
 #include "base/limits.h"
 #include "base/locks.h"
@@ -169,6 +170,7 @@ dsqos_alter_stream(PG_FUNCTION_ARGS)
 	stream_options_check(row);
 	stream_catalog_store(row);
 
+	stream_time_follow_alter(old, stream_row_decode(row));
 	if (old->dedup.key != NIL && !same_names(old->dedup.key, stream_row_decode(row)->dedup.key))
 	{
 		lock_batches(stream);

@@ -75,6 +75,7 @@ dsqos_create_view(PG_FUNCTION_ARGS)
 	Query *query = definition_parse(def.sql);
 
 	admission_check(psprintf("view \"%s\"", def.name));
+	definition_choose_time(&def, query);
 	view_define(&def, query);
 	query_catalog_insert(&def);
 	query_try(&def);

@@ -112,6 +112,9 @@ settings_define(void)
 				 &settings.max_dead_letters, 100000, INT_MAX);
 	define_count("dsqos.max_rejected_payloads", "The bad payloads kept for each stream.",
 				 &settings.max_rejected_payloads, 1000, INT_MAX);
+	DefineCustomIntVariable("dsqos.max_stragglers", "The stragglers kept for each query.", NULL,
+							&settings.max_stragglers, 10000, 0, INT_MAX, PGC_SIGHUP, 0, NULL, NULL,
+							NULL);
 
 	DefineCustomIntVariable("dsqos.control_period", "The time between the monitor's samples.", NULL,
 							&settings.control_period_ms, 250, 10, 60000, PGC_SIGHUP, GUC_UNIT_MS,

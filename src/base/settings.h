@@ -29,6 +29,7 @@ typedef struct Settings
 	int full_timeout_ms;
 	int max_dead_letters;
 	int max_rejected_payloads;
+	int max_stragglers;
 	bool monitor;
 	int worker_nice;
 	char *worker_cpus;

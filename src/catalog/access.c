@@ -12,6 +12,7 @@
 #include "executor/executor.h"
 #include "miscadmin.h"
 #include "rewrite/rewriteHandler.h"
+#include "storage/bufmgr.h"
 #include "storage/lmgr.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
@@ -23,6 +24,7 @@
 #include "catalog/access.h"
 
 #define MAX_KEYS 3
+#define HOT_PLACES 4096
 
 static Oid
 required_relation(const char *name)
@@ -234,7 +236,7 @@ fill_slot(TupleTableSlot *slot, const CatalogBinding *binding, const CatalogRow 
  * constraints and maintains every kind of index.  Their expressions run as the table's owner,
  * who chose them, and never as the user or query that caused the write.
  */
-static void
+static ItemPointerData
 write_row(const CatalogBinding *binding, const CatalogRow *row, HeapTuple old)
 {
 	Relation relation = binding->relation;
@@ -264,12 +266,15 @@ write_row(const CatalogBinding *binding, const CatalogRow *row, HeapTuple old)
 	else
 		ExecSimpleRelationInsert(target, estate, slot);
 
+	ItemPointerData place = slot->tts_tid;
+
 	ExecCloseIndices(target);
 	ExecResetTupleTable(estate->es_tupleTable, false);
 	PopActiveSnapshot();
 	MemoryContextSwitchTo(previous);
 	FreeExecutorState(estate);
 	identity_leave(caller);
+	return place;
 }
 
 void
@@ -301,6 +306,92 @@ catalog_insert_fields(const CatalogTable *table, const void *fields)
 	CatalogRow row = row_encode(table, fields);
 
 	catalog_insert(&row);
+}
+
+/* Only a hint: keys share places, and rows move. */
+static ItemPointer
+hot_place(CatalogKey key)
+{
+	static ItemPointerData places[HOT_PLACES];
+
+	return &places[DatumGetUInt32(key.value) % HOT_PLACES];
+}
+
+static HeapTuple
+fetch_hinted(const CatalogBinding *binding, CatalogKey key)
+{
+	Relation relation = binding->relation;
+	HeapTupleData tuple = {.t_self = *hot_place(key)};
+	AttrNumber attno = binding->attnos[column_index(binding->table, key.column)];
+	HeapTuple found = NULL;
+	Buffer buffer;
+	bool null;
+
+	if (!ItemPointerIsValid(&tuple.t_self) ||
+		ItemPointerGetBlockNumber(&tuple.t_self) >= RelationGetNumberOfBlocks(relation) ||
+		!heap_fetch(relation, SnapshotSelf, &tuple, &buffer, false))
+		return NULL;
+	if (DatumGetUInt32(heap_getattr(&tuple, attno, RelationGetDescr(relation), &null)) ==
+		DatumGetUInt32(key.value))
+		found = heap_copytuple(&tuple);
+
+	/* As an index scan would, or the next version could not go on the same page. */
+	heap_page_prune_opt(relation, buffer);
+	ReleaseBuffer(buffer);
+	return found;
+}
+
+static HeapTuple
+fetch_hot(const CatalogBinding *binding, const char *index, CatalogKey key)
+{
+	HeapTuple found = fetch_hinted(binding, key);
+
+	if (found != NULL)
+		return found;
+
+	CatalogScan scan = catalog_scan(binding->table, index, AccessShareLock, 1, &key);
+
+	if (catalog_next(&scan, NULL))
+	{
+		found = heap_copytuple(scan.tuple);
+		*hot_place(key) = found->t_self;
+	}
+	catalog_end(&scan);
+	return found;
+}
+
+bool
+catalog_get_hot(const CatalogTable *table, const char *index, CatalogKey key, void *fields)
+{
+	CatalogBinding binding = open_table(table, AccessShareLock);
+
+	/* Pruning needs a snapshot. */
+	PushActiveSnapshot(GetTransactionSnapshot());
+
+	HeapTuple tuple = fetch_hot(&binding, index, key);
+	CatalogRow row;
+
+	PopActiveSnapshot();
+	if (tuple != NULL)
+	{
+		read_row(&binding, tuple, &row);
+		row_decode(&row, fields);
+	}
+	table_close(binding.relation, NoLock);
+	return tuple != NULL;
+}
+
+void
+catalog_put_hot(const CatalogTable *table, const char *index, CatalogKey key, const void *fields)
+{
+	CatalogBinding binding = open_table(table, RowExclusiveLock);
+	CatalogRow row = row_encode(table, fields);
+
+	PushActiveSnapshot(GetTransactionSnapshot());
+	*hot_place(key) = write_row(&binding, &row, fetch_hot(&binding, index, key));
+	PopActiveSnapshot();
+	table_close(binding.relation, NoLock);
+	CommandCounterIncrement();
 }
 
 int64

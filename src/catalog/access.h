@@ -58,6 +58,16 @@ extern void catalog_end(CatalogScan *scan);
 extern void catalog_replace(CatalogScan *scan, const CatalogRow *row);
 extern void catalog_remove(CatalogScan *scan);
 
+/*
+ * For the one row with this key, which changes so often that under an old snapshot the index would
+ * lead to very many dead versions.  These remember where the live one is.  The key's column must
+ * be an integer or a regclass, and whoever writes the row must hold a lock that keeps others out.
+ */
+extern bool catalog_get_hot(const CatalogTable *table, const char *index, CatalogKey key,
+							void *fields);
+extern void catalog_put_hot(const CatalogTable *table, const char *index, CatalogKey key,
+							const void *fields);
+
 extern void catalog_insert(const CatalogRow *row);
 extern void catalog_insert_fields(const CatalogTable *table, const void *fields);
 extern int64 catalog_delete(const CatalogTable *table, const char *index, int nkeys,

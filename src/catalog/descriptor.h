@@ -34,6 +34,7 @@ typedef enum NamedColumn
 	NAMES_NO_COLUMN,
 	NAMES_ANY_COLUMN,
 	NAMES_NUMBER_COLUMN,
+	NAMES_TIME_COLUMN,
 	NAMES_KEY_COLUMN /* one that can be hashed */
 } NamedColumn;
 

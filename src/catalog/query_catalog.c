@@ -22,6 +22,7 @@
 #include "base/locks.h"
 #include "catalog/access.h"
 #include "catalog/query_catalog.h"
+#include "catalog/time_catalog.h"
 #include "shmem/blob.h"
 #include "shmem/commit_note.h"
 #include "catalog/letter_catalog.h"
@@ -50,6 +51,16 @@ static const CatalogColumn columns[] = {
 	{OPTION("retain", FIELD_INTERVAL, retain_us, NULL), UP_TO_100_YEARS, .views_only = true},
 	{OPTION("retain_column", FIELD_TEXT, retain_column, NULL), .names = NAMES_ANY_COLUMN,
 	 .needs = "retain", .views_only = true},
+	{OPTION("close_column", FIELD_TEXT, close_column, NULL), .names = NAMES_ANY_COLUMN,
+	 .views_only = true, .replaces = "session_gap"},
+	{OPTION("close_after", FIELD_INTERVAL, close_after_us, NULL),
+	 RANGE(0, 100 * DAYS_PER_YEAR * USECS_PER_DAY, "from zero to 100 years"),
+	 .needs = "close_column", .views_only = true},
+	{OPTION("session_gap", FIELD_INTERVAL, session_gap_us, NULL), UP_TO_100_YEARS,
+	 .views_only = true, .replaces = "close_column"},
+	{"by_event_time", FIELD_BOOL, FIELD(QueryDef, by_event_time), "false"},
+	{"holds_rows", FIELD_BOOL, FIELD(QueryDef, holds_rows), "false"},
+	{"change_streams", FIELD_REGCLASS_LIST, FIELD(QueryDef, change_streams), .nullable = true},
 	{"failure_state", FIELD_TEXT, FIELD(QueryDef, failure_state), .nullable = true},
 	{"failure", FIELD_TEXT, FIELD(QueryDef, failure), .nullable = true},
 	{"layout", FIELD_INT4, FIELD(QueryDef, layout), CppAsString2(QUERY_LAYOUT_FIRST)},
@@ -100,6 +111,12 @@ query_apply_options(QueryDef *def, FunctionCallInfo fcinfo, bool is_view)
 						   query_display_name(def), columns[i].name),
 					errhint("An action stores no results. Manage the table that it writes."));
 	options_check(&row);
+
+	/* A close_after of zero is stored as null, so the descriptor cannot ask for this. */
+	if (def->close_column == NULL && row_has(&row, "close_column") && !row_has(&row, "close_after"))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("close_column needs close_after"),
+				errhint("Give the length of the window that the column starts, such as '1 min'."));
 	row_decode(&row, def);
 }
 
@@ -387,6 +404,7 @@ query_catalog_delete(const QueryDef *def)
 	lock_query(def->id);
 	catalog_delete(&query_table, "query_pkey", 1, &key);
 	unlink_sources(def);
+	query_time_forget(def->id);
 	foreach (cell, letter_catalog_streams(def->id))
 	{
 		letter_catalog_delete(lfirst_oid(cell), def->id);

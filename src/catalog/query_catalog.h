@@ -38,12 +38,40 @@ typedef struct QueryDef
 	int64 window_rows;
 	int64 retain_us;
 	char *retain_column;
-	int32 layout;        /* the QUERY_LAYOUT_* in which it stores its state */
-	char *failure_state; /* SQLSTATE and message while it is marked failed, else NULL */
+	char *close_column;
+	int64 close_after_us;
+	int64 session_gap_us;
+	bool by_event_time;   /* one of its streams had a time of its own when it was created */
+	bool holds_rows;      /* some of its results come only once the watermark passes their rows */
+	List *change_streams; /* OIDs of the streams whose changes_of is this view */
+	int32 layout;         /* the QUERY_LAYOUT_* in which it stores its state */
+	char *failure_state;  /* SQLSTATE and message while it is marked failed, else NULL */
 	char *failure;
 	Oid function; /* found by name, not stored; InvalidOid if it is gone */
 	Oid owner;    /* the function's */
 } QueryDef;
+
+/* Whether it goes by a watermark, and so can have stragglers.  See stream/frontier.h. */
+static inline bool
+query_is_timed(const QueryDef *def)
+{
+	return def->close_column != NULL || def->session_gap_us > 0 || def->holds_rows ||
+		   (def->by_event_time && (def->window_us > 0 || def->retain_column != NULL));
+}
+
+/* Whether a move of its watermark can give it work. */
+static inline bool
+query_follows_watermark(const QueryDef *def)
+{
+	return query_is_timed(def) || def->change_streams != NIL;
+}
+
+/* The relations that its statement writes, and its change streams. */
+static inline List *
+query_outputs(const QueryDef *def)
+{
+	return list_concat_copy(def->targets, def->change_streams);
+}
 
 /* For a new query: default options, and query_newest_layout(). */
 extern void query_set_defaults(QueryDef *def);

@@ -25,6 +25,7 @@
 #include "catalog/reservation_catalog.h"
 #include "catalog/shed_seed.h"
 #include "catalog/stream_catalog.h"
+#include "catalog/time_catalog.h"
 #include "shmem/commit_note.h"
 #include "shmem/events.h"
 
@@ -77,6 +78,15 @@ static const CatalogColumn columns[] = {
 	 .needs = "dedup_within"},
 	{OPTION("dedup_within", FIELD_INTERVAL, dedup.within_us, NULL), UP_TO_10_YEARS,
 	 .needs = "dedup_key"},
+	{OPTION("event_time", FIELD_TEXT, time.column, NULL), .names = NAMES_TIME_COLUMN,
+	 .needs = "grace"},
+	{OPTION("grace", FIELD_INTERVAL, time.grace_us, NULL),
+	 RANGE(0, 3660.0 * USECS_PER_DAY, "from zero to 10 years"), .needs = "event_time"},
+	{OPTION("watermark", FIELD_CHOICE, time.by_data, NULL), CHOICES("live", "data"),
+	 .needs = "event_time"},
+	{"time_zone", FIELD_TEXT, FIELD(StreamDef, time.zone), .nullable = true},
+	{"changes_of", FIELD_REGCLASS, FIELD(StreamDef, changes_of), .nullable = true},
+	{"changes", FIELD_TEXT_LIST, FIELD(StreamDef, changes), .nullable = true},
 };
 
 static const CatalogTable stream_table = {"stream", columns, lengthof(columns)};
@@ -245,6 +255,8 @@ stream_catalog_delete(Oid stream)
 	letter_catalog_delete(stream, ANY_QUERY);
 	if (def->dedup.key != NIL)
 		passed_keys_forget(stream);
+	if (stream_has_own_time(def))
+		stream_time_forget(stream);
 	commit_note_add(stream, NOTE_CHANGED | (def->channel ? NOTE_CHANNEL : 0));
 }
 

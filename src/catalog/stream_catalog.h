@@ -35,6 +35,15 @@ typedef struct DedupRule
 	int64 within_us;
 } DedupRule;
 
+/* What a row's time is, and how the watermark follows it. */
+typedef struct TimeRule
+{
+	char *column; /* event_time, or NULL */
+	int64 grace_us;
+	bool by_data; /* the watermark ignores the clock */
+	char *zone;   /* in which a column without one is read */
+} TimeRule;
+
 typedef struct StreamDef
 {
 	Oid stream;
@@ -47,6 +56,9 @@ typedef struct StreamDef
 	UpdateRule update;
 	ShedRule shed;
 	DedupRule dedup;
+	TimeRule time;
+	Oid changes_of; /* the view of a change stream */
+	List *changes;  /* the kinds that it takes, or NIL for all */
 } StreamDef;
 
 /* A row keeps each option as it was given, which a StreamDef does not. */
@@ -68,6 +80,13 @@ extern void stream_catalog_delete(Oid stream);
 
 /* For messages: the name alone, or the number if the table has gone. */
 extern char *stream_name(Oid stream);
+
+/* If not, its watermark is slot_complete_through(). */
+static inline bool
+stream_has_own_time(const StreamDef *def)
+{
+	return def->time.column != NULL || OidIsValid(def->changes_of);
+}
 
 static inline bool
 update_rule_filters(const UpdateRule *rule)

@@ -123,6 +123,7 @@ window_selection(const QueryDef *def, const Read *read)
 	query_add_output(rows, (Expr *) plain_var(1, WINDOW_WEIGHT_ATTNO, FLOAT8OID));
 	query_add_output(rows, (Expr *) plain_var(1, WINDOW_ARRIVAL_ATTNO, TIMESTAMPTZOID));
 	query_add_output(rows, (Expr *) plain_var(1, WINDOW_POSITION_ATTNO, INT8OID));
+	query_add_output(rows, (Expr *) plain_var(1, WINDOW_ARRIVAL_ATTNO, TIMESTAMPTZOID));
 	query_add_output(rows, whole_row != NULL
 							   ? whole_row
 							   : (Expr *) makeNullConst(stream->rd_rel->reltype, -1, InvalidOid));

@@ -41,6 +41,7 @@
 #include "catalog/query_cache.h"
 #include "catalog/query_function.h"
 #include "catalog/store.h"
+#include "catalog/stream_catalog.h"
 #include "compat.h"
 #include "join/join.h"
 #include "join/window.h"
@@ -148,6 +149,15 @@ int
 definition_count_reads(const Query *query)
 {
 	return find_reads(query)->top->degree;
+}
+
+void
+definition_choose_time(QueryDef *def, const Query *query)
+{
+	ListCell *cell;
+
+	foreach (cell, reads_survey(reads_rewrite((Query *) copyObjectImpl(query)), NIL)->streams)
+		def->by_event_time |= stream_has_own_time(stream_catalog_get(lfirst_oid(cell)));
 }
 
 /* Checked early, so that a stranger to a stream learns nothing of it and locks nothing. */

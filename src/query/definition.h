@@ -38,6 +38,9 @@ typedef enum QueryPurpose
 /* Looks up a query that the current user must own, and returns it under definition_lock(). */
 extern QueryDef *definition_lock_own(const char *name, QueryPurpose purpose);
 
+/* For a new query, before any other look at its statement: sets def->by_event_time. */
+extern void definition_choose_time(QueryDef *def, const Query *query);
+
 /* Analyses one SELECT, INSERT, UPDATE, DELETE or MERGE as the current user. */
 extern Query *definition_parse(const char *sql);
 

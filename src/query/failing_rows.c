@@ -51,9 +51,8 @@ run_part(void *argument)
 	Search *search = argument;
 	QueryAttempt *attempt = search->attempt;
 	const Batch *whole = attempt->batch;
-	Batch *part = batch_create(whole->stream, whole->desc);
+	Batch *part = batch_create_part(whole);
 
-	part->replayed = whole->replayed;
 	if (!whole->replayed)
 		part->uncounted = bms_union(whole->uncounted, attempt->failed);
 	for (int32 i = 0; i < search->count; i++)

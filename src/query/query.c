@@ -27,6 +27,7 @@
 #include "join/window.h"
 #include "query/definition.h"
 #include "query/query.h"
+#include "stream/stragglers.h"
 #include "view/settings.h"
 #include "view/view.h"
 
@@ -63,10 +64,16 @@ run_as_owner(const QueryDef *def, Batch *batch)
 		make_constraints_immediate();
 
 	Identity caller = query_become_owner(def);
+	Judge *judge = query_is_timed(def) && batch->nrows > 0 ? judge_create(def, batch) : NULL;
+
+	judge_use(judge);
+
 	int64 produced = OidIsValid(def->view)
 						 ? view_run(def, batch)
 						 : statement_run(def, &action_recipe, batch, 0, None_Receiver);
 
+	if (judge)
+		judge_finish(judge);
 	if (runs_in_worker())
 		PortalHashTableDeleteAll();
 	identity_leave(caller);
@@ -81,6 +88,7 @@ query_run(const QueryDef *def, Batch *batch)
 		AllocSetContextCreate(CurrentMemoryContext, "dsqos query", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller = MemoryContextSwitchTo(scratch);
 	bool in_worker = runs_in_worker();
+	Judge *outer_judge = judge_use(NULL);
 	volatile int64 produced = 0;
 	ProfileRun run;
 
@@ -93,6 +101,7 @@ query_run(const QueryDef *def, Batch *batch)
 	PG_FINALLY();
 	{
 		profile_end();
+		judge_use(outer_judge);
 		if (in_worker)
 			LockReleaseSession(USER_LOCKMETHOD);
 	}
@@ -174,6 +183,12 @@ query_upkeep(const QueryDef *def, TimestampTz now, Allowance *allowance)
 	MemoryContextSwitchTo(caller_context);
 	MemoryContextDelete(scratch);
 	return Min(join_next, view_next);
+}
+
+TimestampTz
+query_advance(const QueryDef *def, TimestampTz frontier, Allowance *allowance)
+{
+	return DT_NOEND;
 }
 
 static void

@@ -34,6 +34,13 @@ extern bool query_needs_upkeep(const QueryDef *def);
  */
 extern TimestampTz query_upkeep(const QueryDef *def, TimestampTz now, Allowance *allowance);
 
+/*
+ * The same for the work that a watermark prompts, if query_follows_watermark().  frontier is
+ * frontier_of(def).  Returns the watermark at which there is more: at most frontier if it is not
+ * finished, or DT_NOEND for "after the next batch".
+ */
+extern TimestampTz query_advance(const QueryDef *def, TimestampTz frontier, Allowance *allowance);
+
 /* Drops whatever is left of the query's objects, and its catalog row. */
 extern void query_drop(const QueryDef *def);
 

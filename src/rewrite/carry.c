@@ -49,6 +49,7 @@ column_type(int column)
 		case EXTRA_WEIGHT:
 			return FLOAT8OID;
 		case EXTRA_ARRIVAL:
+		case EXTRA_TIME:
 			return TIMESTAMPTZOID;
 		case EXTRA_POSITION:
 			return INT8OID;
@@ -300,7 +301,7 @@ joined_value(const RowCall *call)
 		return joined_positions(call, reads);
 	foreach (cell, reads)
 		values = lappend(values, weight ? weight_unless_repeated(call, reads, lfirst(cell))
-										: column_in_scope(call, lfirst(cell), EXTRA_ARRIVAL));
+										: column_in_scope(call, lfirst(cell), call->column));
 	if (weight && may_share_draws(reads))
 		return function_call(extension_function("joint_weight"), FLOAT8OID, values);
 

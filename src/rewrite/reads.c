@@ -30,8 +30,8 @@
 #include "rewrite/expression.h"
 #include "rewrite/reads.h"
 
-/* No SQL function gives a row's position, so row_position_call() calls none. */
-#define POSITION_FUNCTION InvalidOid
+/* No SQL function gives a row's position or time.  Such calls are told apart by their types. */
+#define NO_FUNCTION InvalidOid
 
 typedef struct Walk
 {
@@ -67,7 +67,22 @@ read_source_index(const Read *read, List *sources)
 Expr *
 row_position_call(void)
 {
-	return function_call(POSITION_FUNCTION, INT8OID, NIL);
+	return function_call(NO_FUNCTION, INT8OID, NIL);
+}
+
+Expr *
+row_time_call(bool by_event_time)
+{
+	return function_call(by_event_time ? NO_FUNCTION : extension_function("arrival_time"),
+						 TIMESTAMPTZOID, NIL);
+}
+
+Expr *
+on_time_call(Expr *final_at, bool joined)
+{
+	return function_call(extension_function("is_on_time"), BOOLOID,
+						 list_make3(final_at, row_time_call(false),
+									joined ? int8_constant(0) : row_position_call()));
 }
 
 Query *
@@ -105,7 +120,9 @@ row_call_column(const Walk *walk, const Node *node)
 		return EXTRA_WEIGHT;
 	if (function == walk->arrival_time)
 		return EXTRA_ARRIVAL;
-	return function == POSITION_FUNCTION ? EXTRA_POSITION : -1;
+	if (function != NO_FUNCTION)
+		return -1;
+	return exprType(node) == TIMESTAMPTZOID ? EXTRA_TIME : EXTRA_POSITION;
 }
 
 static void

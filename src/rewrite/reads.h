@@ -13,6 +13,7 @@ typedef enum ExtraColumn
 	EXTRA_WEIGHT,
 	EXTRA_ARRIVAL,
 	EXTRA_POSITION, /* rises along the rows of the stream */
+	EXTRA_TIME,     /* the stream's event_time, or else the arrival */
 	EXTRA_WHOLE_ROW,
 	EXTRA_FIRST_KEY /* in a join: the hash of each of the read's keys */
 } ExtraColumn;
@@ -61,7 +62,7 @@ typedef struct Read
 	List *keys;
 } Read;
 
-/* A call of dsqos.weight() or dsqos.arrival_time(), or a row_position_call(). */
+/* A call of dsqos.weight() or dsqos.arrival_time(), or a row_position_call() or row_time_call(). */
 typedef struct RowCall
 {
 	FuncExpr *call;
@@ -100,6 +101,17 @@ extern Reads *reads_survey(const Query *query, List *streams);
  * for each read, and the caller must change its type to int8[].
  */
 extern Expr *row_position_call(void);
+
+/* Stands for the row's time: by event_time if so asked, else its arrival.  In a join, the latest.
+ */
+extern Expr *row_time_call(bool by_event_time);
+
+/*
+ * A condition that sets the row aside as a straggler if the watermark has reached final_at, a
+ * timestamptz.  See stream/stragglers.h.  It is not for a window of rows, which moves the
+ * positions.
+ */
+extern Expr *on_time_call(Expr *final_at, bool joined);
 
 static inline bool
 reads_are_joined(const Reads *reads)

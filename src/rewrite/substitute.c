@@ -8,18 +8,22 @@
 #include "postgres.h"
 
 #include "access/table.h"
+#include "catalog/pg_collation.h"
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "parser/parse_relation.h"
 #include "rewrite/rewriteHandler.h"
 #include "rewrite/rewriteManip.h"
+#include "utils/builtins.h"
+#include "utils/fmgroids.h"
 #include "utils/rel.h"
 
 #include "compat.h"
 #include "rewrite/carry.h"
 #include "rewrite/expression.h"
 #include "rewrite/substitute.h"
+#include "stream/columns.h"
 
 static void
 add_stored_column(RangeTblEntry *rte, const char *name, Oid type, int32 typmod, Oid collation)
@@ -122,6 +126,27 @@ row_position(const Read *read)
 						 (Expr *) plain_var(1, read_extra_attno(read, EXTRA_POSITION), INT4OID));
 }
 
+static Expr *
+row_time(const Read *read, Relation stream)
+{
+	const StreamDef *def = stream_catalog_get(read->stream);
+	TimeColumn column = def ? time_column(stream, &def->time) : (TimeColumn){0};
+
+	if (column.attno == 0)
+		return (Expr *) plain_var(1, read_extra_attno(read, EXTRA_ARRIVAL), TIMESTAMPTZOID);
+
+	Expr *value = relabel_as(list_nth(stream_values(stream), column.attno - 1),
+							 column.zone ? TIMESTAMPOID : TIMESTAMPTZOID, -1, InvalidOid);
+
+	if (column.zone == NULL)
+		return value;
+
+	Const *zone = makeConst(TEXTOID, -1, DEFAULT_COLLATION_OID, -1,
+							CStringGetTextDatum(def->time.zone), false, false);
+
+	return function_call(F_TIMEZONE_TEXT_TIMESTAMP, TIMESTAMPTZOID, list_make2(zone, value));
+}
+
 Query *
 substitute_batch(const Read *read, double expected_rows)
 {
@@ -140,6 +165,7 @@ substitute_batch(const Read *read, double expected_rows)
 	query_add_output(rows, (Expr *) plain_var(1, read->natts + 1 + EXTRA_WEIGHT, FLOAT8OID));
 	query_add_output(rows, (Expr *) plain_var(1, read->natts + 1 + EXTRA_ARRIVAL, TIMESTAMPTZOID));
 	query_add_output(rows, row_position(read));
+	query_add_output(rows, row_time(read, stream));
 	query_add_output(rows, whole_row(stream));
 	table_close(stream, NoLock);
 	return rows;

@@ -33,6 +33,7 @@ new_note(Oid stream)
 	CommitNote *note = palloc0(sizeof(CommitNote));
 
 	note->stream = stream;
+	note->advance_to = DT_NOBEGIN;
 	note->subtransaction = GetCurrentSubTransactionId();
 	pending = lappend(pending, note);
 	MemoryContextSwitchTo(previous);
@@ -74,10 +75,52 @@ commit_note_add(Oid stream, int flags)
 	note->flags |= flags;
 }
 
+void
+commit_note_advance(Oid stream, TimestampTz to_time)
+{
+	CommitNote *note = commit_note_for_rows(stream);
+
+	note->advance_to = Max(note->advance_to, to_time);
+}
+
 List *
 commit_notes_pending(void)
 {
 	return pending;
+}
+
+static void
+absorb(CommitNote *note, const CommitNote *later)
+{
+	note->flags |= later->flags;
+	note->advance_to = Max(note->advance_to, later->advance_to);
+	note->added.rows += later->added.rows;
+	for (int64 i = 0; i < later->added.length; i++)
+	{
+		run_list_start_run(&note->added, TopTransactionContext, 0, 0);
+		note->added.runs[note->added.length - 1] = later->added.runs[i];
+	}
+}
+
+/* A transaction's rows must arrive together, savepoints or not: see watermark.c. */
+static void
+merge_notes(void)
+{
+	int count = 0;
+
+	for (int i = 0; i < list_length(pending); i++)
+	{
+		CommitNote *note = list_nth(pending, i);
+		int earlier = count - 1;
+
+		while (earlier >= 0 && ((CommitNote *) list_nth(pending, earlier))->stream != note->stream)
+			earlier--;
+		if (earlier >= 0 && !(note->flags & NOTE_REWRITTEN))
+			absorb(list_nth(pending, earlier), note);
+		else
+			lfirst(list_nth_cell(pending, count++)) = note;
+	}
+	pending = list_truncate(pending, count);
 }
 
 static void
@@ -104,7 +147,8 @@ announce(void)
 	foreach (cell, pending)
 	{
 		CommitNote *note = lfirst(cell);
-		int worker = slot_announce(note->stream, note->flags, note->added.runs, note->added.length);
+		int worker = slot_announce(note->stream, note->flags, note->added.runs, note->added.length,
+								   note->advance_to);
 
 		if (note->flags & NOTE_START)
 			worker_ensure(worker);
@@ -183,11 +227,13 @@ on_transaction_event(XactEvent event, void *argument)
 	switch (event)
 	{
 		case XACT_EVENT_PRE_COMMIT:
+			merge_notes();
 			lock_changed_streams();
 			shared_set_announcing(GetTopTransactionIdIfAny());
 			announcing = true;
 			break;
 		case XACT_EVENT_PRE_PREPARE:
+			merge_notes();
 			lock_changed_streams();
 			foreach (cell, pending)
 			{

@@ -17,9 +17,13 @@ typedef struct CommitNote
 	SubTransactionId subtransaction;
 	int flags;
 	RunList added;
+	TimestampTz advance_to; /* of the watermark, or DT_NOBEGIN */
 } CommitNote;
 
 extern void commit_note_add(Oid stream, int flags);
+
+/* At commit, the stream's watermark may go to this time, behind the rows committed by then. */
+extern void commit_note_advance(Oid stream, TimestampTz to_time);
 
 /* The note to add the stream's next row to. */
 extern CommitNote *commit_note_for_rows(Oid stream);

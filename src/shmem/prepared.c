@@ -75,13 +75,14 @@ announce_if_ended(const PreparedNote *kept)
 	result = pg_xact_status(call);
 	if (call->isnull)
 	{
-		slot_announce(kept->stream, (kept->flags & ~NOTE_CREATED) | NOTE_RECOUNT, NULL, 0);
+		slot_announce(kept->stream, (kept->flags & ~NOTE_CREATED) | NOTE_RECOUNT, NULL, 0,
+					  DT_NOBEGIN);
 		return true;
 	}
 	status = TextDatumGetCString(result);
 	ended = strcmp(status, "in progress") != 0;
 	if (strcmp(status, "committed") == 0)
-		slot_announce(kept->stream, kept->flags, kept->runs, kept->nruns);
+		slot_announce(kept->stream, kept->flags, kept->runs, kept->nruns, DT_NOBEGIN);
 	pfree(status);
 	pfree(DatumGetPointer(result));
 	return ended;

@@ -22,6 +22,7 @@ query_counters_add(int32 id, const QueryCounters *more)
 	sum->rows_out += more->rows_out;
 	sum->errors += more->errors;
 	sum->hidden += more->hidden;
+	sum->stragglers += more->stragglers;
 	sum->hidden_run = more->hidden < more->rows_in ? 0 : sum->hidden_run + more->hidden;
 	if (more->recent_rows > 0)
 	{

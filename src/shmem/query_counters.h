@@ -24,6 +24,7 @@ typedef struct QueryCounters
 	 */
 	int64 hidden;     /* of rows_in, by row security */
 	int64 hidden_run; /* those since the last batch in which it saw a row */
+	int64 stragglers;
 } QueryCounters;
 
 /* BLOB_QUERY_UPKEEP */

@@ -77,6 +77,7 @@ slot_acquire(Oid stream)
 		slot->notes = NOTE_CHANGED;
 		slot->recounts_wanted = 1;
 		slot->status.frequency = 1;
+		watermark_init(&slot->watermark);
 		slot_tell_worker(slot, true);
 	}
 	return slot;
@@ -167,6 +168,13 @@ apply_notes(StreamSlot *slot, int notes)
 	/* The table may have been a stream before the extension was last dropped. */
 	if (notes & NOTE_CREATED)
 		slot_reset_counters(slot);
+	if (notes & (NOTE_CREATED | NOTE_NEW_TIME))
+	{
+		uint64 moves = slot->watermark.moves;
+
+		watermark_init(&slot->watermark);
+		slot->watermark.moves = slot->watermark.moves_acted_on = moves;
+	}
 	if (notes & NOTE_REWRITTEN)
 		slot->stale_before = slot->queue.tail.position;
 	if (notes & (NOTE_RECOUNT | NOTE_REWRITTEN))
@@ -187,7 +195,7 @@ fresh_arrival_time(void)
 }
 
 int
-slot_announce(Oid stream, int notes, const Run *runs, int64 nruns)
+slot_announce(Oid stream, int notes, const Run *runs, int64 nruns, TimestampTz advance_to)
 {
 	StreamSlot *slot = slot_acquire(stream);
 	int worker = slot->worker;
@@ -213,6 +221,7 @@ slot_announce(Oid stream, int notes, const Run *runs, int64 nruns)
 		run_queue_append(&slot->queue, run);
 		slot->backlog += run.rows;
 	}
+	watermark_add_advance(&slot->watermark, (Advance){advance_to, at});
 	slot_tell_worker(slot, false);
 	slot_release(slot);
 
@@ -302,6 +311,7 @@ counters_add(StreamCounters *sum, const StreamCounters *more)
 	sum->processed += more->processed;
 	sum->filtered += more->filtered;
 	sum->duplicates += more->duplicates;
+	sum->future += more->future;
 	sum->shed += more->shed;
 	sum->expired += more->expired;
 	sum->removed += more->removed;
@@ -316,6 +326,7 @@ slot_reset_counters(StreamSlot *slot)
 	Assert(slot_is_locked(slot));
 	slot->counters = (StreamCounters){0};
 	slot->open_balance = 0;
+	slot->future_at = 0;
 	slot->latency = (LatencyHistogram){0};
 }
 

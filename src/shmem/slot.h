@@ -15,6 +15,7 @@
 #include "core/latency.h"
 #include "shmem/run_queue.h"
 #include "shmem/shared.h"
+#include "shmem/watermark.h"
 
 #define CAUSE_BYTES 240
 
@@ -25,6 +26,7 @@
 #define NOTE_RECOUNT 0x08   /* waiting rows were deleted or updated */
 #define NOTE_REWRITTEN 0x10 /* its table has a new file */
 #define NOTE_START 0x20     /* start the worker, which a restore must not do */
+#define NOTE_NEW_TIME 0x40  /* its event_time is another, so its watermark starts again */
 
 typedef enum StreamState
 {
@@ -47,6 +49,7 @@ typedef struct StreamCounters
 	int64 failed;
 	int64 rejected;
 	int64 duplicates; /* of those filtered */
+	int64 future;     /* dated far ahead of their arrival */
 } StreamCounters;
 
 typedef struct StreamSlot
@@ -79,6 +82,9 @@ typedef struct StreamSlot
 	dsa_pointer feeds; /* the OIDs of the streams that its batches have written to */
 	int nfeeds;
 
+	Watermark watermark;
+	TimestampTz future_at; /* when it last took a row that was dated far ahead, or 0 */
+
 	FlowStatus status;
 	StreamCounters counters;
 	LatencyHistogram latency;
@@ -101,8 +107,12 @@ extern List *slot_streams(int worker);
 /* Makes the slot's worker look at it.  Without wake, at its next turn. */
 extern void slot_tell_worker(StreamSlot *slot, bool wake);
 
-/* Records what a committed transaction did, and returns the stream's worker. */
-extern int slot_announce(Oid stream, int notes, const Run *runs, int64 nruns);
+/*
+ * Records what a committed transaction did, and returns the stream's worker.  The watermark may go
+ * to advance_to behind these runs; that is DT_NOBEGIN for no advance.
+ */
+extern int slot_announce(Oid stream, int notes, const Run *runs, int64 nruns,
+						 TimestampTz advance_to);
 
 /* Has the stream read afresh if any commit since the last call could not be announced. */
 extern void slot_recover_lost_notes(Oid stream);

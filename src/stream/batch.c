@@ -48,6 +48,16 @@ batch_create(Oid stream, TupleDesc desc)
 	return batch;
 }
 
+Batch *
+batch_create_part(const Batch *whole)
+{
+	Batch *part = batch_create(whole->stream, whole->desc);
+
+	part->replayed = whole->replayed;
+	part->watermarks = whole->watermarks;
+	return part;
+}
+
 void
 batch_free(Batch *batch)
 {

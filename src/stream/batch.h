@@ -27,6 +27,13 @@
 /* Whoever fills a batch stops once it holds this much. */
 #define BATCH_MAX_BYTES ((Size) 16 * 1024 * 1024)
 
+/* The stream's own watermark, for the rows that arrived then or later. */
+typedef struct WatermarkStep
+{
+	TimestampTz arrival;
+	TimestampTz watermark;
+} WatermarkStep;
+
 typedef struct Batch
 {
 	Oid stream;
@@ -37,11 +44,15 @@ typedef struct Batch
 	int32 last_position;  /* of the last row that left the queue, whatever became of it */
 	Bitmapset *uncounted; /* the positions that no weight stands for: filtered or failed rows */
 	bool replayed;        /* from retry or backfill, so its arrival times may be old */
+	List *watermarks;     /* WatermarkSteps, oldest first, if the stream has a time of its own */
 } Batch;
 
 /* Both allocate in the current memory context. */
 extern TupleDesc batch_describe(Relation stream);
 extern Batch *batch_create(Oid stream, TupleDesc desc);
+
+/* An empty batch for some of the rows of another. */
+extern Batch *batch_create_part(const Batch *whole);
 
 extern void batch_free(Batch *batch);
 

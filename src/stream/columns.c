@@ -11,6 +11,7 @@
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
+#include "utils/timestamp.h"
 
 #include "catalog/options.h"
 #include "core/random.h"
@@ -53,6 +54,57 @@ number_column(Relation stream, const char *name, const char *option)
 					   format_type_be(column->atttypid)),
 				errhint("Name a column of an integer, floating-point or numeric type."));
 	return (NumberColumn){column->attnum, type};
+}
+
+static Form_pg_attribute
+column_of_times(Relation stream, const char *name)
+{
+	Form_pg_attribute column = stored_column(stream, name, "event_time");
+	Oid type = getBaseType(column->atttypid);
+
+	if (type != TIMESTAMPTZOID && type != TIMESTAMPOID)
+		ereport(
+			ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+			errmsg("event_time needs a timestamp, but column \"%s\" is of type %s", name,
+				   format_type_be(column->atttypid)),
+			errhint(
+				"For seconds since 1970, add a column GENERATED ALWAYS AS (to_timestamp(...)) STORED."));
+	return column;
+}
+
+TimeColumn
+time_column(Relation stream, const TimeRule *rule)
+{
+	if (rule->column == NULL)
+		return (TimeColumn){0};
+
+	Form_pg_attribute column = column_of_times(stream, rule->column);
+	pg_tz *zone = NULL;
+
+	if (getBaseType(column->atttypid) == TIMESTAMPOID && (zone = pg_tzset(rule->zone)) == NULL)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("time zone \"%s\" of stream \"%s\" is not recognized", rule->zone,
+					   RelationGetRelationName(stream)),
+				errhint("Give event_time again with dsqos.alter_stream()."));
+	return (TimeColumn){column->attnum, zone};
+}
+
+TimestampTz
+time_of_value(TimeColumn column, Datum value, bool null)
+{
+	TimestampTz time = null ? DT_NOBEGIN : DatumGetTimestampTz(value);
+
+	if (column.zone != NULL)
+	{
+		pg_tz *own_zone = session_timezone;
+		int overflow;
+
+		/* The server converts only by this variable.  With overflow, it raises no error. */
+		session_timezone = column.zone;
+		time = timestamp2timestamptz_opt_overflow(time, &overflow);
+		session_timezone = own_zone;
+	}
+	return time == DT_NOEND ? DT_NOBEGIN : time;
 }
 
 /* Its hash is NULL if the type has none.  The server leaves an anonymous row's fields until later.
@@ -120,6 +172,8 @@ check_named_columns(Relation stream, const CatalogRow *row)
 		foreach (cell, option_columns(row, i))
 			if (option->names == NAMES_NUMBER_COLUMN)
 				number_column(stream, lfirst(cell), option->name);
+			else if (option->names == NAMES_TIME_COLUMN)
+				column_of_times(stream, lfirst(cell));
 			else if (option->names == NAMES_KEY_COLUMN)
 				hashed_column(stream, lfirst(cell), option->name);
 			else

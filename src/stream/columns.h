@@ -6,16 +6,23 @@
 #define DSQOS_STREAM_COLUMNS_H
 
 #include "access/htup.h"
+#include "datatype/timestamp.h"
 #include "utils/relcache.h"
 #include "utils/typcache.h"
 
-#include "catalog/descriptor.h"
+#include "catalog/stream_catalog.h"
 
 typedef struct NumberColumn
 {
 	AttrNumber attno; /* 0 for none */
 	Oid base_type;
 } NumberColumn;
+
+typedef struct TimeColumn
+{
+	AttrNumber attno;   /* 0 for none */
+	struct pg_tz *zone; /* NULL if the column has one */
+} TimeColumn;
 
 typedef struct KeyColumn
 {
@@ -50,6 +57,11 @@ extern RowKey row_key(Relation stream, List *names, const char *option);
 
 /* The same for values that are equal, even if they are of different integer or text types. */
 extern uint64 row_key_hash(const RowKey *key, HeapTuple tuple, TupleDesc desc, uint64 seed);
+
+extern TimeColumn time_column(Relation stream, const TimeRule *rule);
+
+/* The moment that a value of the column stands for, or DT_NOBEGIN if it is null or infinite. */
+extern TimestampTz time_of_value(TimeColumn column, Datum value, bool null);
 
 /* False for NULL. */
 extern bool number_in_row(NumberColumn column, HeapTuple tuple, TupleDesc desc, double *number);

@@ -79,8 +79,8 @@ append_value(StringInfo json, Datum value, Oid declared_type, int *spare_zeros)
 	pfree(text);
 }
 
-static char *
-row_as_json(TupleTableSlot *row)
+char *
+dead_letter_payload(TupleTableSlot *row)
 {
 	TupleDesc desc = row->tts_tupleDescriptor;
 	StringInfoData json;
@@ -119,7 +119,7 @@ dead_letter_add_row(Oid stream, int32 query_id, TupleTableSlot *row, const char 
 
 	Assert(batches_are_locked(list_make1_oid(stream)));
 	slot_getallattrs(row);
-	letter = new_letter(stream, query_id, row_as_json(row), sqlstate, message);
+	letter = new_letter(stream, query_id, dead_letter_payload(row), sqlstate, message);
 	letter.weight = DatumGetFloat8(row->tts_values[BATCH_WEIGHT_ATTNO(desc) - 1]);
 	letter.arrived_at = DatumGetTimestampTz(row->tts_values[BATCH_ARRIVAL_ATTNO(desc) - 1]);
 	catalog_insert_fields(&letter_table, &letter);

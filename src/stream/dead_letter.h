@@ -18,6 +18,9 @@ extern void dead_letter_add_row(Oid stream, int32 query_id, TupleTableSlot *row,
 extern void dead_letter_add_payload(Oid stream, const char *payload, const char *sqlstate,
 									const char *message);
 
+/* A batch's row, whose attributes have all been fetched, as JSON. */
+extern char *dead_letter_payload(TupleTableSlot *row);
+
 /* Deletes the oldest bad payloads past dsqos.max_rejected_payloads. */
 extern void dead_letter_trim_payloads(Oid stream);
 

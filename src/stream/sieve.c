@@ -127,6 +127,8 @@ sieve_rows(Sieve *sieve, HeapTupleData *tuples, int count, TimestampTz arrival)
 	TimestampTz wall = clock_wall(arrival);
 	MemoryContext previous;
 
+	if (sieve->timekeeper)
+		timekeeper_meet(sieve->timekeeper, sieve->batch, tuples, count, sieve->desc, arrival);
 	if (arrival < sieve->expire_before)
 	{
 		sieve->counts.expired += count;

@@ -15,6 +15,7 @@
 #include "stream/dedup.h"
 #include "stream/keep_if.h"
 #include "stream/shedder.h"
+#include "stream/timekeeper.h"
 #include "stream/update_filter.h"
 
 /* So many of the batch's rows arrived at this time. */
@@ -28,7 +29,8 @@ typedef struct Sieve
 {
 	TupleDesc desc;
 	TimestampTz expire_before;
-	Dedup *dedup; /* NULL for none */
+	Timekeeper *timekeeper; /* set by the caller, if the stream has a time of its own */
+	Dedup *dedup;           /* NULL for none */
 	UpdateFilter *filter;
 	double keep;
 	Shedder *shedder; /* NULL if each row has that chance */

@@ -10,7 +10,6 @@
 
 #include "access/table.h"
 #include "access/xact.h"
-#include "access/xlog.h"
 #include "miscadmin.h"
 #include "utils/timestamp.h"
 
@@ -26,6 +25,7 @@
 #include "shmem/pipeline.h"
 #include "shmem/query_counters.h"
 #include "stream/sample.h"
+#include "stream/stragglers.h"
 #include "stream/take.h"
 #include "worker/agenda.h"
 #include "worker/backoff.h"
@@ -35,6 +35,7 @@
 #include "worker/query_upkeep.h"
 #include "worker/status.h"
 #include "worker/tasks.h"
+#include "worker/watermarks.h"
 #include "worker/worker.h"
 
 /* A batch that was to be short may search for failing rows this long, if other streams can wait. */
@@ -156,7 +157,7 @@ run_query(BatchRun *run, QueryCounters *counters)
 	int64 rows = run->sieve->batch->nrows;
 	int64 stored_before = store_rows_written;
 
-	statement_rows_hidden = 0;
+	statement_rows_hidden = stragglers_counted = 0;
 	attempt_query(run);
 	run->query->stored_per_row = (double) (store_rows_written - stored_before) / (double) rows;
 	if (attempt->settled < rows || attempt->broken)
@@ -168,6 +169,7 @@ run_query(BatchRun *run, QueryCounters *counters)
 	*counters = (QueryCounters){.batches = 1,
 								.rows_in = rows,
 								.hidden = Min(statement_rows_hidden, rows),
+								.stragglers = stragglers_counted,
 								.rows_out = attempt->rows_out,
 								.errors = bms_num_members(attempt->failed),
 								.recent_us = (double) (clock_now() - started),
@@ -229,8 +231,11 @@ transaction(void *argument)
 	LiveStream *live = run->live;
 	bool stale;
 	Relation stream = open_stream(live, &stale);
-	RunQueue queue = slot_queue(live->stream);
+	StreamSlot *slot = slot_acquire(live->stream);
+	RunQueue queue = slot->queue;
+	Watermark watermark = slot->watermark;
 
+	slot_release(slot);
 	if (stream == NULL)
 	{
 		run->outcome = stale ? OUTCOME_STALE : OUTCOME_LOCKED;
@@ -240,6 +245,8 @@ transaction(void *argument)
 	update_filter_begin(&live->filter, stream, &live->def->update, run->decision->frequency);
 	run->sieve = sieve_create(stream, live->def, live->filter, &live->shedder, run->decision,
 							  live->due_from, live->backoff.blame.unsieved);
+	if (stream_has_own_time(live->def))
+		run->sieve->timekeeper = timekeeper_begin(stream, live->def, &watermark);
 	time_next_step(live, false);
 	run->rows = run->most_rows;
 	run->take = take_rows(stream, &queue, run->most_rows, run->sieve, &live->space);
@@ -248,6 +255,9 @@ transaction(void *argument)
 	run->rows = run->take.taken + run->take.missing;
 	if (!run_queries(run))
 		return false;
+	if (run->sieve->timekeeper)
+		timekeeper_end(run->sieve->timekeeper, live->stream,
+					   run->take.cut ? run->take.rest.at : DT_NOEND);
 
 	/* After a rollback, the sample may have been the cause. */
 	if (run->sieve->batch->nrows > 0 && settings.monitor && live->backoff.in_a_row == 0 &&
@@ -283,6 +293,7 @@ publish(BatchRun *run, BatchReport *report)
 {
 	LiveStream *live = run->live;
 	StreamCounters *counts = &run->sieve->counts;
+	const Timekeeper *timekeeper = run->sieve->timekeeper;
 	StreamSlot *slot;
 	ListCell *cell;
 	int64 backlog;
@@ -296,17 +307,19 @@ publish(BatchRun *run, BatchReport *report)
 	if (report->processed > 0)
 		pipeline_record(live->stream, live->version, report, run->feeds);
 
-	SpinLockAcquire(&this_worker.slot->mutex);
-	this_worker.slot->status.last_commit =
-		Max(this_worker.slot->status.last_commit, XactLastCommitEnd);
-	SpinLockRelease(&this_worker.slot->mutex);
+	worker_note_commit();
 
 	slot = slot_acquire(live->stream);
 	take_commit(&run->take, slot);
 	report->late = record_latency(run, slot, report->ended_us);
 	counts->missed = report->late + counts->expired;
 	counts->failed = bms_num_members(run->failed_rows);
+	counts->future = timekeeper ? timekeeper->future_rows : 0;
+	if (counts->future > 0)
+		slot->future_at = report->ended_us;
 	counters_add(&slot->counters, counts);
+	watermarks_after_batch(live, slot, timekeeper ? &timekeeper->watermark : NULL,
+						   report->ended_us);
 	slot->ignored_cancel = false;
 	live_stream_publish(live, slot);
 	foreach (cell, run->feeds)

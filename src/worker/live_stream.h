@@ -21,10 +21,11 @@
 /* A stream's work besides its batches. */
 typedef enum UpkeepTask
 {
-	TASK_RELOAD,  /* read its definition and queries */
-	TASK_RECOUNT, /* the slot's recounts_wanted has risen */
-	TASK_QUERIES, /* query_upkeep() */
-	TASK_DEDUP,   /* remove the keys that dedup_within no longer needs */
+	TASK_RELOAD,    /* read its definition and queries */
+	TASK_RECOUNT,   /* the slot's recounts_wanted has risen */
+	TASK_WATERMARK, /* move it while no row does */
+	TASK_QUERIES,   /* query_upkeep() */
+	TASK_DEDUP,     /* remove the keys that dedup_within no longer needs */
 	TASK_RECLAIM,
 	TASK_SHRINK,
 	TASK_SWEEP, /* a periodic recount that nobody asked for */
@@ -41,7 +42,9 @@ typedef struct LiveQuery
 	TimestampTz upkeep_at;
 	TimestampTz behind_since; /* when a step last left work undone after one that had not; or 0 */
 	int upkeep_failures;
-	double stored_per_row; /* in its last batch */
+	TimestampTz due_watermark; /* see query_advance() */
+	uint64 moves_acted_on;     /* see Watermark */
+	double stored_per_row;     /* in its last batch */
 } LiveQuery;
 
 /* The stream's next rows go straight to the dead letters of each query that is blamed. */
@@ -90,7 +93,9 @@ typedef struct LiveStream
 
 	UpdateFilter *filter;
 	Shedder shedder;
-	KeyPlace dedup_place; /* no key that is stored lies before it */
+	KeyPlace dedup_place;      /* no key that is stored lies before it */
+	TimestampTz drifted_until; /* the watermark has followed the clock, or stood, until then */
+	bool advances_unread;      /* the catalog may have some that the slot lacks */
 	Space space;
 	int64 reclaim_pages; /* for each TASK_RECLAIM; keeps pace with the batches */
 	Recount recount;

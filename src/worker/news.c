@@ -9,6 +9,7 @@
 
 #include "utils/timestamp.h"
 
+#include "base/clock.h"
 #include "worker/agenda.h"
 #include "worker/news.h"
 #include "worker/ownership.h"
@@ -63,6 +64,7 @@ news_look_at(Oid stream)
 	RunQueue queue;
 	int notes;
 	bool recount;
+	bool advance;
 
 	if (slot == NULL)
 		return;
@@ -82,6 +84,8 @@ news_look_at(Oid stream)
 		recount_drop_stale(slot);
 	live->queue_unknown |= slot->recounts_done == 0 || (notes & NOTE_REWRITTEN);
 	recount = slot->recounts_done < slot->recounts_wanted;
+	advance = slot->watermark.nadvances > 0 &&
+			  slot->watermark.advances[0].behind < slot_oldest_arrival(slot);
 	queue = slot->queue;
 	slot_release(slot);
 
@@ -99,6 +103,9 @@ news_look_at(Oid stream)
 		agenda_due_by(live, TASK_RELOAD, DT_NOBEGIN);
 	if (recount && live->def && live->task_at[TASK_RECOUNT] == DT_NOEND)
 		agenda_due_by(live, TASK_RECOUNT, live->queue_unknown ? 0 : live->recount_not_before);
+	if (advance && live->def && stream_has_own_time(live->def) && !live->queue_unknown &&
+		live->task_failures == 0)
+		agenda_due_by(live, TASK_WATERMARK, clock_now());
 	if (notes != 0)
 		live_stream_update_readiness(live);
 }

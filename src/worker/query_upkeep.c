@@ -16,6 +16,7 @@
 #include "shmem/blob.h"
 #include "shmem/events.h"
 #include "shmem/query_counters.h"
+#include "stream/frontier.h"
 #include "worker/agenda.h"
 #include "worker/guard.h"
 #include "worker/open_stream.h"
@@ -24,6 +25,11 @@
 
 /* A batch may store rows that fall due sooner than any before. */
 #define LOOK_AFTER_BATCH_US INT64CONST(250000)
+
+#define LOOK_AFTER_MOVE_US INT64CONST(20000)
+
+/* Work is overdue by the clock while a watermark is held up, and is looked at ever less often. */
+#define LEAST_POLL_US INT64CONST(5000)
 
 /* Upkeep that is behind visits this many entries for each row stored, so it catches up. */
 #define ENTRIES_PER_STORED_ROW 2
@@ -39,7 +45,72 @@ typedef struct Step
 	Allowance allowance;
 	TimestampTz started;
 	TimestampTz again_at;
+	TimestampTz due_watermark;
+	uint64 moves_acted_on;
 } Step;
+
+static void
+follow_watermark(Step *step)
+{
+	const QueryDef *def = step->query->def;
+	StreamSlot *slot = slot_acquire(step->live->stream);
+	uint64 moves = slot->watermark.moves;
+
+	slot_release(slot);
+
+	TimestampTz frontier = frontier_of(def);
+	TimestampTz due = step->due_watermark = query_advance(def, frontier, &step->allowance);
+	TimestampTz again_at = step->started;
+
+	if (due > frontier)
+	{
+		int64 overdue_us = due == DT_NOEND ? 0 : clock_wall(step->started) - due;
+
+		step->moves_acted_on = moves;
+		again_at =
+			Max(clock_steady(due),
+				step->started + Max(LEAST_POLL_US, Min(overdue_us / 4, LOOK_AFTER_BATCH_US)));
+	}
+	step->again_at = Min(step->again_at, again_at);
+}
+
+static void
+publish_acted_on(const LiveStream *live, StreamSlot *slot)
+{
+	uint64 least = slot->watermark.moves;
+	ListCell *cell;
+
+	foreach (cell, live->queries)
+		if (query_follows_watermark(((LiveQuery *) lfirst(cell))->def))
+			least = Min(least, ((LiveQuery *) lfirst(cell))->moves_acted_on);
+	if (!live->advances_unread)
+		slot->watermark.moves_acted_on = Max(slot->watermark.moves_acted_on, least);
+}
+
+/* Each of a query's streams has a LiveQuery for it, and any of them may move its watermark. */
+static void
+note_acted_on(const Step *step)
+{
+	const QueryDef *def = step->query->def;
+	ListCell *source;
+	ListCell *cell;
+
+	foreach (source, def->sources)
+	{
+		LiveStream *live = live_stream_find(lfirst_oid(source));
+
+		foreach (cell, live ? live->queries : NIL)
+			if (((LiveQuery *) lfirst(cell))->def->id == def->id)
+				((LiveQuery *) lfirst(cell))->due_watermark = step->due_watermark;
+	}
+	step->query->moves_acted_on = step->moves_acted_on;
+	worker_note_commit();
+
+	StreamSlot *slot = slot_acquire(step->live->stream);
+
+	publish_acted_on(step->live, slot);
+	slot_release(slot);
+}
 
 static bool
 transaction(void *argument)
@@ -59,6 +130,8 @@ transaction(void *argument)
 
 		step->again_at = next <= wall ? step->started : clock_steady(next);
 	}
+	if (query_follows_watermark(def))
+		follow_watermark(step);
 	table_close(stream, NoLock);
 	return true;
 }
@@ -109,7 +182,9 @@ take_step(LiveStream *live, LiveQuery *query, int64 entries, TimestampTz until)
 				  .until = until,
 				  .longest_pause_us = engine_longest_us(this_worker.engine, live->flow)},
 				 clock_now(),
-				 DT_NOEND};
+				 DT_NOEND,
+				 DT_NOEND,
+				 query->moves_acted_on};
 	Guard guard = guard_for(live->stream);
 
 	guard.timeout_us = Max(live->def->qos.batch_timeout_us, USECS_PER_SEC);
@@ -119,6 +194,8 @@ take_step(LiveStream *live, LiveQuery *query, int64 entries, TimestampTz until)
 		return;
 	}
 	query->upkeep_at = step.again_at;
+	if (query_follows_watermark(query->def))
+		note_acted_on(&step);
 	if (step.again_at <= step.started)
 		note_trouble(query, step.started, NULL);
 	else
@@ -177,6 +254,15 @@ query_upkeep_pay(LiveStream *live, const Decision *decision)
 	plan_next(live);
 }
 
+static void
+bring_forward(LiveStream *live, LiveQuery *query, TimestampTz at)
+{
+	if (query->upkeep_failures > 0)
+		return;
+	query->upkeep_at = Min(query->upkeep_at, at);
+	agenda_due_by(live, TASK_QUERIES, query->upkeep_at);
+}
+
 void
 query_upkeep_after_batch(LiveStream *live, TimestampTz now)
 {
@@ -186,10 +272,45 @@ query_upkeep_after_batch(LiveStream *live, TimestampTz now)
 	{
 		LiveQuery *query = lfirst(cell);
 
-		if (!query->has_upkeep || query->upkeep_failures > 0)
-			continue;
-		query->upkeep_at =
-			query->upkeep_at == DT_NOEND ? now : Min(query->upkeep_at, now + LOOK_AFTER_BATCH_US);
-		agenda_due_by(live, TASK_QUERIES, query->upkeep_at);
+		if (query->has_upkeep)
+			bring_forward(live, query,
+						  query->upkeep_at == DT_NOEND ? now : now + LOOK_AFTER_BATCH_US);
 	}
+}
+
+void
+query_upkeep_after_move(LiveStream *live, StreamSlot *slot, TimestampTz now)
+{
+	ListCell *cell;
+
+	foreach (cell, live->queries)
+	{
+		LiveQuery *query = lfirst(cell);
+
+		if (query_follows_watermark(query->def))
+			bring_forward(live, query,
+						  query->due_watermark <= slot->watermark.at ? now
+																	 : now + LOOK_AFTER_MOVE_US);
+	}
+	publish_acted_on(live, slot);
+}
+
+TimestampTz
+query_upkeep_after_drift(LiveStream *live, TimestampTz watermark, TimestampTz now)
+{
+	TimestampTz next = DT_NOEND;
+	ListCell *cell;
+
+	foreach (cell, live->queries)
+	{
+		LiveQuery *query = lfirst(cell);
+
+		if (!query->def->by_event_time || !query_follows_watermark(query->def))
+			continue;
+		if (query->due_watermark <= watermark)
+			bring_forward(live, query, now);
+		else
+			next = Min(next, query->due_watermark);
+	}
+	return next;
 }

@@ -15,4 +15,11 @@ extern void query_upkeep_pay(LiveStream *live, const Decision *decision);
 
 extern void query_upkeep_after_batch(LiveStream *live, TimestampTz now);
 
+/* Has the queries act soon on the latest of the locked slot's watermark.moves. */
+extern void query_upkeep_after_move(LiveStream *live, StreamSlot *slot, TimestampTz now);
+
+/* Has those act that have work at this watermark, and returns the next at which one has. */
+extern TimestampTz query_upkeep_after_drift(LiveStream *live, TimestampTz watermark,
+											TimestampTz now);
+
 #endif

@@ -27,6 +27,7 @@
 #include "worker/reload.h"
 #include "worker/reservations.h"
 #include "worker/status.h"
+#include "worker/watermarks.h"
 #include "worker/worker.h"
 
 static bool
@@ -66,8 +67,10 @@ read_queries(List *defs)
 
 		LiveQuery *query = palloc(sizeof(LiveQuery));
 
-		*query =
-			(LiveQuery){.def = def, .writes_remotely = writes_remotely(def), .has_upkeep = true};
+		*query = (LiveQuery){.def = def,
+							 .writes_remotely = writes_remotely(def),
+							 .has_upkeep = true,
+							 .due_watermark = DT_NOBEGIN};
 		if (OidIsValid(def->view))
 			views = lappend(views, query);
 		else
@@ -192,6 +195,7 @@ reload_stream(LiveStream *live)
 		take_over(live);
 	review_hold(live);
 	reservations_load(live);
+	watermarks_load(live);
 
 	slot = slot_acquire(live->stream);
 	slot->notes &= ~NOTE_CHANGED;

@@ -35,6 +35,8 @@ typedef struct Record
 	LatencyHistogram latency;
 	QueryCounters query;
 	int64 duplicates;
+	int64 future;
+	TimestampTz watermark; /* which may have drifted past the stored one; 0 for none */
 } Record;
 
 #define FORMAT_BASE 0xD5010000U
@@ -49,7 +51,7 @@ file_path(Oid database)
 static void
 add_record(Record *record)
 {
-	StreamCounters counters = {.duplicates = record->duplicates};
+	StreamCounters counters = {.duplicates = record->duplicates, .future = record->future};
 	StreamSlot *slot;
 
 	if (record->is_query)
@@ -61,6 +63,8 @@ add_record(Record *record)
 	memcpy(&counters, record->stream, sizeof(record->stream));
 	slot = slot_acquire(record->id);
 	counters_add(&slot->counters, &counters);
+	if (record->watermark != 0)
+		slot->watermark.at = Max(slot->watermark.at, record->watermark);
 	latency_merge(&slot->latency, &record->latency);
 	slot_release(slot);
 }
@@ -114,6 +118,8 @@ write_counters(FILE *file)
 			continue;
 		memcpy(record.stream, &slot.counters, sizeof(record.stream));
 		record.duplicates = slot.counters.duplicates;
+		record.future = slot.counters.future;
+		record.watermark = slot.watermark.at;
 		record.latency = slot.latency;
 		(void) fwrite(&record, sizeof(record), 1, file);
 	}

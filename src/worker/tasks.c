@@ -21,6 +21,7 @@
 #include "worker/open_stream.h"
 #include "worker/reload.h"
 #include "worker/tasks.h"
+#include "worker/watermarks.h"
 
 #define RECLAIM_STEP_PAGES 256
 #define SNAPSHOT_POLL_US (100 * MS)
@@ -201,6 +202,8 @@ task_step(void *argument)
 		do_recount(step, stream);
 	else if (step->task == TASK_RECLAIM)
 		do_reclaim(step, stream);
+	else if (step->task == TASK_WATERMARK)
+		step->again_at = watermarks_step(step->live, step->started);
 	else if (step->task == TASK_DEDUP)
 		do_dedup(step);
 	else if (step->task == TASK_SHRINK)

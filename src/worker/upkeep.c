@@ -72,6 +72,7 @@ run_task(LiveStream *live, TimestampTz now, TimestampTz until)
 
 	if (done)
 	{
+		worker_note_commit();
 		live->task_failures = 0;
 		agenda_set(live, step.task, step.again_at);
 	}

@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "access/xlog.h"
 #include "access/xact.h"
 #include "miscadmin.h"
 #include "storage/ipc.h"
@@ -61,4 +62,14 @@ worker_leave(Leave why)
 			proc_exit(1);
 	}
 	proc_exit(0);
+}
+
+void
+worker_note_commit(void)
+{
+	WorkerSlot *slot = this_worker.slot;
+
+	SpinLockAcquire(&slot->mutex);
+	slot->status.last_commit = Max(slot->status.last_commit, XactLastCommitEnd);
+	SpinLockRelease(&slot->mutex);
 }

@@ -30,4 +30,7 @@ extern void worker_leave(Leave why);
 /* Returns whether there is news that no worker has read. */
 extern bool worker_release_slot(TimestampTz successor_by);
 
+/* Has dsqos.flush() wait for the disk to have this worker's last commit. */
+extern void worker_note_commit(void);
+
 #endif
