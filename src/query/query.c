@@ -27,6 +27,7 @@
 #include "join/window.h"
 #include "query/definition.h"
 #include "query/query.h"
+#include "stream/frontier.h"
 #include "stream/stragglers.h"
 #include "view/settings.h"
 #include "view/view.h"
@@ -188,7 +189,25 @@ query_upkeep(const QueryDef *def, TimestampTz now, Allowance *allowance)
 TimestampTz
 query_advance(const QueryDef *def, TimestampTz frontier, Allowance *allowance)
 {
-	return DT_NOEND;
+	MemoryContext scratch =
+		AllocSetContextCreate(CurrentMemoryContext, "dsqos upkeep", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller_context = MemoryContextSwitchTo(scratch);
+	int64 spent = allowance->spent;
+	TimestampTz due = DT_NOEND;
+
+	Assert(batches_are_locked(def->sources));
+	query_require_known_layout(def);
+
+	Identity caller = query_become_owner(def);
+
+	if (OidIsValid(def->view))
+		due = view_advance(def, frontier, allowance);
+	identity_leave(caller);
+	if (allowance->spent > spent)
+		frontier_store(def, frontier);
+	MemoryContextSwitchTo(caller_context);
+	MemoryContextDelete(scratch);
+	return due;
 }
 
 static void

@@ -124,3 +124,9 @@ view_upkeep(const QueryDef *def, TimestampTz now, Allowance *allowance)
 	end_work(previous);
 	return next;
 }
+
+TimestampTz
+view_advance(const QueryDef *def, TimestampTz frontier, Allowance *allowance)
+{
+	return DT_NOEND;
+}

@@ -15,5 +15,6 @@ extern int64 view_run(const QueryDef *def, Batch *batch);
 extern void view_note_taken(const QueryDef *def, const Batch *batch);
 extern bool view_needs_upkeep(const QueryDef *def);
 extern TimestampTz view_upkeep(const QueryDef *def, TimestampTz now, Allowance *allowance);
+extern TimestampTz view_advance(const QueryDef *def, TimestampTz frontier, Allowance *allowance);
 
 #endif
