@@ -10,6 +10,7 @@
 
 #include "catalog/query_cache.h"
 #include "catalog/sweep.h"
+#include "view/changes.h"
 #include "view/expiry.h"
 #include "view/tombstone.h"
 
@@ -38,6 +39,7 @@ remove_row(Results *results, TupleTableSlot *row, Allowance *allowance)
 		allowance_spend(allowance, results->layout->kind->remove_dependents(results, row));
 	}
 	results_delete(results, row);
+	changes_note_delete(results, row);
 }
 
 static TimestampTz

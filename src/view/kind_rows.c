@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "view/changes.h"
 #include "view/kind_rows.h"
 #include "view/merge.h"
 #include "view/splitter.h"
@@ -15,6 +16,7 @@ append_row(Merge *merge, const TupleTableSlot *input)
 	if (merge_has_expired(merge))
 		return;
 	results_insert(merge->results, merge->row);
+	changes_note_insert(merge->results, merge->row);
 	merge->written++;
 }
 

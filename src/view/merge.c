@@ -12,6 +12,7 @@
 
 #include "base/clock.h"
 #include "view/aggregate.h"
+#include "view/changes.h"
 #include "view/merge.h"
 #include "view/tid_cache.h"
 
@@ -145,6 +146,8 @@ merge_write_keyed(Merge *merge, uint64 hash)
 
 	if (found && !merge_absorb(merge, results->found))
 	{
+		if (merge->layout->has_marks)
+			changes_note_update(results, results->found, results->found);
 		tid_cache_put(hash, &results->found->tts_tid);
 		return;
 	}
@@ -153,14 +156,23 @@ merge_write_keyed(Merge *merge, uint64 hash)
 		if (view_has_tombstones(merge->layout) && (found || !expires_by_key(merge->layout)))
 			merge->layout->kind->remove_dependents(results, merge->row);
 		if (found)
+		{
 			results_delete(results, results->found);
+			changes_note_delete(results, results->found);
+		}
 		return;
 	}
 
 	if (found)
+	{
 		results_replace_found(results, merge->row);
+		changes_note_update(results, results->found, merge->row);
+	}
 	else
+	{
 		results_insert(results, merge->row);
+		changes_note_insert(results, merge->row);
+	}
 	merge->written++;
 
 	if (!merge->layout->window->slice_per_row)

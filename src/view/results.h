@@ -37,6 +37,7 @@ typedef struct Results
 	int tombstones;
 	TimestampTz hidden_through; /* the latest of their times, if there are any */
 	TupleTableSlot *found;      /* what results_find() last found */
+	struct Changes *changes;    /* NULL unless a change stream wants them */
 
 	/* Private. */
 	EState *executor;

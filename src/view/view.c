@@ -14,6 +14,7 @@
 #include "catalog/query_function.h"
 #include "exec/statement.h"
 #include "join/window.h"
+#include "view/changes.h"
 #include "view/compact.h"
 #include "view/expiry.h"
 #include "view/layout_cache.h"
@@ -76,6 +77,7 @@ open_results(const QueryDef *def)
 				errmsg("the stored results of view \"%s\" lack an index", def->name),
 				errhint("Let the restore finish, or call dsqos.alter_query() to rebuild it."));
 	tombstones_count(results);
+	changes_begin(results);
 	return results;
 }
 
@@ -88,6 +90,7 @@ view_run(const QueryDef *def, Batch *batch)
 	int64 written =
 		window->run ? window->run(results, batch, run_statement) : run_statement(results, batch, 0);
 
+	changes_end(results);
 	if (batch->nrows > 0)
 		view_compact(results);
 	results_close(results);
@@ -120,6 +123,7 @@ view_upkeep(const QueryDef *def, TimestampTz now, Allowance *allowance)
 	Results *results = open_results(def);
 	TimestampTz next = view_expire(results, now, allowance);
 
+	changes_end(results);
 	results_close(results);
 	end_work(previous);
 	return next;
