@@ -87,8 +87,7 @@ COMMENT ON FUNCTION dsqos.query_sql IS 'Internal: a query''s statement, with the
 CREATE VIEW dsqos_queries WITH (security_barrier) AS
 SELECT n.name, CASE WHEN q.view IS NULL THEN 'action' ELSE 'view' END AS kind, n.owner,
        q.sources AS streams, q.targets, dsqos.query_sql(id) AS sql, q.window_time,
-       q.window_rows, q.retain, q.retain_column, q.settings, q.close_column,
-       CASE WHEN q.close_column IS NOT NULL THEN coalesce(q.close_after, '0') END AS close_after,
+       q.window_rows, q.retain, q.retain_column, q.settings, q.close_column, q.close_after,
        q.session_gap
 FROM dsqos.query q JOIN dsqos.query_names() n USING (id)
 WHERE n.visible;

@@ -117,9 +117,20 @@ PG_FUNCTION_INFO_V1(dsqos_query_watermark);
 Datum
 dsqos_query_watermark(PG_FUNCTION_ARGS)
 {
-	const QueryDef *def = query_catalog_get(PG_GETARG_INT32(0));
+	QueryTime *seen = fcinfo->flinfo->fn_extra;
 
-	PG_RETURN_TIMESTAMPTZ(def && query_is_timed(def) ? frontier_of(def) : DT_NOBEGIN);
+	/* All the rows of one read must be judged alike. */
+	if (seen == NULL || seen->query_id != PG_GETARG_INT32(0))
+	{
+		const QueryDef *def = query_catalog_get(PG_GETARG_INT32(0));
+
+		if (seen == NULL)
+			seen = fcinfo->flinfo->fn_extra =
+				MemoryContextAllocZero(fcinfo->flinfo->fn_mcxt, sizeof(QueryTime));
+		seen->watermark = def && query_is_timed(def) ? frontier_of(def) : DT_NOBEGIN;
+		seen->query_id = PG_GETARG_INT32(0);
+	}
+	PG_RETURN_TIMESTAMPTZ(seen->watermark);
 }
 
 PG_FUNCTION_INFO_V1(dsqos_is_on_time);

@@ -23,6 +23,7 @@ static const struct
 	[FIELD_FLOAT8] = {FLOAT8OID, sizeof(double)},
 	[FIELD_TIMESTAMPTZ] = {TIMESTAMPTZOID, sizeof(TimestampTz)},
 	[FIELD_INTERVAL] = {INTERVALOID, sizeof(int64)},
+	[FIELD_CALENDAR_INTERVAL] = {INTERVALOID, sizeof(Interval *)},
 	[FIELD_REGCLASS] = {REGCLASSOID, sizeof(Oid)},
 	[FIELD_NAME] = {NAMEOID, sizeof(char *)},
 	[FIELD_TEXT] = {TEXTOID, sizeof(char *)},
@@ -105,6 +106,10 @@ decode_field(const CatalogColumn *column, Datum value, void *field)
 		case FIELD_INTERVAL:
 			*(int64 *) field = interval_to_us(DatumGetIntervalP(value));
 			break;
+		case FIELD_CALENDAR_INTERVAL:
+			*(Interval **) field =
+				memcpy(palloc(sizeof(Interval)), DatumGetIntervalP(value), sizeof(Interval));
+			break;
 		case FIELD_REGCLASS:
 			*(Oid *) field = DatumGetObjectId(value);
 			break;
@@ -159,6 +164,8 @@ encode_field(const CatalogColumn *column, const void *field)
 			return Float8GetDatum(*(const double *) field);
 		case FIELD_INTERVAL:
 			return IntervalPGetDatum(interval_from_us(*(const int64 *) field));
+		case FIELD_CALENDAR_INTERVAL:
+			return IntervalPGetDatum(*(Interval *const *) field);
 		case FIELD_REGCLASS:
 			return ObjectIdGetDatum(*(const Oid *) field);
 		case FIELD_NAME:

@@ -18,14 +18,15 @@ typedef enum FieldType
 	FIELD_INT8,
 	FIELD_FLOAT8,
 	FIELD_TIMESTAMPTZ,
-	FIELD_INTERVAL,      /* int64, in microseconds */
-	FIELD_REGCLASS,      /* Oid */
-	FIELD_NAME,          /* char * */
-	FIELD_TEXT,          /* char * */
-	FIELD_CHOICE,        /* text; its index in choices, as an enum or a bool */
-	FIELD_TEXT_LIST,     /* text[]; List of char * */
-	FIELD_TEXT_ARRAY,    /* text[]; ArrayType * */
-	FIELD_REGCLASS_LIST, /* regclass[]; List of Oid */
+	FIELD_INTERVAL,          /* int64, in microseconds */
+	FIELD_CALENDAR_INTERVAL, /* Interval *, whose days and months vary in length */
+	FIELD_REGCLASS,          /* Oid */
+	FIELD_NAME,              /* char * */
+	FIELD_TEXT,              /* char * */
+	FIELD_CHOICE,            /* text; its index in choices, as an enum or a bool */
+	FIELD_TEXT_LIST,         /* text[]; List of char * */
+	FIELD_TEXT_ARRAY,        /* text[]; ArrayType * */
+	FIELD_REGCLASS_LIST,     /* regclass[]; List of Oid */
 } FieldType;
 
 /* What kind of column an option's value, or each element of it, names. */

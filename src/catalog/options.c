@@ -99,9 +99,9 @@ check_range(const CatalogColumn *option, Datum value)
 	Oid output;
 	bool varlena;
 
-	Assert(option->type == FIELD_INTERVAL || option->type == FIELD_INT8 ||
+	Assert(column_sql_type(option) == INTERVALOID || option->type == FIELD_INT8 ||
 		   option->type == FIELD_FLOAT8);
-	if (option->type == FIELD_INTERVAL)
+	if (column_sql_type(option) == INTERVALOID)
 		number = (double) interval_to_us(DatumGetIntervalP(value));
 	else
 		number = option->type == FIELD_INT8 ? (double) DatumGetInt64(value) : DatumGetFloat8(value);

@@ -52,12 +52,12 @@ static const CatalogColumn columns[] = {
 	{OPTION("retain_column", FIELD_TEXT, retain_column, NULL), .names = NAMES_ANY_COLUMN,
 	 .needs = "retain", .views_only = true},
 	{OPTION("close_column", FIELD_TEXT, close_column, NULL), .names = NAMES_ANY_COLUMN,
-	 .views_only = true, .replaces = "session_gap"},
-	{OPTION("close_after", FIELD_INTERVAL, close_after_us, NULL),
+	 .views_only = true, .needs = "close_after"},
+	{OPTION("close_after", FIELD_CALENDAR_INTERVAL, close_after, NULL),
 	 RANGE(0, 100 * DAYS_PER_YEAR * USECS_PER_DAY, "from zero to 100 years"),
 	 .needs = "close_column", .views_only = true},
 	{OPTION("session_gap", FIELD_INTERVAL, session_gap_us, NULL), UP_TO_100_YEARS,
-	 .views_only = true, .replaces = "close_column"},
+	 .views_only = true},
 	{"by_event_time", FIELD_BOOL, FIELD(QueryDef, by_event_time), "false"},
 	{"holds_rows", FIELD_BOOL, FIELD(QueryDef, holds_rows), "false"},
 	{"change_streams", FIELD_REGCLASS_LIST, FIELD(QueryDef, change_streams), .nullable = true},
@@ -111,12 +111,6 @@ query_apply_options(QueryDef *def, FunctionCallInfo fcinfo, bool is_view)
 						   query_display_name(def), columns[i].name),
 					errhint("An action stores no results. Manage the table that it writes."));
 	options_check(&row);
-
-	/* A close_after of zero is stored as null, so the descriptor cannot ask for this. */
-	if (def->close_column == NULL && row_has(&row, "close_column") && !row_has(&row, "close_after"))
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("close_column needs close_after"),
-				errhint("Give the length of the window that the column starts, such as '1 min'."));
 	row_decode(&row, def);
 }
 

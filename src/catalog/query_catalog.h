@@ -10,6 +10,7 @@
 #ifndef DSQOS_CATALOG_QUERY_CATALOG_H
 #define DSQOS_CATALOG_QUERY_CATALOG_H
 
+#include "datatype/timestamp.h"
 #include "fmgr.h"
 #include "nodes/pg_list.h"
 #include "utils/array.h"
@@ -39,7 +40,7 @@ typedef struct QueryDef
 	int64 retain_us;
 	char *retain_column;
 	char *close_column;
-	int64 close_after_us;
+	Interval *close_after;
 	int64 session_gap_us;
 	bool by_event_time;   /* one of its streams had a time of its own when it was created */
 	bool holds_rows;      /* some of its results come only once the watermark passes their rows */

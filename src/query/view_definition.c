@@ -58,7 +58,7 @@ analyse(QueryDef *def, const Query *query)
 
 	view_table_check(&shape->layout);
 
-	Query *write = view_write_query(shape);
+	Query *write = view_write_query(def, shape);
 
 	refuse_hidden_streams(write, reads_survey(write, NIL)->top->degree);
 	definition_check(def, write);
@@ -83,7 +83,7 @@ view_define(QueryDef *def, const Query *query)
 
 	def->id = query_catalog_next_id();
 	definition_store(def, query);
-	window_rebuild(def, view_write_query(shape), false);
+	window_rebuild(def, view_write_query(def, shape), false);
 	view_relation_create(def,
 						 checked_read_query(def, shape, view_table_create(def, &shape->layout)));
 }
@@ -117,7 +117,7 @@ view_redefine(QueryDef *def, const QueryDef *old, const Query *query, bool keep)
 	definition_lock(def);
 	if (!same_select)
 		definition_store(def, query);
-	window_rebuild(def, view_write_query(shape), keep);
+	window_rebuild(def, view_write_query(def, shape), keep);
 
 	/* The old table goes last, since the view depends on it until it has its new query. */
 	if (!keep)

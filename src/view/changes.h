@@ -19,7 +19,7 @@ extern void changes_note_insert(Results *results, TupleTableSlot *row);
 extern void changes_note_update(Results *results, TupleTableSlot *old, TupleTableSlot *row);
 extern void changes_note_delete(Results *results, TupleTableSlot *stored);
 
-/* Comes before the group is marked closed, and before its distinct values are freed. */
+/* Comes before the group is marked closed.  Earlier steps may have turned values into counts. */
 extern void changes_note_close(Results *results, TupleTableSlot *stored);
 
 /* Writes the changes to the streams.  Call it before compaction moves any row. */

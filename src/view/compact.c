@@ -19,6 +19,7 @@
 
 #include "base/clock.h"
 #include "catalog/query_cache.h"
+#include "view/closing.h"
 #include "view/compact.h"
 
 #define SMALL_TABLE_PAGES 128
@@ -111,8 +112,9 @@ empty_page(Results *results, Pass *pass, BlockNumber block, TupleTableSlot *copy
 	while (table_scan_getnextslot_tidrange(scan, ForwardScanDirection, results->found) &&
 		   (has_room = aim_at_front(results->table, pass)))
 	{
-		/* The copy could land behind the place that view_expire() has reached. */
-		if (results_expiry(results, results->found) <= clock_wall(clock_now()))
+		/* The copy could land behind the place that expiry or closing has reached. */
+		if (results_expiry(results, results->found) <= results_now(results) ||
+			closing_is_due(results, results->found))
 			continue;
 		results_insert(results, ExecCopySlot(copy, results->found));
 		results_delete(results, results->found);

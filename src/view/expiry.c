@@ -63,7 +63,7 @@ remove_due_rows(Results *results, TimestampTz now, Allowance *allowance)
 
 		if (expiry > now)
 		{
-			next = space_out(results, expiry, now);
+			next = expiry == DT_NOEND ? expiry : space_out(results, expiry, now);
 			break;
 		}
 

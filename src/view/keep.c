@@ -52,16 +52,28 @@ describe_loss(const ViewColumn *column)
 									  : "A stored column is changed or gone.";
 }
 
+static bool
+closes_alike(const QueryDef *def, const QueryDef *old)
+{
+	if (def->close_after == NULL || old->close_after == NULL)
+		return def->close_after == old->close_after && def->session_gap_us == old->session_gap_us;
+	return memcmp(def->close_after, old->close_after, sizeof(Interval)) == 0;
+}
+
 /* For each new column, the old one that it continues, or -1.  Every old one must continue. */
 static int *
-match_columns(const QueryDef *def, const ViewShape *shape, const ViewShape *old)
+match_columns(const QueryDef *def, const ViewShape *shape, const QueryDef *old_def,
+			  const ViewShape *old)
 {
 	const ViewLayout *layout = &shape->layout;
 	int *origins = palloc(sizeof(int) * layout->ncolumns);
 	List *meanings = NIL;
 
 	if (strcmp(layout->kind->holds, old->layout.kind->holds) != 0)
-		refuse_to_keep(def, "It would change between rows, distinct rows and groups.");
+		refuse_to_keep(def, "It would change between rows, distinct rows, groups and sessions.");
+	if (!closes_alike(def, old_def))
+		refuse_to_keep(def,
+					   "What is final would change with close_column, close_after or session_gap.");
 	if (layout->window != old->layout.window)
 		refuse_to_keep(def, "It would gain or lose a window, or change the kind of its window.");
 	for (int i = 0; i < layout->ncolumns; i++)
@@ -86,6 +98,8 @@ match_columns(const QueryDef *def, const ViewShape *shape, const ViewShape *old)
 		if (origins[i] < 0 &&
 			(layout->columns[i].role == COLUMN_KEY || layout->columns[i].rank > 0))
 			refuse_to_keep(def, "It would have a new key, or a new order for DISTINCT ON.");
+	if (layout->close_column >= 0 && origins[layout->close_column] != old->layout.close_column)
+		refuse_to_keep(def, "Its groups would close by another column.");
 	return origins;
 }
 
@@ -110,7 +124,7 @@ Oid
 view_keep_results(const QueryDef *def, const ViewShape *shape, const QueryDef *old_def,
 				  const ViewShape *old)
 {
-	int *origins = match_columns(def, shape, old);
+	int *origins = match_columns(def, shape, old_def, old);
 
 	if (view_has_tombstones(&old->layout) && !view_has_tombstones(&shape->layout))
 		clear_tombstones(old_def, &old->layout);

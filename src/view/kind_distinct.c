@@ -11,6 +11,7 @@
 #include "utils/hsearch.h"
 #include "utils/memutils.h"
 
+#include "view/distinct_values.h"
 #include "view/kind_distinct.h"
 #include "view/kind_groups.h"
 #include "view/tombstone.h"
@@ -105,36 +106,6 @@ defer_group(Merge *merge, uint64 hash)
 	group->row = row;
 }
 
-static bool
-may_be_hidden(const Results *results, const TupleTableSlot *value)
-{
-	NullableDatum touched = row_get(value, results->touched);
-
-	return touched.isnull || DatumGetTimestampTz(touched.value) <= results->hidden_through;
-}
-
-static void
-write_distinct_value(Merge *merge, const TupleTableSlot *input, int mark)
-{
-	Results *results = merge->results;
-	const ViewLayout *layout = merge->layout;
-
-	if (input->tts_isnull[mark] || !DatumGetBool(input->tts_values[mark]))
-		return;
-	merge_start_row(merge, input, PART_DISTINCT);
-	row_put(merge->row, merge->results->columns[mark], row_get(input, mark));
-	for (int i = mark + 1; i < layout->ncolumns && layout->columns[i].role == COLUMN_ARGUMENT; i++)
-		row_put(merge->row, merge->results->columns[i], row_get(input, i));
-	if (merge_has_expired(merge))
-		return;
-	if (results->tombstones > 0)
-		merge_touch_row(merge);
-	if (!results_find(results, merge->row, NULL))
-		results_insert(results, merge->row);
-	else if (results->tombstones > 0 && may_be_hidden(results, results->found))
-		results_replace_found(results, merge->row);
-}
-
 static void
 merge_values(Merge *merge, const TupleTableSlot *input)
 {
@@ -142,9 +113,7 @@ merge_values(Merge *merge, const TupleTableSlot *input)
 
 	if (groups_input_is_empty(layout, input))
 		return;
-	for (int i = 0; i < layout->ncolumns; i++)
-		if (layout->columns[i].role == COLUMN_MARK)
-			write_distinct_value(merge, input, i);
+	distinct_values_write(merge, input, NULL);
 	merge_make_row(merge, input);
 	defer_group(merge, results_hash(merge->results, merge->row));
 	if (MemoryContextMemAllocated(((Pending *) merge->kind_state)->context, true) >

@@ -8,6 +8,7 @@
  *		touched	 when a row or group was last written, for retain
  *		slice	 in a sliding view, the slice of the window that the row belongs to:
  *				 the time at which the slice ends, or a stream row's position
+ *		closes	 in a view that closes, when to look at an open row or group; null once it is closed
  *
  * A stored row is identified by its keys, part, slice, marks and arguments.
  */
@@ -22,7 +23,9 @@
 #define RESULTS_KEY_INDEX "results_key" /* finds a stored row by its identity */
 #define RESULTS_DUE_INDEX "results_due" /* orders the rows by when they leave */
 #define RESULTS_TOMBSTONE_INDEX "results_tombstones"
+#define RESULTS_CLOSES_INDEX "results_closes"
 
+#define CLOSES_COLUMN "closes"
 #define PART_COLUMN "part"
 #define TOUCHED_COLUMN "touched"
 #define SLICE_COLUMN "slot" /* its name in the tables of 0.1.0 */
@@ -38,10 +41,11 @@ typedef enum RowPart
 typedef enum ColumnRole
 {
 	COLUMN_KEY,
-	COLUMN_VALUE,   /* stored as it comes */
-	COLUMN_STATE,   /* of an aggregate */
-	COLUMN_MARK,    /* true in the rows of one DISTINCT aggregate, else null */
-	COLUMN_ARGUMENT /* of the aggregate whose mark comes before it */
+	COLUMN_VALUE,    /* stored as it comes */
+	COLUMN_STATE,    /* of an aggregate */
+	COLUMN_MARK,     /* true in the rows of one DISTINCT aggregate, else null */
+	COLUMN_ARGUMENT, /* of the aggregate whose mark comes before it */
+	COLUMN_COUNTED   /* how many values of that count(DISTINCT) closing has freed */
 } ColumnRole;
 
 typedef struct ViewColumn
@@ -63,7 +67,10 @@ typedef struct ViewLayout
 	const struct ViewWindow *window;
 	int64 grain_us;    /* the length of a slice; 0 if each arrival time is its own */
 	int retain_column; /* an index into columns, or -1 */
-	int32 rules;       /* the QUERY_LAYOUT_* that it follows */
+	int close_column;  /* likewise */
+	int session_key;   /* likewise; the session's first and last time are the next two */
+	bool by_event_time;
+	int32 rules; /* the QUERY_LAYOUT_* that it follows */
 	int nkeys;
 	int nvalues;
 	bool has_marks;

@@ -29,6 +29,8 @@ typedef struct LayoutVersion
 	int64 window_rows;
 	int64 retain_us;
 	NameData retain_column;
+	NameData close_column;
+	bool sessions;
 } LayoutVersion;
 
 typedef struct CachedLayout
@@ -68,6 +70,9 @@ read_version(const QueryDef *def, LayoutVersion *version)
 	version->retain_us = def->retain_us;
 	if (def->retain_column)
 		namestrcpy(&version->retain_column, def->retain_column);
+	if (def->close_column)
+		namestrcpy(&version->close_column, def->close_column);
+	version->sessions = def->session_gap_us > 0;
 	ReleaseSysCache(function);
 }
 
@@ -77,7 +82,8 @@ same_version(LayoutVersion *a, LayoutVersion *b)
 	return a->function == b->function && a->function_xmin == b->function_xmin &&
 		   ItemPointerEquals(&a->function_tid, &b->function_tid) && a->layout == b->layout &&
 		   a->retain_us == b->retain_us && a->window_us == b->window_us &&
-		   a->window_rows == b->window_rows &&
+		   a->window_rows == b->window_rows && a->sessions == b->sessions &&
+		   strcmp(NameStr(a->close_column), NameStr(b->close_column)) == 0 &&
 		   strcmp(NameStr(a->retain_column), NameStr(b->retain_column)) == 0;
 }
 

@@ -13,6 +13,7 @@
 #include "base/clock.h"
 #include "view/aggregate.h"
 #include "view/changes.h"
+#include "view/closing.h"
 #include "view/merge.h"
 #include "view/tid_cache.h"
 
@@ -52,6 +53,15 @@ merge_touch_row(Merge *merge)
 	put_value(merge->row, merge->results->touched, TimestampTzGetDatum(merge->touched));
 }
 
+/* Plain retain counts from when a row closes, so an open one is touched for ever. */
+void
+merge_open_row(Merge *merge)
+{
+	put_value(merge->row, merge->results->closes,
+			  TimestampTzGetDatum(closing_time(merge->results, merge->row)));
+	put_value(merge->row, merge->results->touched, TimestampTzGetDatum(DT_NOEND));
+}
+
 void
 merge_make_row(Merge *merge, const TupleTableSlot *input)
 {
@@ -66,6 +76,8 @@ merge_make_row(Merge *merge, const TupleTableSlot *input)
 		else if (merge->layout->columns[i].role == COLUMN_STATE)
 			row_put(merge->row, position, combiner_seal(merge->combiners[i], row_get(input, i)));
 	}
+	if (merge->results->closes >= 0)
+		merge_open_row(merge);
 }
 
 bool
@@ -92,11 +104,11 @@ is_outranked(Merge *merge, const TupleTableSlot *earlier)
 }
 
 bool
-merge_absorb(Merge *merge, const TupleTableSlot *earlier)
+merge_combine(Merge *merge, const TupleTableSlot *other, bool other_first)
 {
 	const ViewLayout *layout = merge->layout;
 	const Results *results = merge->results;
-	bool outranked = is_outranked(merge, earlier);
+	bool outranked = is_outranked(merge, other);
 	bool changed = false;
 
 	for (int i = 0; i < layout->ncolumns; i++)
@@ -108,26 +120,35 @@ merge_absorb(Merge *merge, const TupleTableSlot *earlier)
 		{
 			Combined sum = {0};
 
-			combiner_add(merge->combiners[i], &sum, row_get(earlier, position), merge->row_context);
-			combiner_add(merge->combiners[i], &sum, row_get(merge->row, position),
-						 merge->row_context);
+			combiner_add(merge->combiners[i], &sum,
+						 row_get(other_first ? other : merge->row, position), merge->row_context);
+			combiner_add(merge->combiners[i], &sum,
+						 row_get(other_first ? merge->row : other, position), merge->row_context);
 			row_put(merge->row, position, combiner_store(merge->combiners[i], &sum));
 			changed = true;
 		}
 		else if (outranked)
-			row_put(merge->row, position, row_get(earlier, position));
+			row_put(merge->row, position, row_get(other, position));
 		else if (role == COLUMN_VALUE)
 			changed = true;
 		else if (!view_picks_rows(layout))
 			/* A key keeps its first spelling, which is perhaps already toasted. */
-			row_put(merge->row, position, row_get(earlier, position));
+			row_put(merge->row, position, row_get(other, position));
 	}
 
-	if (DatumGetTimestampTz(earlier->tts_values[results->touched]) <
+	if (results->closes >= 0)
+		row_put(merge->row, results->closes, row_get(other, results->closes));
+	if (DatumGetTimestampTz(other->tts_values[results->touched]) <
 		DatumGetTimestampTz(merge->row->tts_values[results->touched]))
 		return changed || results->due == results->touched || results->tombstones > 0;
-	row_put(merge->row, results->touched, row_get(earlier, results->touched));
+	row_put(merge->row, results->touched, row_get(other, results->touched));
 	return changed;
+}
+
+bool
+merge_absorb(Merge *merge, const TupleTableSlot *earlier)
+{
+	return merge_combine(merge, earlier, true);
 }
 
 /* The other rows of such a group know when they expire, so late ones are never stored. */
@@ -165,7 +186,7 @@ merge_write_keyed(Merge *merge, uint64 hash)
 
 	if (found)
 	{
-		results_replace_found(results, merge->row);
+		results_replace(results, results->found, merge->row);
 		changes_note_update(results, results->found, merge->row);
 	}
 	else
@@ -210,7 +231,7 @@ do_nothing(DestReceiver *receiver)
 static TimestampTz
 touch_time(const Results *results, TimestampTz now)
 {
-	if (results->due != results->touched || !results->layout->kind->keyed)
+	if (results->due != results->touched || !results->layout->kind->keyed || results->closes >= 0)
 		return now;
 
 	int64 step_us = results->def->retain_us / TOUCH_STEPS_PER_RETAIN;
@@ -242,8 +263,8 @@ view_merge_begin(Results *results)
 	merge->receiver = (DestReceiver){receive, start_up, do_nothing, do_nothing, DestTuplestore};
 	merge->results = results;
 	merge->layout = layout;
-	merge->now = clock_wall(clock_now());
-	merge->touched = touch_time(results, merge->now);
+	merge->now = results_now(results);
+	merge->touched = touch_time(results, clock_wall(clock_now()));
 	merge->row = results_make_row(results, &TTSOpsVirtual);
 	merge->row_context =
 		AllocSetContextCreate(CurrentMemoryContext, "dsqos merged row", ALLOCSET_DEFAULT_SIZES);

@@ -41,11 +41,17 @@ extern void merge_start_row(Merge *merge, const TupleTableSlot *input, RowPart p
 /* Makes it the PART_RESULT row for input. */
 extern void merge_make_row(Merge *merge, const TupleTableSlot *input);
 
+/* In a view that closes, says when it does. */
+extern void merge_open_row(Merge *merge);
+
 extern void merge_touch_row(Merge *merge);
 extern bool merge_has_expired(const Merge *merge);
 
 /* Adds an earlier row of the same identity to it.  False if the sum is no different from that. */
 extern bool merge_absorb(Merge *merge, const TupleTableSlot *earlier);
+
+/* The same for a row whose states come before its own if other_first, or else after them. */
+extern bool merge_combine(Merge *merge, const TupleTableSlot *other, bool other_first);
 
 /* Adds it to the stored row of its identity, or stores it.  hash is its results_hash(). */
 extern void merge_write_keyed(Merge *merge, uint64 hash);

@@ -83,6 +83,26 @@ view_picks_rows(const ViewLayout *layout)
 }
 
 static inline bool
+view_has_sessions(const ViewLayout *layout)
+{
+	return layout->session_key >= 0;
+}
+
+static inline bool
+view_closes(const ViewLayout *layout)
+{
+	return layout->close_column >= 0 || view_has_sessions(layout);
+}
+
+/* Whether rows leave by the watermark, and not by the clock. */
+static inline bool
+view_expires_by_watermark(const QueryDef *def, const ViewLayout *layout)
+{
+	return query_is_timed(def) &&
+		   (layout->retain_column >= 0 || layout->window->slice_type == TIMESTAMPTZOID);
+}
+
+static inline bool
 view_slides(const ViewLayout *layout)
 {
 	return OidIsValid(layout->window->slice_type);

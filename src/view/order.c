@@ -58,7 +58,8 @@ column_shows_order(const ViewColumn *column, const Node *expression)
 		return aggregate_shows_order(column->aggregate);
 	if (column->role == COLUMN_ARGUMENT && column->aggregate->aggfnoid == F_COUNT_ANY)
 		return false;
-	return column->role != COLUMN_VALUE && order_has_spellings(expression);
+	return column->role != COLUMN_VALUE && column->role != COLUMN_COUNTED &&
+		   order_has_spellings(expression);
 }
 
 void

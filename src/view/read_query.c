@@ -18,6 +18,8 @@
 #include "parser/parse_collate.h"
 #include "parser/parse_relation.h"
 #include "parser/parser.h"
+#include "rewrite/rewriteManip.h"
+#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 
 #include "base/extension.h"
@@ -142,7 +144,19 @@ distinct_aggregate(const Reader *reader, int index)
 		foreach (field, fields)
 			lfirst(field) = stored_value(reader, ++index);
 	}
-	return (Node *) aggregate;
+	if (++index == reader->layout->ncolumns ||
+		reader->layout->columns[index].role != COLUMN_COUNTED)
+		return (Node *) aggregate;
+
+	Expr *freed =
+		(Expr *) aggregate_call(F_SUM_INT8, NUMERICOID, list_make1(stored_value(reader, index)));
+	CoalesceExpr *counted = makeNode(CoalesceExpr);
+
+	counted->coalescetype = INT8OID;
+	counted->args =
+		list_make2(function_call(F_INT8_NUMERIC, INT8OID, list_make1(freed)), int8_constant(0));
+	counted->location = -1;
+	return (Node *) operator_call("+", (Expr *) aggregate, (Expr *) counted);
 }
 
 static void
@@ -155,7 +169,7 @@ add_output(const Reader *reader, Query *kept, int index)
 		value = finished_state(reader, index);
 	else if (column->role == COLUMN_MARK)
 		value = distinct_aggregate(reader, index);
-	else if (column->role == COLUMN_ARGUMENT)
+	else if (column->role == COLUMN_ARGUMENT || column->role == COLUMN_COUNTED)
 		value = makeBoolConst(false, true); /* keeps the columns after it in their places */
 	else if (column->role == COLUMN_VALUE && reader->regroups)
 		value = latest_value(reader, index);
@@ -166,7 +180,7 @@ add_output(const Reader *reader, Query *kept, int index)
 										  pstrdup(NameStr(column->name)), false);
 
 	kept->targetList = lappend(kept->targetList, target);
-	kept->hasAggs |= IsA(value, Aggref);
+	kept->hasAggs |= contain_aggs_of_level(value, 0);
 	if (reader->regroups && column->role == COLUMN_KEY)
 	{
 		SortGroupClause *clause = copyObjectImpl(&column->comparison);

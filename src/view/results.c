@@ -21,6 +21,7 @@
 #include "storage/bufmgr.h"
 #include "utils/date.h"
 #include "utils/datum.h"
+#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
@@ -29,6 +30,7 @@
 
 #include "base/locks.h"
 #include "catalog/store.h"
+#include "catalog/time_catalog.h"
 #include "compat.h"
 #include "view/results.h"
 
@@ -57,7 +59,8 @@ locate_column(const Results *results, const char *name, Oid type)
 static bool
 identifies(const ViewColumn *column)
 {
-	return column->role != COLUMN_VALUE && column->role != COLUMN_STATE;
+	return column->role != COLUMN_VALUE && column->role != COLUMN_STATE &&
+		   column->role != COLUMN_COUNTED;
 }
 
 static void
@@ -77,6 +80,8 @@ locate_columns(Results *results)
 	}
 	results->part = locate_column(results, PART_COLUMN, INT2OID);
 	results->touched = locate_column(results, TOUCHED_COLUMN, TIMESTAMPTZOID);
+	results->closes =
+		view_closes(layout) ? locate_column(results, CLOSES_COLUMN, TIMESTAMPTZOID) : -1;
 	results->slice = results->due = -1;
 	if (view_slides(layout))
 		results->slice = results->due =
@@ -95,6 +100,7 @@ locate_indexes(Results *results)
 {
 	char *key_name = store_name(results->def->id, RESULTS_KEY_INDEX);
 	char *due_name = store_name(results->def->id, RESULTS_DUE_INDEX);
+	char *closes_name = store_name(results->def->id, RESULTS_CLOSES_INDEX);
 	char *tombstone_name = store_name(results->def->id, RESULTS_TOMBSTONE_INDEX);
 
 	for (int i = 0; i < results->target->ri_NumIndices; i++)
@@ -111,6 +117,8 @@ locate_indexes(Results *results)
 		if (strcmp(RelationGetRelationName(index), due_name) == 0 &&
 			index->rd_index->indkey.values[0] == results->due + 1)
 			results->due_index = index;
+		if (strcmp(RelationGetRelationName(index), closes_name) == 0)
+			results->closes_index = index;
 		if (strcmp(RelationGetRelationName(index), tombstone_name) == 0)
 			results->tombstone_index = index;
 	}
@@ -127,6 +135,7 @@ results_open(const QueryDef *def, const ViewLayout *layout)
 	if (results->table == NULL || results->table->rd_rel->relam != HEAP_TABLE_AM_OID)
 		report_damage(def, "Their table is missing.");
 	locate_columns(results);
+	results->acted_on = query_is_timed(def) ? query_time_get(def->id).watermark : DT_NOBEGIN;
 
 	results->executor = CreateExecutorState();
 	results->executor->es_snapshot = SnapshotSelf;
@@ -138,7 +147,8 @@ results_open(const QueryDef *def, const ViewLayout *layout)
 	results->found = results_make_row(results, &TTSOpsBufferHeapTuple);
 
 	if ((layout->kind->keyed && results->key_index == NULL) ||
-		(results->due >= 0 && results->due_index == NULL))
+		(results->due >= 0 && results->due_index == NULL) ||
+		(results->closes >= 0 && results->closes_index == NULL))
 	{
 		results_close(results);
 		return NULL;
@@ -200,6 +210,8 @@ results_hash(const Results *results, TupleTableSlot *row)
 	{
 		const ViewColumn *column = &results->layout->columns[i];
 
+		if (i == results->layout->session_key)
+			continue;
 		if (identifies(column) && column->shows_order)
 			hash = add_meaning_to_hash(hash, column, row_get(row, results->columns[i]));
 		else if (identifies(column))
@@ -221,14 +233,23 @@ same_column(Results *results, int index, TupleTableSlot *a, TupleTableSlot *b)
 }
 
 bool
-results_same_keys(Results *results, TupleTableSlot *a, TupleTableSlot *b)
+results_same_but_session(Results *results, TupleTableSlot *a, TupleTableSlot *b)
 {
 	slot_getallattrs(a);
 	slot_getallattrs(b);
 	for (int i = 0; i < results->layout->ncolumns; i++)
-		if (results->layout->columns[i].role == COLUMN_KEY && !same_column(results, i, a, b))
+		if (results->layout->columns[i].role == COLUMN_KEY && i != results->layout->session_key &&
+			!same_column(results, i, a, b))
 			return false;
 	return true;
+}
+
+bool
+results_same_keys(Results *results, TupleTableSlot *a, TupleTableSlot *b)
+{
+	return results_same_but_session(results, a, b) &&
+		   (!view_has_sessions(results->layout) ||
+			same_column(results, results->layout->session_key, a, b));
 }
 
 bool
@@ -271,8 +292,8 @@ pin_with_room(Results *results, ItemPointer place)
  * While an old snapshot keeps a group's dead versions, the index leads to every one of them.
  * The hint leads straight to the last.  It may be stale, so it proves nothing by itself.
  */
-static bool
-fetch_hinted(Results *results, ItemPointer hint)
+bool
+results_fetch(Results *results, ItemPointer hint)
 {
 	if (ItemPointerGetBlockNumber(hint) >= results->nblocks)
 		results->nblocks = RelationGetNumberOfBlocks(results->table);
@@ -353,30 +374,94 @@ make_scan_keys(Results *results, TupleTableSlot *row, ScanKey keys)
 	}
 }
 
-bool
-results_find(Results *results, TupleTableSlot *row, ItemPointer hint)
+static bool
+search(Results *results, TupleTableSlot *row, ScanKey keys, ScanDirection direction,
+	   bool (*same)(Results *, TupleTableSlot *, TupleTableSlot *))
 {
-	if (hint && fetch_hinted(results, hint) && results_same(results, row, results->found))
-		return true;
-
-	ScanKeyData keys[INDEX_MAX_KEYS];
-	bool found = false;
-
-	make_scan_keys(results, row, keys);
-
 	/* The scan allocates as it goes, and outlives the caller's context. */
 	MemoryContext scan_context = results->executor->es_query_cxt;
 	MemoryContext caller_context = MemoryContextSwitchTo(scan_context);
+	bool found = false;
 
 	index_rescan(results->key_scan, keys, results->key_scan->numberOfKeys, NULL, 0);
-	while (!found && index_getnext_tid(results->key_scan, ForwardScanDirection))
+	while (!found && index_getnext_tid(results->key_scan, direction))
 	{
 		MemoryContextSwitchTo(caller_context);
-		found = fetch_indexed(results) && results_same(results, row, results->found);
+		found = fetch_indexed(results) && same(results, row, results->found);
 		MemoryContextSwitchTo(scan_context);
 	}
 	MemoryContextSwitchTo(caller_context);
 	return found;
+}
+
+bool
+results_find(Results *results, TupleTableSlot *row, ItemPointer hint)
+{
+	ScanKeyData keys[INDEX_MAX_KEYS];
+
+	if (hint && results_fetch(results, hint) && results_same(results, row, results->found))
+		return true;
+	make_scan_keys(results, row, keys);
+	return search(results, row, keys, ForwardScanDirection, results_same);
+}
+
+/* The key index has the keys, then the part, then any session. */
+static int
+columns_through_part(const Results *results)
+{
+	const int2vector *indexed = &results->key_index->rd_index->indkey;
+	int count = 1;
+
+	while (count < indexed->dim1 && indexed->values[count - 1] != results->part + 1)
+		count++;
+	return count;
+}
+
+bool
+results_find_session(Results *results, TupleTableSlot *row, ScanDirection direction)
+{
+	ScanKeyData keys[INDEX_MAX_KEYS];
+	ScanKey session = &keys[columns_through_part(results)];
+	bool forward = ScanDirectionIsForward(direction);
+
+	make_scan_keys(results, row, keys);
+	ScanKeyInit(session, session->sk_attno,
+				forward ? BTGreaterStrategyNumber : BTLessEqualStrategyNumber,
+				forward ? F_TIMESTAMPTZ_GT : F_TIMESTAMPTZ_LE, session->sk_argument);
+	return search(results, row, keys, direction, results_same_but_session);
+}
+
+TupleTableSlot *
+results_row_of_group(const Results *results, TupleTableSlot *group, RowPart part)
+{
+	TupleTableSlot *row = ExecStoreAllNullTuple(
+		MakeSingleTupleTableSlot(RelationGetDescr(results->table), &TTSOpsVirtual));
+
+	slot_getallattrs(group);
+	for (int i = 0; i < results->layout->ncolumns; i++)
+		if (results->layout->columns[i].role == COLUMN_KEY)
+			row_put(row, results->columns[i], row_get(group, results->columns[i]));
+	row_put(row, results->touched, row_get(group, results->touched));
+	row_put(row, results->part, (NullableDatum){.value = Int16GetDatum(part)});
+	return row;
+}
+
+Sweep *
+results_sweep_values(Results *results, TupleTableSlot *group, SweepPlace *place,
+					 Allowance *allowance)
+{
+	TupleTableSlot *first = results_row_of_group(results, group, PART_DISTINCT);
+	int nkeys = columns_through_part(results) + view_has_sessions(results->layout);
+	Datum values[INDEX_MAX_KEYS];
+	bool nulls[INDEX_MAX_KEYS];
+
+	results_key_entry(results, first, values, nulls);
+
+	Sweep *sweep =
+		sweep_begin(results->table, results->key_index, nkeys, values, nulls, place, allowance);
+
+	ExecDropSingleTupleTableSlot(first);
+	return sweep;
 }
 
 void
@@ -399,12 +484,12 @@ step_past_writer(TupleTableSlot *stored)
 }
 
 void
-results_replace_found(Results *results, TupleTableSlot *row)
+results_replace(Results *results, TupleTableSlot *stored, TupleTableSlot *row)
 {
-	step_past_writer(results->found);
+	step_past_writer(stored);
 	ResetPerTupleExprContext(results->executor);
 	store_rows_written++;
-	ExecSimpleRelationUpdate(results->target, results->executor, NULL, results->found, row);
+	ExecSimpleRelationUpdate(results->target, results->executor, NULL, stored, row);
 }
 
 void
@@ -413,6 +498,13 @@ results_delete(Results *results, TupleTableSlot *stored)
 	Assert(batches_are_locked(results->def->sources));
 	step_past_writer(stored);
 	simple_table_tuple_delete(results->table, &stored->tts_tid, SnapshotSelf);
+}
+
+TimestampTz
+results_now(const Results *results)
+{
+	return view_expires_by_watermark(results->def, results->layout) ? results->acted_on
+																	: clock_wall(clock_now());
 }
 
 TimestampTz

@@ -13,6 +13,7 @@
 #include "nodes/execnodes.h"
 #include "utils/timestamp.h"
 
+#include "catalog/sweep.h"
 #include "view/methods.h"
 
 typedef struct Results
@@ -26,13 +27,16 @@ typedef struct Results
 	int part;
 	int touched;
 	int slice;
+	int closes;
 	int due; /* slice, touched or the retain_column: whichever says when a row leaves */
 
 	Oid due_type;
-	int64 span_us; /* how long after its due column's time a row leaves */
+	TimestampTz acted_on; /* the last watermark that closing or expiry has gone by */
+	int64 span_us;        /* how long after its due column's time a row leaves */
 
 	Relation key_index; /* NULL where the view needs none */
 	Relation due_index;
+	Relation closes_index;
 	Relation tombstone_index;
 	int tombstones;
 	TimestampTz hidden_through; /* the latest of their times, if there are any */
@@ -70,21 +74,39 @@ extern void results_close(Results *results);
 extern TupleTableSlot *results_make_row(Results *results, const TupleTableSlotOps *kind);
 
 /* Equal for rows of the same identity. */
-extern uint64 results_hash(const Results *results, TupleTableSlot *row);
+extern uint64 results_hash(const Results *results, TupleTableSlot *row); /* of any session */
 extern bool results_same(Results *results, TupleTableSlot *a, TupleTableSlot *b);
+extern bool results_same_but_session(Results *results, TupleTableSlot *a, TupleTableSlot *b);
 extern bool results_same_keys(Results *results, TupleTableSlot *a, TupleTableSlot *b);
 
 /* What key_index holds for row.  It lasts until the next write or search. */
 extern void results_key_entry(Results *results, TupleTableSlot *row, Datum *values, bool *nulls);
 
+/* Fetches whatever live row is at a remembered place into results->found. */
+extern bool results_fetch(Results *results, ItemPointer hint);
+
 /* Looks for the stored row with row's identity, first at hint if that is not NULL. */
 extern bool results_find(Results *results, TupleTableSlot *row, ItemPointer hint);
 
+/* Looks for the nearest session with row's keys: from row's own backwards, or forwards after it. */
+extern bool results_find_session(Results *results, TupleTableSlot *row, ScanDirection direction);
+
+/* A sweep over the distinct values of a group.  It may also meet those of others. */
+extern Sweep *results_sweep_values(Results *results, TupleTableSlot *group, SweepPlace *place,
+								   Allowance *allowance);
+
+/* A row with only the group's keys and time of touching.  The caller drops it. */
+extern TupleTableSlot *results_row_of_group(const Results *results, TupleTableSlot *group,
+											RowPart part);
+
 /* Both leave the new version's place in row->tts_tid. */
 extern void results_insert(Results *results, TupleTableSlot *row);
-extern void results_replace_found(Results *results, TupleTableSlot *row);
+extern void results_replace(Results *results, TupleTableSlot *stored, TupleTableSlot *row);
 
 extern void results_delete(Results *results, TupleTableSlot *stored);
+
+/* The time by which rows have left: the clock's, or acted_on. */
+extern TimestampTz results_now(const Results *results);
 
 /* When row leaves a view that goes by time, or DT_NOEND. */
 extern TimestampTz results_expiry(const Results *results, TupleTableSlot *row);

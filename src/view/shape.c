@@ -15,6 +15,7 @@
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
+#include "base/values.h"
 #include "catalog/query_function.h"
 #include "compat.h"
 #include "rewrite/reads.h"
@@ -24,6 +25,7 @@
 #include "view/kind_groups.h"
 #include "view/kind_latest.h"
 #include "view/kind_rows.h"
+#include "view/kind_sessions.h"
 #include "view/order.h"
 #include "view/row_window.h"
 #include "view/shape.h"
@@ -82,6 +84,10 @@ choose_window(const QueryDef *def, ViewShape *shape)
 	layout->window = &no_window;
 	if ((def->window_us == 0 && def->window_rows == 0) || layout->joins_streams)
 		return;
+	if (def->close_column || def->session_gap_us > 0)
+		view_refuse("A result that slides is never final.", "Use retain to remove old groups.",
+					"have both a sliding window and %s",
+					def->close_column ? "close_column" : "session_gap");
 	if (def->retain_us > 0)
 		view_refuse("The window already says when rows leave.", "Give only one of them.",
 					"have both a sliding window and retain");
@@ -106,6 +112,8 @@ trace_column(const Query *query, const Node *expression)
 
 	if (entry->rtekind == RTE_JOIN)
 		return trace_column(query, list_nth(entry->joinaliasvars, var->varattno - 1));
+	if (rte_group_expressions(entry) != NIL)
+		return trace_column(query, list_nth(rte_group_expressions(entry), var->varattno - 1));
 	if (entry->rtekind != RTE_SUBQUERY)
 		return -1;
 	if (entry->subquery == NULL)
@@ -116,7 +124,7 @@ trace_column(const Query *query, const Node *expression)
 }
 
 static const TargetEntry *
-find_output(const Query *query, const char *name)
+find_output(const Query *query, const char *name, const char *option)
 {
 	ListCell *cell;
 
@@ -128,28 +136,64 @@ find_output(const Query *query, const char *name)
 			return target;
 	}
 	ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
-			errmsg("retain_column \"%s\" is not a column of the view", name),
+			errmsg("%s \"%s\" is not a column of the view", option, name),
 			errhint("Add it to the select list."));
+}
+
+/* The kept column that an option's time comes from unchanged, or -1. */
+static int
+trace_time(const ViewShape *shape, const char *name, const char *option)
+{
+	const Node *output = (const Node *) find_output(shape->read, name, option)->expr;
+	Oid type = getBaseType(exprType(output));
+
+	if (type != TIMESTAMPTZOID && type != TIMESTAMPOID && type != DATEOID)
+		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+				errmsg("%s \"%s\" has type %s", option, name, format_type_be(type)),
+				errhint("Choose a column of type timestamptz, timestamp or date."));
+	return trace_column(shape->read, output);
+}
+
+static int
+choose_close_column(const ViewShape *shape, const char *name)
+{
+	int index = trace_time(shape, name, "close_column");
+
+	if (index < 0 || shape->layout.columns[index].role !=
+						 (shape->layout.kind->keyed ? COLUMN_KEY : COLUMN_VALUE))
+		view_refuse("Only a key says for good which rows belong to a group.",
+					"Choose a column that the view groups by, such as date_trunc('minute', at).",
+					"close by column \"%s\"", name);
+	return index;
 }
 
 static int
 choose_retain_column(const ViewShape *shape, const char *name)
 {
-	const Node *output = (const Node *) find_output(shape->read, name)->expr;
-	Oid type = getBaseType(exprType(output));
-	int index = shape->read->groupClause ? -1 : trace_column(shape->read, output);
+	int index = trace_time(shape, name, "retain_column");
+
+	if (shape->read->groupClause && index != shape->layout.close_column)
+		index = -1;
+
 	const ViewColumn *column = index < 0 ? NULL : &shape->layout.columns[index];
 
-	if (type != TIMESTAMPTZOID && type != TIMESTAMPOID && type != DATEOID)
-		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
-				errmsg("retain_column \"%s\" has type %s", name, format_type_be(type)),
-				errhint("Choose a column of type timestamptz, timestamp or date."));
 	if (column == NULL || column->role == COLUMN_MARK ||
 		(column->role == COLUMN_STATE && !aggregate_state_is_result(column->aggregate)))
 		view_refuse("That column is computed when the view is read.",
 					"Choose a key, or the min() or max() of a time.", "retain by column \"%s\"",
 					name);
 	return index;
+}
+
+static void
+check_retention(const QueryDef *def)
+{
+	int64 open_us = def->close_after ? interval_to_us(def->close_after) : def->session_gap_us;
+
+	if (def->retain_column && def->retain_us < open_us)
+		view_refuse("Groups would be removed before they close.", "Give a longer retain.",
+					"have a retain that is shorter than its %s",
+					def->close_after ? "close_after" : "session_gap");
 }
 
 ViewShape *
@@ -166,15 +210,20 @@ view_shape(const QueryDef *def, Query *query)
 	if (shape->layout.kind->aggregated)
 		spell_out_columns(shape->core);
 	shape->layout.rules = def->layout;
+	shape->layout.by_event_time = def->by_event_time;
+	shape->layout.session_key = -1;
+	if (def->session_gap_us > 0)
+		shape->layout.kind = sessions_in_place_of(def, shape->layout.kind);
 	survey_streams(def, shape);
 	choose_window(def, shape);
 	shape->layout.retains = def->retain_us > 0;
 
-	Query *read = splitter_split(shape);
+	Query *read = splitter_split(def, shape);
 
 	order_mark_columns(shape);
 	if (shape->layout.has_marks)
-		shape->layout.kind = &view_of_distinct_groups;
+		shape->layout.kind =
+			def->session_gap_us > 0 ? &view_of_distinct_sessions : &view_of_distinct_groups;
 	foreach (cell, cores)
 	{
 		Query *core = lfirst(cell);
@@ -183,7 +232,10 @@ view_shape(const QueryDef *def, Query *query)
 		shape->kept_entries = lappend(shape->kept_entries, linitial(core->rtable));
 	}
 	shape->read = query;
+	shape->layout.close_column =
+		def->close_column ? choose_close_column(shape, def->close_column) : -1;
 	shape->layout.retain_column =
 		def->retain_column ? choose_retain_column(shape, def->retain_column) : -1;
+	check_retention(def);
 	return shape;
 }

@@ -32,7 +32,7 @@
 static ViewColumn *
 add_column(Splitter *splitter, ColumnRole role, Node *expression)
 {
-	static const char *const prefixes[] = {"key", "value", "state", "mark", "argument"};
+	static const char *const prefixes[] = {"key", "value", "state", "mark", "argument", "counted"};
 	ViewShape *shape = splitter->shape;
 	ViewLayout *layout = &shape->layout;
 
@@ -192,6 +192,10 @@ add_distinct_aggregate(Splitter *splitter, Aggref *aggregate)
 		foreach (field, fields)
 			add_argument(splitter, aggregate, lfirst(field), default_comparison(lfirst(field)));
 	}
+	if (aggregate->aggfnoid == F_COUNT_ANY &&
+		(splitter->def->close_column || splitter->def->session_gap_us > 0))
+		add_column(splitter, COLUMN_COUNTED, (Node *) makeNullConst(INT8OID, -1, InvalidOid))
+			->aggregate = aggregate;
 }
 
 static Node *
@@ -215,6 +219,17 @@ keep_aggregate(Splitter *splitter, Aggref *aggregate)
 	}
 	return kept_column(splitter, splitter_find_column(splitter->shape, (Node *) aggregate),
 					   (Node *) aggregate);
+}
+
+int
+splitter_add_hidden(Splitter *splitter, Expr *value)
+{
+	if (IsA(value, Aggref))
+		keep_aggregate(splitter, (Aggref *) value);
+	else
+		add_column(splitter, COLUMN_KEY, (Node *) value)->comparison =
+			default_comparison((Node *) value);
+	return splitter->shape->layout.ncolumns - 1;
 }
 
 /* The server's states for summing and averaging intervals changed type in version 17. */
@@ -384,10 +399,10 @@ make_kept_entry(const ViewLayout *layout)
 }
 
 Query *
-splitter_split(ViewShape *shape)
+splitter_split(const QueryDef *def, ViewShape *shape)
 {
-	Splitter splitter = {shape, 8, 0, extension_function("weight"),
-						 extension_function("arrival_time")};
+	Splitter splitter = {
+		def, shape, 8, 0, extension_function("weight"), extension_function("arrival_time")};
 	Query *read = copyObject(shape->core);
 
 	shape->layout.columns = palloc(sizeof(ViewColumn) * splitter.capacity);

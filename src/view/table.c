@@ -36,7 +36,7 @@
 #define INDEX_ENTRY_BYTES (BLCKSZ / 5)
 #define NUMERIC_KEY_BYTES 64
 
-/* Leaves room for the part, the slice and the distinct values. */
+/* Leaves room for the part, the slice or session, and the distinct values. */
 #define MAX_INDEXED_KEYS (INDEX_MAX_KEYS - 3)
 
 static void
@@ -153,7 +153,7 @@ key_index_statements(const QueryDef *def, const ViewLayout *layout)
 		const ViewColumn *column = &layout->columns[i];
 		const char *name = NameStr(column->name);
 
-		if (column->role != COLUMN_KEY || ++nkeys > MAX_INDEXED_KEYS)
+		if (column->role != COLUMN_KEY || i == layout->session_key || ++nkeys > MAX_INDEXED_KEYS)
 			continue;
 
 		int bytes = key_bytes(column);
@@ -172,6 +172,8 @@ key_index_statements(const QueryDef *def, const ViewLayout *layout)
 	appendStringInfo(columns, "%s" PART_COLUMN, hashes->data);
 	if (view_slides(layout))
 		appendStringInfoString(columns, ", " SLICE_COLUMN);
+	if (view_has_sessions(layout))
+		appendStringInfo(columns, ", %s", NameStr(layout->columns[layout->session_key].name));
 	if (layout->has_marks)
 		append_distinct_values(columns, layout);
 	return lcons(index_statement(def, RESULTS_KEY_INDEX, "btree", columns->data), statements);
@@ -193,6 +195,11 @@ index_statements(const QueryDef *def, const ViewLayout *layout)
 		due = TOUCHED_COLUMN;
 	if (due)
 		statements = lappend(statements, index_statement(def, RESULTS_DUE_INDEX, "btree", due));
+	if (view_closes(layout))
+		statements =
+			lappend(statements,
+					psprintf("%s WHERE " CLOSES_COLUMN " IS NOT NULL",
+							 index_statement(def, RESULTS_CLOSES_INDEX, "btree", CLOSES_COLUMN)));
 	if (view_has_tombstones(layout))
 		statements =
 			lappend(statements,
@@ -228,7 +235,8 @@ own_indexes(const QueryDef *def, Oid table)
 		const char *suffix =
 			strncmp(name, prefix, strlen(prefix)) == 0 ? name + strlen(prefix) : "";
 
-		if (strcmp(suffix, "due") == 0 || strcmp(suffix, "tombstones") == 0 ||
+		if (strcmp(suffix, "due") == 0 || strcmp(suffix, "closes") == 0 ||
+			strcmp(suffix, "tombstones") == 0 ||
 			(strncmp(suffix, "key", 3) == 0 &&
 			 suffix[3 + strspn(suffix + 3, "_0123456789")] == '\0'))
 			names = lappend(names, name);
@@ -261,6 +269,8 @@ view_table_create(const QueryDef *def, const ViewLayout *layout)
 	if (view_slides(layout))
 		columns = lappend(columns,
 						  makeColumnDef(SLICE_COLUMN, layout->window->slice_type, -1, InvalidOid));
+	if (view_closes(layout))
+		columns = lappend(columns, makeColumnDef(CLOSES_COLUMN, TIMESTAMPTZOID, -1, InvalidOid));
 	columns = lappend(columns, makeColumnDef(PART_COLUMN, INT2OID, -1, InvalidOid));
 	for (int i = 0; i < layout->ncolumns; i++)
 		columns = lappend(columns, define_column(&layout->columns[i]));

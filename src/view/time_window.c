@@ -1,6 +1,6 @@
 /*
  * time_window.c
- *		Slides a view over the rows that arrived in the last window_time.
+ *		Slides a view over the rows of the last window_time, by the watermark or by arrival.
  *
  * The window slides on every read, whether or not expiry.c has removed the old rows yet.
  */
@@ -11,24 +11,28 @@
 
 #include "base/extension.h"
 #include "rewrite/expression.h"
+#include "rewrite/reads.h"
 #include "view/time_window.h"
 
 static Expr *
 slice_of_row(const ViewLayout *layout)
 {
-	Expr *arrival = function_call(extension_function("arrival_time"), TIMESTAMPTZOID, NIL);
+	Expr *time = row_time_call(layout->by_event_time);
 
 	if (layout->grain_us == 0)
-		return arrival;
+		return time;
 	return function_call(
 		F_DATE_BIN_INTERVAL_TIMESTAMPTZ_TIMESTAMPTZ, TIMESTAMPTZOID,
-		list_make3(interval_constant(layout->grain_us), arrival, timestamptz_constant(0)));
+		list_make3(interval_constant(layout->grain_us), time, timestamptz_constant(0)));
 }
 
 static Expr *
 covers(const QueryDef *def, Expr *slice, Expr *part)
 {
-	Expr *now = function_call(F_STATEMENT_TIMESTAMP, TIMESTAMPTZOID, NIL);
+	Expr *now = def->by_event_time
+					? function_call(extension_function("query_watermark"), TIMESTAMPTZOID,
+									list_make1(int4_constant(def->id)))
+					: function_call(F_STATEMENT_TIMESTAMP, TIMESTAMPTZOID, NIL);
 
 	return operator_call(">", slice, operator_call("-", now, interval_constant(def->window_us)));
 }

@@ -95,49 +95,20 @@ tombstones_count(Results *results)
 	index_endscan(scan);
 }
 
-/* A row with the group's keys and time of touching.  The caller drops it. */
-static TupleTableSlot *
-row_of_group(const Results *results, TupleTableSlot *group, RowPart part)
-{
-	TupleTableSlot *row = ExecStoreAllNullTuple(
-		MakeSingleTupleTableSlot(RelationGetDescr(results->table), &TTSOpsVirtual));
-
-	slot_getallattrs(group);
-	for (int i = 0; i < results->layout->ncolumns; i++)
-		if (results->layout->columns[i].role == COLUMN_KEY)
-			row_put(row, results->columns[i], row_get(group, results->columns[i]));
-	row_put(row, results->touched, row_get(group, results->touched));
-	row_put(row, results->part, (NullableDatum){.value = Int16GetDatum(part)});
-	return row;
-}
-
 /* Deletes the values that are no newer than the group.  Returns whether that is finished. */
 static bool
 delete_values(Results *results, TupleTableSlot *group, SweepPlace *place, Allowance *allowance)
 {
-	TupleTableSlot *first = row_of_group(results, group, PART_DISTINCT);
-	const int2vector *indexed = &results->key_index->rd_index->indkey;
-	Datum values[INDEX_MAX_KEYS];
-	bool nulls[INDEX_MAX_KEYS];
-	int nkeys = 1;
-
-	/* The index has the keys first, and then the part. */
-	while (nkeys < indexed->dim1 && indexed->values[nkeys - 1] != results->part + 1)
-		nkeys++;
-	results_key_entry(results, first, values, nulls);
-
-	Sweep *sweep =
-		sweep_begin(results->table, results->key_index, nkeys, values, nulls, place, allowance);
+	Sweep *sweep = results_sweep_values(results, group, place, allowance);
 
 	while (sweep_next(sweep))
 	{
 		TupleTableSlot *value = sweep_row(sweep);
 
-		if (value && results_same_keys(results, first, value) &&
-			touched_at(results, value) <= touched_at(results, first))
+		if (value && results_same_keys(results, group, value) &&
+			touched_at(results, value) <= touched_at(results, group))
 			results_delete(results, value);
 	}
-	ExecDropSingleTupleTableSlot(first);
 	return sweep_end(sweep);
 }
 
@@ -172,7 +143,7 @@ tombstone_remove_values(Results *results, TupleTableSlot *group)
 
 	if (!delete_values(results, group, NULL, &at_once))
 	{
-		TupleTableSlot *tombstone = row_of_group(results, group, PART_TOMBSTONE);
+		TupleTableSlot *tombstone = results_row_of_group(results, group, PART_TOMBSTONE);
 
 		delete_superseded(results, tombstone);
 		note_tombstone(results, touched_at(results, tombstone));

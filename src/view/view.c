@@ -14,7 +14,9 @@
 #include "catalog/query_function.h"
 #include "exec/statement.h"
 #include "join/window.h"
+#include "stream/stragglers.h"
 #include "view/changes.h"
+#include "view/closing.h"
 #include "view/compact.h"
 #include "view/expiry.h"
 #include "view/layout_cache.h"
@@ -27,7 +29,7 @@
 static Query *
 build_statement(const QueryDef *def)
 {
-	return view_write_query(view_shape(def, query_function_load(def)));
+	return view_write_query(def, view_shape(def, query_function_load(def)));
 }
 
 static void
@@ -87,6 +89,12 @@ view_run(const QueryDef *def, Batch *batch)
 	MemoryContext previous = begin_work();
 	Results *results = open_results(def);
 	const ViewWindow *window = results->layout->window;
+
+	/* A join sets its stragglers aside itself, as does whatever holds rows. */
+	if (view_has_sessions(results->layout) && !results->layout->joins_streams && !def->holds_rows &&
+		batch->nrows > 0)
+		batch = judge_sift();
+
 	int64 written =
 		window->run ? window->run(results, batch, run_statement) : run_statement(results, batch, 0);
 
@@ -113,7 +121,8 @@ view_note_taken(const QueryDef *def, const Batch *batch)
 bool
 view_needs_upkeep(const QueryDef *def)
 {
-	return def->retain_us > 0 || (def->window_us > 0 && !window_exists(def));
+	return (def->retain_us > 0 || (def->window_us > 0 && !window_exists(def))) &&
+		   !view_expires_by_watermark(def, view_layout_get(def));
 }
 
 TimestampTz
@@ -132,5 +141,18 @@ view_upkeep(const QueryDef *def, TimestampTz now, Allowance *allowance)
 TimestampTz
 view_advance(const QueryDef *def, TimestampTz frontier, Allowance *allowance)
 {
-	return DT_NOEND;
+	MemoryContext previous = begin_work();
+	Results *results = open_results(def);
+	TimestampTz due = results->closes >= 0 ? closing_step(results, frontier, allowance) : DT_NOEND;
+
+	/* Nothing leaves before it has closed. */
+	if (due > frontier && frontier != DT_NOBEGIN && view_expires_by_watermark(def, results->layout))
+	{
+		TimestampTz expires = view_expire(results, frontier, allowance);
+
+		due = Min(due, expires);
+	}
+	results_close(results);
+	end_work(previous);
+	return due;
 }

@@ -16,6 +16,7 @@
 
 #include "rewrite/expression.h"
 #include "view/aggregate.h"
+#include "view/on_time.h"
 #include "view/write_order.h"
 #include "view/write_query.h"
 
@@ -43,7 +44,7 @@ bare_from(const Query *core)
 }
 
 Query *
-view_write_query(const ViewShape *shape)
+view_write_query(const QueryDef *def, const ViewShape *shape)
 {
 	const ViewLayout *layout = &shape->layout;
 	Query *write = bare_from(shape->core);
@@ -60,10 +61,12 @@ view_write_query(const ViewShape *shape)
 			partial_aggregate((Aggref *) target->expr);
 			write->hasAggs = true;
 		}
-		else if (column->role != COLUMN_VALUE)
+		else if (column->role != COLUMN_VALUE && column->role != COLUMN_COUNTED)
 			keys = lappend(keys, compare_by(target, &column->comparison));
 	}
 	write->hasTargetSRFs = expression_returns_set((Node *) write->targetList);
+
+	on_time_add_conditions(def, shape, write);
 
 	if (view_slides(layout))
 	{

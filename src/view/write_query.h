@@ -11,7 +11,7 @@
  * The statement for each batch.  It yields the layout's columns; then the slice, if the view
  * slides; then, for groups with no key, the number of rows that went into them.
  */
-extern Query *view_write_query(const ViewShape *shape);
+extern Query *view_write_query(const QueryDef *def, const ViewShape *shape);
 
 /* For ViewKind.reduce.  Takes the operators from model, or from the target's type if it has none.
  */

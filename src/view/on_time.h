@@ -1,0 +1,16 @@
+/*
+ * on_time.h
+ *		When a row's part of a view is final, after which the row would be a straggler.
+ */
+#ifndef DSQOS_VIEW_ON_TIME_H
+#define DSQOS_VIEW_ON_TIME_H
+
+#include "view/methods.h"
+
+/* Adds the conditions that set stragglers aside to the view's statement. */
+extern void on_time_add_conditions(const QueryDef *def, const ViewShape *shape, Query *write);
+
+/* When the group with this value of the close_column closes. */
+extern TimestampTz on_time_closes_at(const QueryDef *def, Oid type, Datum key);
+
+#endif
