@@ -152,6 +152,7 @@ view_advance(const QueryDef *def, TimestampTz frontier, Allowance *allowance)
 
 		due = Min(due, expires);
 	}
+	changes_end(results);
 	results_close(results);
 	end_work(previous);
 	return due;

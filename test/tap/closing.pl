@@ -35,7 +35,7 @@ my %views = (
 		on_time => "$MINUTE + '1 min' > watermark"
 	},
 	latest => {
-		select => "SELECT DISTINCT ON (1, 2) $MINUTE::timestamp AS minute, k, n FROM s ORDER BY 1, 2, n DESC",
+		select => "SELECT DISTINCT ON (1, 2) ${MINUTE}::timestamp AS minute, k, n FROM s ORDER BY 1, 2, n DESC",
 		options => q{close_column => 'minute', close_after => '70 s'},
 		on_time => "$MINUTE + '70 s' > watermark"
 	},
