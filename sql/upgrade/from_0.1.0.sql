@@ -11,8 +11,12 @@ BEGIN
         BEGIN
             PERFORM pg_catalog.set_config('lock_timeout',
                 CASE WHEN attempts_left > 0 THEN '100ms' ELSE callers_timeout END, true);
-            LOCK dsqos_stats, dsqos_streams, dsqos_queries, dsqos_stats_queries,
-                 dsqos.stream, dsqos.query, dsqos.dead_letter;
+            -- These only lock. LOCK would also take all that a view reads, pg_class included.
+            ALTER VIEW dsqos_stats RESET (check_option);
+            ALTER VIEW dsqos_streams RESET (check_option);
+            ALTER VIEW dsqos_queries RESET (check_option);
+            ALTER VIEW dsqos_stats_queries RESET (check_option);
+            LOCK dsqos.stream, dsqos.query, dsqos.dead_letter;
             EXIT;
         EXCEPTION WHEN lock_not_available THEN
             IF attempts_left = 0 THEN
