@@ -18,6 +18,7 @@
 #include "query/definition.h"
 #include "query/query.h"
 #include "query/warnings.h"
+#include "query/whole_keys.h"
 #include "base/arguments.h"
 
 PG_FUNCTION_INFO_V1(dsqos_create_action);
@@ -88,6 +89,7 @@ dsqos_create_action(PG_FUNCTION_ARGS)
 	definition_store(&def, query);
 	window_rebuild(&def, query, false);
 	query_catalog_insert(&def);
+	whole_keys_check(&def);
 	query_try(&def);
 	query_warn(&def, NULL, query);
 	PG_RETURN_VOID();

@@ -20,6 +20,7 @@
 #include "query/query.h"
 #include "query/view_definition.h"
 #include "query/warnings.h"
+#include "query/whole_keys.h"
 
 static bool
 keeps_results(FunctionCallInfo fcinfo)
@@ -100,6 +101,7 @@ dsqos_alter_query(PG_FUNCTION_ARGS)
 	def.failure_state = def.failure = NULL;
 	query_catalog_update(&def);
 	query_forget(def.id);
+	whole_keys_check(&def);
 	query_try(&def);
 	query_warn(&def, old, query);
 	PG_RETURN_VOID();

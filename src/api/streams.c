@@ -26,6 +26,8 @@
 #include "base/locks.h"
 #include "catalog/options.h"
 #include "catalog/passed_keys.h"
+#include "query/definition.h"
+#include "query/whole_keys.h"
 #include "view/view.h"
 #include "view/weight_warning.h"
 
@@ -157,6 +159,14 @@ may_bias_views(const StreamDef *old, const StreamDef *new)
 								!same_names(old->shed.shed_key, new->shed.shed_key));
 }
 
+static bool
+may_lose_others(const StreamDef *old, const StreamDef *new)
+{
+	return (new->qos.drop_late && !old->qos.drop_late) ||
+		   (new->qos.max_loss > 0 &&
+			(old->qos.max_loss == 0 || !same_names(old->shed.shed_key, new->shed.shed_key)));
+}
+
 PG_FUNCTION_INFO_V1(dsqos_alter_stream);
 Datum
 dsqos_alter_stream(PG_FUNCTION_ARGS)
@@ -175,6 +185,13 @@ dsqos_alter_stream(PG_FUNCTION_ARGS)
 	{
 		lock_batches(stream);
 		passed_keys_forget(stream);
+	}
+	if (may_lose_others(old, stream_row_decode(row)))
+	{
+		/* A query that is being created must see this change, or be seen. */
+		definition_lock_all();
+		foreach (cell, query_catalog_reading(stream))
+			whole_keys_check(lfirst(cell));
 	}
 	if (may_bias_views(old, stream_row_decode(row)))
 		foreach (cell, query_catalog_reading(stream))

@@ -20,6 +20,7 @@
 #include "query/query.h"
 #include "query/view_definition.h"
 #include "query/warnings.h"
+#include "query/whole_keys.h"
 
 /* Sets def's schema and name.  With if_not_exists, returns false if a view has that name. */
 static bool
@@ -78,6 +79,7 @@ dsqos_create_view(PG_FUNCTION_ARGS)
 	definition_choose_time(&def, query);
 	view_define(&def, query);
 	query_catalog_insert(&def);
+	whole_keys_check(&def);
 	query_try(&def);
 	query_warn(&def, NULL, query);
 	PG_RETURN_VOID();

@@ -238,5 +238,13 @@ for my $case (
 like(error_of($node, q{SELECT dsqos.alter_query('visits', session_gap => '1 h')}), qr/cannot keep/, 'a new gap needs a reset');
 like(error_of($node, q{SELECT dsqos.alter_stream('s', reset => '{event_time}')}), qr/goes by it/, 'the stream keeps its time');
 
+sql(<<~'SQL');
+	SELECT dsqos.create_stream('lossy', 'k int, j int', max_loss => 0.5, shed_key => '{k}');
+	SELECT dsqos.create_view('whole', 'SELECT j, sum(dsqos.weight()) FROM lossy GROUP BY j, k', session_gap => '1 s')
+	SQL
+like(error_of($node, "SELECT dsqos.$_"), qr/cannot have sessions on stream "lossy"/, "$_ is refused")
+  for q{create_view('bad', 'SELECT count(*) FROM lossy GROUP BY j', session_gap => '1 s')},
+  q{alter_stream('lossy', reset => '{shed_key}')}, q{alter_stream('lossy', on_miss => 'drop')};
+
 never_crashed($node);
 done_testing();
