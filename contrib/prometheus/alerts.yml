@@ -39,6 +39,28 @@ groups:
         annotations:
           summary: "{{ $labels.query }} has failed."
 
+      - alert: DsqosWatermarkStalled
+        expr: sql_dsqos_stream{col="watermark_stalled"} == 1
+        for: 2m
+        labels:
+          severity: warning
+        annotations:
+          summary: "The watermark of {{ $labels.stream }} has stalled, so nothing closes."
+
+      - alert: DsqosFutureRows
+        expr: increase(sql_dsqos_rows{col="future_rows"}[10m]) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.stream }} has had rows dated far ahead."
+
+      - alert: DsqosStragglers
+        expr: increase(sql_dsqos_query{col="stragglers"}[10m]) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.query }} has left out rows that came too late."
+
       - alert: DsqosWorkerDown
         expr: >
           sql_dsqos_database{col="workers"} == 0

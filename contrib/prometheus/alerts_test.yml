@@ -17,6 +17,12 @@ tests:
       - {series: 'sql_dsqos_query{query="sick", col="failed"}', values: 1+0x30}
       - {series: 'sql_dsqos_query{query="well", col="dead_letters"}', values: 0+0x30}
       - {series: 'sql_dsqos_query{query="well", col="failed"}', values: 0+0x30}
+      - {series: 'sql_dsqos_stream{stream="sick", col="watermark_stalled"}', values: 1+0x30}
+      - {series: 'sql_dsqos_stream{stream="well", col="watermark_stalled"}', values: 0+0x24 1 0+0x5}
+      - {series: 'sql_dsqos_rows{stream="sick", col="future_rows"}', values: 0+0x20 1+0x10}
+      - {series: 'sql_dsqos_rows{stream="well", col="future_rows"}', values: 0 1+0x29}
+      - {series: 'sql_dsqos_query{query="sick", col="stragglers"}', values: 0+0x20 1+0x10}
+      - {series: 'sql_dsqos_query{query="well", col="stragglers"}', values: 0 1+0x29}
       - {series: 'sql_dsqos_database{database="sick", col="workers"}', values: 0+0x30}
       - {series: 'sql_dsqos_database{database="sick", col="streams"}', values: 2+0x30}
       - {series: 'sql_dsqos_database{database="sick", col="sampled_at_seconds"}', values: 0+0x30}
@@ -46,6 +52,21 @@ tests:
         exp_alerts:
           - exp_labels: {severity: critical, query: sick, col: failed}
             exp_annotations: {summary: sick has failed.}
+      - alertname: DsqosWatermarkStalled
+        eval_time: 25m
+        exp_alerts:
+          - exp_labels: {severity: warning, stream: sick, col: watermark_stalled}
+            exp_annotations: {summary: "The watermark of sick has stalled, so nothing closes."}
+      - alertname: DsqosFutureRows
+        eval_time: 25m
+        exp_alerts:
+          - exp_labels: {severity: warning, stream: sick, col: future_rows}
+            exp_annotations: {summary: sick has had rows dated far ahead.}
+      - alertname: DsqosStragglers
+        eval_time: 25m
+        exp_alerts:
+          - exp_labels: {severity: warning, query: sick, col: stragglers}
+            exp_annotations: {summary: sick has left out rows that came too late.}
       - alertname: DsqosWorkerDown
         eval_time: 25m
         exp_alerts:

@@ -12,18 +12,20 @@ jobs:
       - name: dsqos_rows
         help: Rows of a stream since its counters were reset, by what became of them.
         labels: [stream]
-        values: [arrived, processed, filtered, shed, expired, removed, missed, failed, rejected]
+        values: [arrived, processed, filtered, shed, expired, removed, missed, failed, rejected,
+                 future_rows]
         allow_zero_rows: true
         query: >
           SELECT stream::text, arrived, processed, filtered, shed, expired, removed,
-                 missed, failed, rejected
+                 missed, failed, rejected, future_rows
           FROM dsqos_stats
 
       - name: dsqos_stream
         help: The present state of a stream, and its limits.
         labels: [stream]
         values: [backlog, oldest_waiting_seconds, shed_factor, max_loss, frequency,
-                 deadline_seconds, latency_p50_seconds, latency_p99_seconds, latency_max_seconds]
+                 deadline_seconds, latency_p50_seconds, latency_p99_seconds, latency_max_seconds,
+                 watermark_lag_seconds, watermark_stalled]
         allow_zero_rows: true
         query: >
           SELECT stream::text, backlog, shed_factor, max_loss, frequency,
@@ -31,16 +33,19 @@ jobs:
                  extract(epoch FROM deadline) AS deadline_seconds,
                  coalesce(latency_p50_ms / 1000, 'NaN') AS latency_p50_seconds,
                  coalesce(latency_p99_ms / 1000, 'NaN') AS latency_p99_seconds,
-                 coalesce(latency_max_ms / 1000, 'NaN') AS latency_max_seconds
+                 coalesce(latency_max_ms / 1000, 'NaN') AS latency_max_seconds,
+                 coalesce(extract(epoch FROM now()) - extract(epoch FROM watermark), 'NaN')
+                     AS watermark_lag_seconds,
+                 (stall_cause IS NOT NULL)::int AS watermark_stalled
           FROM dsqos_stats
 
       - name: dsqos_query
         help: The work and the failures of a query.
         labels: [query]
-        values: [batches, rows_in, rows_out, errors, dead_letters, failed]
+        values: [batches, rows_in, rows_out, errors, dead_letters, failed, stragglers]
         allow_zero_rows: true
         query: >
-          SELECT name::text AS query, batches, rows_in, rows_out, errors, dead_letters,
+          SELECT name::text AS query, batches, rows_in, rows_out, errors, dead_letters, stragglers,
                  (state = 'failed')::int AS failed
           FROM dsqos_stats_queries
 

@@ -227,7 +227,8 @@ CREATE FUNCTION dsqos.stream_counts() RETURNS TABLE (
     rows_per_s float8, latency_p50_ms float8, latency_p99_ms float8, latency_max_ms float8,
     update_change float8, update_delta float8, update_interval interval,
     worker integer, cause text, ignored_cancel boolean, dead_pages bigint, snapshot_held interval,
-    duplicates bigint, watermark timestamptz, watermark_stalled interval, future_rows bigint)
+    duplicates bigint, watermark timestamptz, watermark_stalled interval, future_rows bigint,
+    stall_cause text)
 LANGUAGE c AS 'MODULE_PATHNAME', 'dsqos_stream_stats';
 COMMENT ON FUNCTION dsqos.stream_counts IS 'Internal: the source of dsqos_stats.';
 
@@ -237,5 +238,6 @@ SELECT stream, t.state, s.deadline, s.priority, s.max_loss, t.arrived, t.process
        t.shed_factor, t.frequency, t.utility, t.rows_per_s,
        t.latency_p50_ms, t.latency_p99_ms, t.latency_max_ms,
        t.update_change, t.update_delta, t.update_interval,
-       t.worker, t.cause, t.duplicates, t.watermark, t.watermark_stalled, t.future_rows
+       t.worker, t.cause, t.duplicates, t.watermark, t.watermark_stalled, t.future_rows,
+       t.stall_cause
 FROM dsqos.stream_counts() t JOIN dsqos.stream s USING (stream);

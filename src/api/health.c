@@ -23,12 +23,12 @@
 #include "utils/varlena.h"
 
 #include "api/health_check.h"
-#include "api/health_windows.h"
 #include "api/health_schema.h"
-#include "api/publications.h"
-
 #include "api/health_shedding.h"
 #include "api/health_states.h"
+#include "api/health_time.h"
+#include "api/health_windows.h"
+#include "api/publications.h"
 #include "api/result_rows.h"
 #include "api/stream_stats.h"
 #include "base/clock.h"
@@ -258,6 +258,15 @@ static const HealthCheck checks[] = {
 	 "If it fails, give it again with dsqos.alter_stream(), or put back the function that it calls. "
 	 "If the stream is late, narrow keep_if, raise max_loss, or make the queries cheaper.",
 	 .of_stream = find_keep_if_trouble},
+	{"watermarks",
+	 "Nothing closes until it moves. Resume or unblock the stream named, mend the producer's times, "
+	 "or call dsqos.advance_watermark(). To start one again, reset event_time and give it anew.",
+	 .of_stream = find_stalled_watermark},
+	{"future_rows",
+	 "Mend the producer's clock or time zone, or refuse such rows with a CHECK constraint.",
+	 .of_stream = find_future_rows},
+	{"stragglers", "Read dsqos_stragglers. Raise the stream's grace, or mend the producer's times.",
+	 .of_query = find_stragglers},
 };
 
 /* Fills findings, a list for each check.  Reports are large, so only one exists at a time. */

@@ -7,6 +7,7 @@
 
 #include "utils/fmgrprotos.h"
 
+#include "api/stalls.h"
 #include "api/stream_stats.h"
 #include "catalog/query_catalog.h"
 
@@ -16,6 +17,7 @@ typedef struct Health
 	List *queries;  /* of QueryDef */
 	List **found;   /* the findings of the check that is running */
 	int oldest_pid; /* from oldest_session(), or -1 until it is needed */
+	StallSearch stalls;
 } Health;
 
 #define add_finding(health, ...)                                                                   \

@@ -16,6 +16,7 @@
 
 #include "api/args.h"
 #include "api/result_rows.h"
+#include "api/stalls.h"
 #include "catalog/reservation_catalog.h"
 #include "catalog/stream_catalog.h"
 #include "compat.h"
@@ -98,62 +99,6 @@ visible_streams(void)
 	return visible;
 }
 
-/* The catalog comes before the slot, so that a change shows before the worker has seen it. */
-static Hindrance
-hindrance_of(const StreamDef *def, const StreamSlot *slot)
-{
-	if (def->paused)
-		return HINDRANCE_PAUSED;
-	if (query_catalog_reading(def->stream) == NIL)
-		return HINDRANCE_NO_QUERY;
-	if (slot->state == STREAM_IS_CLOGGED)
-		return HINDRANCE_DEAD_LETTERS;
-	return slot->state == STREAM_IS_BACKED_OFF ? HINDRANCE_BLOCKED : HINDRANCE_NONE;
-}
-
-void
-stream_report(const StreamDef *def, StreamReport *report)
-{
-	StreamSlot *shared = slot_find(def->stream, false);
-
-	*report = (StreamReport){.def = def, .slot.status.frequency = 1, .oldest_arrival = DT_NOEND};
-	if (shared)
-	{
-		report->slot = *shared;
-		report->oldest_arrival = slot_oldest_arrival(shared);
-		slot_release(shared);
-	}
-	report->hindrance = hindrance_of(def, &report->slot);
-}
-
-/* The dsqos.health() of a 0.1.0 catalog matches the states, and the cause "no query reads it". */
-static const struct
-{
-	const char *state;
-	const char *cause;
-} hindrances[] = {
-	[HINDRANCE_NONE] = {"running"},
-	[HINDRANCE_PAUSED] = {"paused"},
-	[HINDRANCE_NO_QUERY] = {"held", "no query reads it"},
-	[HINDRANCE_DEAD_LETTERS] = {"held", "its dead letters have reached dsqos.max_dead_letters"},
-	[HINDRANCE_BLOCKED] = {"blocked"},
-};
-
-static const char *
-state_name(const StreamReport *report)
-{
-	if (report->hindrance == HINDRANCE_NONE && report->slot.backlog >= report->def->max_backlog)
-		return "full";
-	return hindrances[report->hindrance].state;
-}
-
-const char *
-stream_report_cause(const StreamReport *report)
-{
-	return report->hindrance == HINDRANCE_BLOCKED ? report->slot.cause
-												  : hindrances[report->hindrance].cause;
-}
-
 static void
 put_counters(ResultRows *rows, const StreamSlot *slot)
 {
@@ -207,7 +152,7 @@ put_time(ResultRows *rows, TimestampTz time)
 }
 
 static void
-put_stream(ResultRows *rows, const StreamDef *def)
+put_stream(ResultRows *rows, const StreamDef *def, StallSearch *stalls)
 {
 	StreamReport report;
 	const StreamSlot *slot = &report.slot;
@@ -217,7 +162,7 @@ put_stream(ResultRows *rows, const StreamDef *def)
 	now = clock_now();
 
 	result_datum(rows, ObjectIdGetDatum(def->stream), true);
-	result_text(rows, state_name(&report));
+	result_text(rows, stream_report_state(&report));
 	put_counters(rows, slot);
 	result_interval(rows, now - Min(report.oldest_arrival, now), report.oldest_arrival != DT_NOEND);
 	put_quality(rows, def, slot);
@@ -232,6 +177,7 @@ put_stream(ResultRows *rows, const StreamDef *def)
 	result_interval(rows, now - slot->watermark.moved_at,
 					stream_has_own_time(def) && slot->watermark.started);
 	result_int(rows, slot->counters.future);
+	result_text(rows, stall_cause(&report, stalls));
 	result_end_row(rows);
 }
 
@@ -240,10 +186,11 @@ Datum
 dsqos_stream_stats(PG_FUNCTION_ARGS)
 {
 	ResultRows *rows = result_begin(fcinfo);
+	StallSearch stalls = {0};
 	ListCell *cell;
 
 	foreach (cell, visible_streams())
-		put_stream(rows, lfirst(cell));
+		put_stream(rows, lfirst(cell), &stalls);
 	PG_RETURN_VOID();
 }
 

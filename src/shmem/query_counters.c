@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "base/clock.h"
 #include "shmem/blob.h"
 #include "shmem/query_counters.h"
 #include "shmem/shared.h"
@@ -23,6 +24,8 @@ query_counters_add(int32 id, const QueryCounters *more)
 	sum->errors += more->errors;
 	sum->hidden += more->hidden;
 	sum->stragglers += more->stragglers;
+	if (more->stragglers > 0)
+		sum->straggler_at = more->straggler_at ? more->straggler_at : clock_wall(clock_now());
 	sum->hidden_run = more->hidden < more->rows_in ? 0 : sum->hidden_run + more->hidden;
 	if (more->recent_rows > 0)
 	{

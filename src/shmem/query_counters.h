@@ -25,6 +25,7 @@ typedef struct QueryCounters
 	int64 hidden;     /* of rows_in, by row security */
 	int64 hidden_run; /* those since the last batch in which it saw a row */
 	int64 stragglers;
+	TimestampTz straggler_at; /* when the last was counted, by clock_wall(); 0 adds as now */
 } QueryCounters;
 
 /* BLOB_QUERY_UPKEEP */

@@ -113,10 +113,24 @@ while ($configured =~ /name: dsqos_(\w+).*?values: \[(.*?)\]/gs)
 		[], "every value of $metric is exported");
 }
 
+$node->safe_psql('postgres', <<'SQL');
+SELECT dsqos.create_stream('timed', 'at timestamptz', event_time => 'at', grace => '1 h', deadline => '50 ms');
+SELECT dsqos.create_view('hours', $$SELECT date_trunc('hour', at) AS hour, count(*) FROM timed GROUP BY 1$$,
+    close_column => 'hour', close_after => '1 h');
+INSERT INTO timed VALUES (now() + interval '1 year');
+INSERT INTO timed VALUES (now() - interval '1 day'), (NULL);
+SELECT dsqos.flush();
+SELECT dsqos.pause('timed');
+SQL
+$values = scrape_until('stream timed watermark_stalled', 1);
+is_deeply([ @$values{ 'rows timed future_rows', 'query hours stragglers', 'stream held watermark_stalled' } ],
+	[ 1, 2, 0 ], 'a stalled watermark, rows from the future and stragglers show');
+cmp_ok(abs($values->{'stream timed watermark_lag_seconds'} - 3750), '<', 150, 'the watermark lags by the grace and the pause');
+
 # With no slot for a worker, there is none to count.
 $node->append_conf('postgresql.conf', 'max_worker_processes = 0');
 $node->restart;
-is(scrape_until('database workers', 0)->{'database streams'}, 2, 'a missing worker shows');
+is(scrape_until('database workers', 0)->{'database streams'}, 3, 'a missing worker shows');
 
 SKIP:
 {

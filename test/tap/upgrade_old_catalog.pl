@@ -4,8 +4,13 @@ use strict;
 use warnings;
 
 use Test::More;
+use DsqosClient qw(use_node run_client);
 use Upgrade qw(start_restored check_update);
 
-check_update(start_restored('0.1.0'));
+my $node = start_restored('0.1.0');
+
+use_node($node);
+like(run_client(qw(top --once))->{out}, qr/^\S*paused_logged +paused /m, 'dsqos top reads the old catalog');
+check_update($node);
 
 done_testing();

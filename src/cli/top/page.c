@@ -277,6 +277,22 @@ draw_workers(Canvas *canvas, const Sample *sample)
 		put_line(canvas, LINE_PLAIN, cli_format("No worker is running."));
 }
 
+/* On a screen they get at most a fifth of the lines. */
+static void
+draw_notes(Canvas *canvas, const PGresult *notes)
+{
+	int height = canvas->page->height;
+	int count = PQntuples(notes);
+	int shown = height > 0 && count > height / 5 + 1 ? height / 5 : count;
+
+	for (int row = 0; row < shown; row++)
+		put_line(canvas, LINE_LATE, cli_format("%s", PQgetvalue(notes, row, 0)));
+	if (shown < count)
+		put_line(canvas, LINE_LATE, cli_format("and %d more", count - shown));
+	if (count > 0)
+		end_line(canvas, LINE_PLAIN);
+}
+
 /* A stalled stream finishes no rows, so its oldest waiting row counts too. */
 static double
 deadline_share(const PGresult *streams, int row)
@@ -430,6 +446,7 @@ page_draw(Page *page, const Sampler *sampler)
 	{
 		draw_workers(&canvas, sample);
 		end_line(&canvas, LINE_PLAIN);
+		draw_notes(&canvas, sample->notes);
 		draw_streams(&canvas, sample->streams);
 	}
 	if (page->height > 1)

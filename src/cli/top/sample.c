@@ -13,7 +13,8 @@
 
 /*
  * The views are in the extension's schema, which need not be on the path.  Sent as one
- * string, this is one transaction, so the setting is undone and suits a pooler.
+ * string, this is one transaction, so the setting is undone and suits a pooler.  A column that an
+ * older catalog's view lacks is found in "absent" instead.
  */
 static const char sample_sql[] =
 	"SELECT pg_catalog.set_config('search_path', extnamespace::pg_catalog.regnamespace::text, true)"
@@ -23,7 +24,13 @@ static const char sample_sql[] =
 	" processed, shed, missed, failed FROM dsqos_stats;"
 	"SELECT worker, pid, controller, utilization, requested_utilization, shed_factor, miss_ratio"
 	" FROM dsqos_stats_controller ORDER BY worker;"
-	"SELECT worker, requested_utilization, shed_factor FROM dsqos_stats_history ORDER BY at DESC";
+	"SELECT worker, requested_utilization, shed_factor FROM dsqos_stats_history ORDER BY at DESC;"
+	"SELECT note FROM (SELECT NULL::text AS stall_cause, 0 AS future_rows, 0 AS stragglers) absent,"
+	" LATERAL (SELECT rank, note FROM dsqos_stats, LATERAL (VALUES"
+	"  (1, stream::text || ': watermark stalled: ' || stall_cause),"
+	"  (2, stream::text || ': rows dated far ahead: ' || nullif(future_rows, 0))) n (rank, note)"
+	"  UNION ALL SELECT 3, name || ': stragglers: ' || nullif(stragglers, 0)"
+	"  FROM dsqos_stats_queries) notes WHERE note IS NOT NULL ORDER BY rank, note";
 
 static void
 clear_sample(Sample *sample)
@@ -31,6 +38,7 @@ clear_sample(Sample *sample)
 	PQclear(sample->streams);
 	PQclear(sample->workers);
 	PQclear(sample->history);
+	PQclear(sample->notes);
 	*sample = (Sample){0};
 }
 
@@ -119,7 +127,7 @@ static void
 keep_result(Sampler *sampler, PGresult *result)
 {
 	PGresult **places[] = {&sampler->partial.streams, &sampler->partial.workers,
-						   &sampler->partial.history};
+						   &sampler->partial.history, &sampler->partial.notes};
 	const char *message = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
 	int position = sampler->results_seen++;
 

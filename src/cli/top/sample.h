@@ -51,6 +51,7 @@ typedef struct Sample
 	PGresult *streams;
 	PGresult *workers;
 	PGresult *history; /* newest first */
+	PGresult *notes;   /* lines of text about time, the gravest first */
 } Sample;
 
 typedef enum SamplerPhase
