@@ -9,6 +9,7 @@
 #include "base/locks.h"
 #include "catalog/time_catalog.h"
 #include "shmem/slot.h"
+#include "stream/drift_file.h"
 #include "stream/frontier.h"
 
 /* The slot is ahead of the catalog where moving on has closed nothing, and so written nothing. */
@@ -27,8 +28,8 @@ own_watermark(Oid stream, bool *left_out)
 	}
 	if (shared.loaded)
 		return shared.at;
-	stream_time_get(stream, &stored);
-	return Max(stored.watermark, shared.at);
+	drift_file_read(stream, &stored);
+	return stored.watermark;
 }
 
 static TimestampTz

@@ -10,6 +10,7 @@
 #include "shmem/blob.h"
 #include "shmem/shared.h"
 #include "shmem/slot.h"
+#include "stream/drift_file.h"
 #include "worker/dropped_databases.h"
 #include "worker/saved_counters.h"
 
@@ -24,6 +25,7 @@ free_database(dsa_pointer pointer)
 		shared_free(dropped->workers[i]);
 	shared_free(dropped->events);
 	saved_counters_remove(dropped->database);
+	drift_files_remove(dropped->database);
 	shared_free(pointer);
 }
 

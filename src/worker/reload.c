@@ -22,6 +22,7 @@
 #include "shmem/events.h"
 #include "shmem/prepared.h"
 #include "stream/dead_letter.h"
+#include "stream/drift_file.h"
 #include "worker/backoff.h"
 #include "worker/news.h"
 #include "worker/reload.h"
@@ -184,6 +185,7 @@ reload_stream(LiveStream *live)
 	if (!is_stream(live->stream) || get_rel_name(live->stream) == NULL)
 	{
 		slot_remove(live->stream);
+		drift_file_remove(live->stream);
 		crash_watch_forget(&live->crash_watch, live->stream);
 		return RELOAD_NO_STREAM;
 	}

@@ -36,7 +36,6 @@ typedef struct Record
 	QueryCounters query;
 	int64 duplicates;
 	int64 future;
-	TimestampTz watermark; /* which may have drifted past the stored one; 0 for none */
 } Record;
 
 #define FORMAT_BASE 0xD5010000U
@@ -63,8 +62,6 @@ add_record(Record *record)
 	memcpy(&counters, record->stream, sizeof(record->stream));
 	slot = slot_acquire(record->id);
 	counters_add(&slot->counters, &counters);
-	if (record->watermark != 0)
-		slot->watermark.at = Max(slot->watermark.at, record->watermark);
 	latency_merge(&slot->latency, &record->latency);
 	slot_release(slot);
 }
@@ -119,7 +116,6 @@ write_counters(FILE *file)
 		memcpy(record.stream, &slot.counters, sizeof(record.stream));
 		record.duplicates = slot.counters.duplicates;
 		record.future = slot.counters.future;
-		record.watermark = slot.watermark.at;
 		record.latency = slot.latency;
 		(void) fwrite(&record, sizeof(record), 1, file);
 	}

@@ -2,16 +2,19 @@
  * watermarks.c
  *		Moves a stream's watermark between its batches, and has its queries act on it.
  *
- * A quiet stream's watermark *drifts*: it follows the clock, in the slot alone.  It is stored when
- * a query acts on it, so a stream with nothing to close writes no WAL.  Only time that a worker has
- * watched go by counts, which leaves out downtime.
+ * A quiet stream's watermark *drifts*: it follows the clock, in the slot and a file.  It is stored
+ *when a query acts on it, so a stream with nothing to close writes no WAL.  Only time that a worker
+ *has watched go by counts, which leaves out downtime.
  */
 #include "postgres.h"
 
+#include "access/xlog.h"
 #include "utils/memutils.h"
 
 #include "base/clock.h"
 #include "catalog/time_catalog.h"
+#include "shmem/worker_slot.h"
+#include "stream/drift_file.h"
 #include "worker/agenda.h"
 #include "worker/query_upkeep.h"
 #include "worker/watermarks.h"
@@ -48,7 +51,7 @@ watermarks_load(LiveStream *live)
 	List *written = streams_written(live);
 	TimestampTz now = clock_now();
 	StreamTime stored = {0};
-	bool started = own_time && stream_time_get(live->stream, &stored);
+	bool started = own_time && drift_file_read(live->stream, &stored);
 	StreamSlot *slot = slot_acquire(live->stream);
 	Watermark *watermark = &slot->watermark;
 	ListCell *cell;
@@ -58,8 +61,8 @@ watermarks_load(LiveStream *live)
 	if (own_time && !watermark->loaded)
 	{
 		watermark->loaded = true;
-		watermark->at = Max(watermark->at, stored.watermark);
-		watermark->started = started || watermark->at != DT_NOBEGIN;
+		watermark->at = stored.watermark;
+		watermark->started = started;
 		watermark->latest = stored.latest;
 		watermark->moved_at = now;
 	}
@@ -71,6 +74,8 @@ watermarks_load(LiveStream *live)
 		live->drifted_until = now + live->def->qos.deadline_us;
 	if (own_time)
 		agenda_due_by(live, TASK_WATERMARK, now);
+	if (own_time && !started)
+		drift_file_remove(live->stream);
 }
 
 static bool
@@ -202,6 +207,11 @@ watermarks_step(LiveStream *live, TimestampTz now)
 
 	TimestampTz again_at = drift(live, &watermark, rows_wait, now);
 
+	if (watermark.at > before)
+	{
+		XLogFlush(worker_last_commit());
+		drift_file_write(&(StreamTime){live->stream, watermark.at, watermark.latest});
+	}
 	slot = slot_acquire(live->stream);
 	watermark_publish(&slot->watermark, &watermark, now);
 	if (advanced || live->advances_unread)

@@ -11,6 +11,7 @@
 
 #include "base/extension.h"
 #include "shmem/slot.h"
+#include "stream/drift_file.h"
 #include "worker/saved_counters.h"
 #include "worker/worker.h"
 
@@ -46,6 +47,7 @@ worker_leave(Leave why)
 		foreach (cell, slot_streams(this_worker.number))
 			slot_remove(lfirst_oid(cell));
 		saved_counters_remove(MyDatabaseId);
+		drift_files_remove(MyDatabaseId);
 
 		/* Whoever created the extension just now took this worker to be staying. */
 		StartTransactionCommand();

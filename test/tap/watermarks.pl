@@ -103,8 +103,9 @@ for my $hold ([ q{SELECT dsqos.pause('quiet')}, 'quiet', 'a pause' ],
 }
 
 my $before = mark('quiet');
-$node->restart;
-is(sql("SELECT dsqos.flush(); SELECT dsqos.watermark('quiet') >= '$before'"), 't', 'a restart does not take it back');
+$node->stop('immediate');
+$node->start;
+is(sql("SELECT dsqos.watermark('quiet') >= '$before'"), 't', 'a crash does not take it back');
 
 for my $case (
 	[ q{event_time => 'at'}, qr/event_time needs grace/ ],
