@@ -205,3 +205,9 @@ plan_batch(const QueryDef *def, const StatementRecipe *recipe, Oid stream, doubl
 	PopActiveSnapshot();
 	return planned;
 }
+
+PlannedBatch
+plan_plain(const QueryDef *def, const StatementRecipe *recipe)
+{
+	return (PlannedBatch){.terms = list_make1(plan_query(def, reads_rewrite(recipe->build(def))))};
+}

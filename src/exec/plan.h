@@ -19,4 +19,7 @@ typedef struct PlannedBatch
 extern PlannedBatch plan_batch(const QueryDef *def, const StatementRecipe *recipe, Oid stream,
 							   double expected_rows);
 
+/* The same for a statement that reads no stream. */
+extern PlannedBatch plan_plain(const QueryDef *def, const StatementRecipe *recipe);
+
 #endif

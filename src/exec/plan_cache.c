@@ -180,7 +180,8 @@ make_plan(const QueryDef *def, const StatementRecipe *recipe, Oid stream, int si
 		AllocSetContextCreate(CurrentMemoryContext, "dsqos plan", ALLOCSET_SMALL_SIZES);
 	MemoryContext caller = MemoryContextSwitchTo(scratch);
 	double expected_rows = ceil(pow(SIZE_CLASS_RATIO, size_class) / 2);
-	PlannedBatch planned = plan_batch(def, recipe, stream, expected_rows);
+	PlannedBatch planned = OidIsValid(stream) ? plan_batch(def, recipe, stream, expected_rows)
+											  : plan_plain(def, recipe);
 
 	MemoryContextSwitchTo(kept);
 
@@ -259,24 +260,36 @@ find_plan(const QueryDef *def, const StatementRecipe *recipe, Oid stream, int si
 	return NULL;
 }
 
+static BatchPlan *
+acquire(const QueryDef *def, const StatementRecipe *recipe, Oid stream, int size_class)
+{
+	if (cache_context == NULL)
+		start_cache();
+
+	BatchPlan *plan = find_plan(def, recipe, stream, size_class);
+
+	if (plan == NULL)
+		plan = make_plan(def, recipe, stream, size_class);
+	dlist_move_head(&plans_by_use, &plan->by_use);
+	plan->runs++;
+	plan->pins++;
+	return plan;
+}
+
 BatchPlan *
 plan_cache_acquire(const QueryDef *def, const StatementRecipe *recipe, const Batch *batch)
 {
 	int size_class = 0;
 
-	if (cache_context == NULL)
-		start_cache();
 	for (int64 largest = 1; largest < batch->nrows; largest *= SIZE_CLASS_RATIO)
 		size_class++;
+	return acquire(def, recipe, batch->stream, size_class);
+}
 
-	BatchPlan *plan = find_plan(def, recipe, batch->stream, size_class);
-
-	if (plan == NULL)
-		plan = make_plan(def, recipe, batch->stream, size_class);
-	dlist_move_head(&plans_by_use, &plan->by_use);
-	plan->runs++;
-	plan->pins++;
-	return plan;
+BatchPlan *
+plan_cache_acquire_plain(const QueryDef *def, const StatementRecipe *recipe)
+{
+	return acquire(def, recipe, InvalidOid, 0);
 }
 
 void

@@ -44,6 +44,9 @@ typedef struct BatchPlan
 /* A current plan with its relations locked.  Release it, after an error too. */
 extern BatchPlan *plan_cache_acquire(const QueryDef *def, const StatementRecipe *recipe,
 									 const Batch *batch);
+
+/* The same for a statement of the query that reads no stream.  It is the one term. */
+extern BatchPlan *plan_cache_acquire_plain(const QueryDef *def, const StatementRecipe *recipe);
 extern void plan_cache_release(BatchPlan *plan);
 
 #endif
