@@ -90,6 +90,7 @@ CREATE TABLE dsqos.dead_letter (
     payload text NOT NULL,
     weight float8,
     arrived_at timestamptz,
+    released boolean NOT NULL DEFAULT false, -- it failed after the watermark had passed it
     PRIMARY KEY (stream, query_id, id)
 );
 

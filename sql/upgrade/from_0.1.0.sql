@@ -92,6 +92,7 @@ COMMENT ON AGGREGATE dsqos.latest(anyelement) IS 'Internal: the last value that 
 
 -- Compressing the largest rows would take many seconds, which cannot be cancelled.
 ALTER TABLE dsqos.dead_letter ALTER payload SET STORAGE EXTERNAL;
+ALTER TABLE dsqos.dead_letter ADD released boolean NOT NULL DEFAULT false;
 
 -- Options of streams
 

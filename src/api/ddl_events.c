@@ -25,6 +25,7 @@
 #include "base/extension.h"
 #include "base/identity.h"
 #include "base/locks.h"
+#include "join/held_rows.h"
 #include "join/window.h"
 #include "join/window_tables.h"
 #include "query/query.h"
@@ -180,10 +181,14 @@ follow_rename(const RenameStmt *rename)
 		foreach (cell, streams_under(rename->relation))
 		{
 			CatalogRow *row = lfirst(cell);
+			ListCell *query;
 
 			stream_options_rename_column(row, rename->subname, rename->newname);
 			stream_catalog_store(row);
 			dead_letter_rename_column(stream_row_relation(row), rename->subname, rename->newname);
+			foreach (query, query_catalog_reading(stream_row_relation(row)))
+				held_rename_column(lfirst(query), stream_row_relation(row), rename->subname,
+								   rename->newname);
 		}
 	else if (rename->renameType == OBJECT_SCHEMA)
 		foreach (cell, actions_in_schema(rename->subname))
@@ -206,7 +211,10 @@ follow_alter(CatalogRow *row, const AlterTableStmt *alter)
 	/* Not refused, because loaders of fixtures disable all triggers of all tables. */
 	stream_table_enable_trigger(stream_row_relation(row));
 	foreach (cell, query_catalog_reading(stream_row_relation(row)))
+	{
 		window_follow_persistence(lfirst(cell));
+		held_follow_columns(lfirst(cell), stream_row_relation(row));
+	}
 }
 
 PG_FUNCTION_INFO_V1(dsqos_on_alter);

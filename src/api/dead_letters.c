@@ -73,7 +73,7 @@ run_letters(Retry *retry, Batch *batch)
  * shows that a query with no letters can run.
  */
 static void
-retry_stream(Retry *retry, Oid origin, Oid stream)
+retry_rows(Retry *retry, Oid origin, Oid stream, bool released)
 {
 	Relation table = table_open(stream, AccessShareLock);
 	TupleDesc desc = batch_describe(table);
@@ -89,6 +89,7 @@ retry_stream(Retry *retry, Oid origin, Oid stream)
 		Identity caller = identity_enter(retry->def->owner, dead_letter_settings());
 
 		batch->replayed = true;
+		batch->released = released;
 		more = dead_letter_take(batch, origin, retry->def->id, &next_id, retry->id_bound);
 		identity_leave(caller);
 		run_letters(retry, batch);
@@ -96,6 +97,13 @@ retry_stream(Retry *retry, Oid origin, Oid stream)
 	MemoryContextSwitchTo(previous);
 	MemoryContextDelete(scratch);
 	table_close(table, NoLock);
+}
+
+static void
+retry_stream(Retry *retry, Oid origin, Oid stream)
+{
+	retry_rows(retry, origin, stream, true);
+	retry_rows(retry, origin, stream, false);
 }
 
 /* Whether each column of stream is one of origin's, so that none would be made up as NULL. */

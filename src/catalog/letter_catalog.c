@@ -19,6 +19,7 @@ static const CatalogColumn columns[] = {
 	{"payload", FIELD_TEXT, FIELD(DeadLetter, payload)},
 	{"weight", FIELD_FLOAT8, FIELD(DeadLetter, weight), .nullable = true},
 	{"arrived_at", FIELD_TIMESTAMPTZ, FIELD(DeadLetter, arrived_at), .nullable = true},
+	{"released", FIELD_BOOL, FIELD(DeadLetter, released), "false"},
 };
 
 const CatalogTable letter_table = {"dead_letter", columns, lengthof(columns)};

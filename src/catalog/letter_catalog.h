@@ -24,6 +24,7 @@ typedef struct DeadLetter
 	const char *payload;
 	double weight; /* 0 for a payload, as is arrived_at */
 	TimestampTz arrived_at;
+	bool released; /* see Batch */
 } DeadLetter;
 
 extern const CatalogTable letter_table;

@@ -9,6 +9,7 @@
 #include "access/table.h"
 #include "access/xact.h"
 #include "catalog/dependency.h"
+#include "catalog/indexing.h"
 #include "catalog/namespace.h"
 #include "catalog/pg_class.h"
 #include "catalog/toasting.h"
@@ -19,6 +20,7 @@
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
+#include "utils/syscache.h"
 
 #include "base/identity.h"
 #include "catalog/store.h"
@@ -139,6 +141,40 @@ store_define_index(const QueryDef *def, Oid table, const char *suffix, IndexStmt
 	identity_leave(caller);
 	CommandCounterIncrement();
 	return index;
+}
+
+void
+store_forbid_statistics(Oid table, int first_attno, int last_attno)
+{
+	Relation attributes = table_open(AttributeRelationId, RowExclusiveLock);
+	int target_column = Anum_pg_attribute_attstattarget;
+	Datum none = Int32GetDatum(0);
+	bool isnull = false;
+
+	for (int attno = first_attno; attno <= last_attno; attno++)
+	{
+		HeapTuple tuple =
+			SearchSysCacheCopy2(ATTNUM, ObjectIdGetDatum(table), Int16GetDatum((int16) attno));
+
+		tuple = heap_modify_tuple_by_cols(tuple, RelationGetDescr(attributes), 1, &target_column,
+										  &none, &isnull);
+		CatalogTupleUpdate(attributes, &tuple->t_self, tuple);
+	}
+	table_close(attributes, RowExclusiveLock);
+	CommandCounterIncrement();
+}
+
+/* A restore makes the indexes last.  This SQLSTATE tells the worker to come back. */
+Relation
+store_open_index(const QueryDef *def, const char *suffix)
+{
+	Oid index = store_find(def->id, suffix);
+
+	if (!OidIsValid(index))
+		ereport(ERROR, errcode(ERRCODE_LOCK_NOT_AVAILABLE),
+				errmsg("the stored state of query %s has no index yet", query_display_name(def)),
+				errhint("Let the restore finish, or rebuild it with dsqos.alter_query()."));
+	return index_open(index, RowExclusiveLock);
 }
 
 void

@@ -11,6 +11,7 @@
 
 #include "access/skey.h"
 #include "nodes/parsenodes.h"
+#include "utils/relcache.h"
 
 #include "catalog/query_catalog.h"
 
@@ -37,6 +38,12 @@ extern Oid store_create_index(const QueryDef *def, Oid table, const char *suffix
 /* The same from a statement that has its indexParams, with any expressions analysed. */
 extern Oid store_define_index(const QueryDef *def, Oid table, const char *suffix,
 							  IndexStmt *create);
+
+/* The owner could read them in pg_stats, and they may be of rows that a view hides. */
+extern void store_forbid_statistics(Oid table, int first_attno, int last_attno);
+
+/* For writing.  Raises a passing error if it is not there. */
+extern Relation store_open_index(const QueryDef *def, const char *suffix);
 
 extern void store_drop_relations(List *relations);
 

@@ -14,12 +14,21 @@
 #include "catalog/pg_am.h"
 #include "miscadmin.h"
 #include "storage/bufmgr.h"
+#include "utils/hsearch.h"
 #include "utils/memutils.h"
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
 
 #include "catalog/sweep.h"
 #include "compat.h"
+
+#define MOST_KEPT_PLACES 65536
+
+typedef struct KeptPlace
+{
+	Oid index;
+	SweepPlace place;
+} KeptPlace;
 
 struct Sweep
 {
@@ -74,6 +83,32 @@ sweep_forget(SweepPlace *place)
 	if (place->passed)
 		pfree(place->passed);
 	*place = (SweepPlace){0};
+}
+
+/* Places in dropped indexes are never asked for again, so a full table starts afresh. */
+SweepPlace *
+sweep_place_of(Relation index)
+{
+	static HTAB *places;
+	Oid key = RelationGetRelid(index);
+	HASH_SEQ_STATUS all;
+	KeptPlace *kept;
+	bool found;
+
+	if (places == NULL)
+		places = hash_create("dsqos sweeps", 16,
+							 &(HASHCTL){.keysize = sizeof(Oid), .entrysize = sizeof(KeptPlace)},
+							 HASH_ELEM | HASH_BLOBS);
+	if (hash_get_num_entries(places) >= MOST_KEPT_PLACES)
+		for (hash_seq_init(&all, places); (kept = hash_seq_search(&all)) != NULL;)
+		{
+			sweep_forget(&kept->place);
+			hash_search(places, &kept->index, HASH_REMOVE, NULL);
+		}
+	kept = hash_search(places, &key, HASH_ENTER, &found);
+	if (!found)
+		kept->place = (SweepPlace){0};
+	return &kept->place;
 }
 
 static void

@@ -50,4 +50,7 @@ extern bool sweep_end(Sweep *sweep);
 
 extern void sweep_forget(SweepPlace *place);
 
+/* This process's place in the index, for whoever has nowhere to keep one.  Use it at once. */
+extern SweepPlace *sweep_place_of(Relation index);
+
 #endif

@@ -8,17 +8,14 @@
  */
 #include "postgres.h"
 
-#include "access/htup_details.h"
 #include "access/table.h"
 #include "access/xact.h"
-#include "catalog/indexing.h"
 #include "catalog/pg_type.h"
 #include "executor/spi.h"
 #include "nodes/makefuncs.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
-#include "utils/syscache.h"
 
 #include "base/identity.h"
 #include "catalog/store.h"
@@ -26,28 +23,6 @@
 #include "join/timeline.h"
 #include "join/window.h"
 #include "join/window_tables.h"
-
-/* The owner could read them in pg_stats, and they may be of rows that a view hides. */
-static void
-forbid_statistics(Oid table, int natts)
-{
-	Relation attributes = table_open(AttributeRelationId, RowExclusiveLock);
-	int target_column = Anum_pg_attribute_attstattarget;
-	Datum none = Int32GetDatum(0);
-	bool isnull = false;
-
-	for (int attno = WINDOW_OWN_COLUMNS + 1; attno <= natts; attno++)
-	{
-		HeapTuple tuple =
-			SearchSysCacheCopy2(ATTNUM, ObjectIdGetDatum(table), Int16GetDatum((int16) attno));
-
-		tuple = heap_modify_tuple_by_cols(tuple, RelationGetDescr(attributes), 1, &target_column,
-										  &none, &isnull);
-		CatalogTupleUpdate(attributes, &tuple->t_self, tuple);
-	}
-	table_close(attributes, RowExclusiveLock);
-	CommandCounterIncrement();
-}
 
 static Oid
 create_for_stream(const QueryDef *def, Oid stream, const char *suffix, List *more_columns)
@@ -75,7 +50,8 @@ create_table(const QueryDef *def, const Read *read, const char *suffix)
 
 	Oid table = create_for_stream(def, read->stream, suffix, columns);
 
-	forbid_statistics(table, WINDOW_OWN_COLUMNS + list_length(read->columns));
+	store_forbid_statistics(table, WINDOW_OWN_COLUMNS + 1,
+							WINDOW_OWN_COLUMNS + list_length(read->columns));
 	return table;
 }
 

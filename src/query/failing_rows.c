@@ -3,7 +3,8 @@
  *		Runs a query on a batch, and deals with its failure.
  *
  * A failing batch is halved until the row is found.  Parts run in their order, so
- * the query sees the good rows just as if they had come in smaller batches.
+ * the query sees the good rows just as if they had come in smaller batches.  No part ends between
+ * rows that are tied.
  */
 #include "postgres.h"
 
@@ -22,12 +23,15 @@
 /* So many rows in a row with one error that speaks of no value: it is the query's. */
 #define BROKEN_STREAK_ROWS 4
 
+#define ERRCODE_TRIAL_PASSED MAKE_SQLSTATE('D', 'Q', '0', '0', '1')
+
 typedef struct Search
 {
 	QueryAttempt *attempt;
 	TupleTableSlot *slot;
 	MinimalTuple *rows;
-	int64 count; /* to try, from the first that is unsettled */
+	int64 skipped; /* the unsettled rows that a trial leaves out */
+	int64 count;   /* to try, from the next */
 } Search;
 
 static void
@@ -57,7 +61,7 @@ run_part(void *argument)
 		part->uncounted = bms_union(whole->uncounted, attempt->failed);
 	for (int32 i = 0; i < search->count; i++)
 	{
-		TupleTableSlot *row = row_at(search, attempt->settled + i);
+		TupleTableSlot *row = row_at(search, attempt->settled + search->skipped + i);
 
 		part->last_position = whole->replayed ? i + 1 : batch_row_position(row);
 		batch_add_row(part, row, part->last_position);
@@ -93,7 +97,7 @@ set_aside(Search *search, int64 end, const char *sqlstate, const char *message)
 	{
 		TupleTableSlot *row = row_at(search, attempt->settled);
 
-		dead_letter_add_row(attempt->batch->stream, attempt->def->id, row, sqlstate, message);
+		dead_letter_add_row(attempt->batch, attempt->def->id, row, sqlstate, message);
 		attempt->failed = bms_add_member(attempt->failed, batch_row_position(row));
 	}
 	identity_leave(previous);
@@ -166,6 +170,60 @@ try_part(Search *search, int64 count)
 	return error == NULL;
 }
 
+/* A search moves rows only among those that are tied, so this goes by their first places. */
+static bool
+is_tied(const Search *search, int64 index)
+{
+	return bms_is_member((int) index + 1, search->attempt->batch->tied);
+}
+
+/* The last place up to end where a part may end, or else the first after it. */
+static int64
+untied_end(const Search *search, int64 start, int64 end)
+{
+	for (int64 earlier = end; earlier > start; earlier--)
+		if (!is_tied(search, earlier))
+			return earlier;
+	while (is_tied(search, end))
+		end++;
+	return end;
+}
+
+static void
+run_and_undo(void *search)
+{
+	int64 rows_out = ((Search *) search)->attempt->rows_out;
+
+	run_part(search);
+	((Search *) search)->attempt->rows_out = rows_out;
+	ereport(ERROR, errcode(ERRCODE_TRIAL_PASSED), errmsg_internal("the trial has passed"));
+}
+
+/* Of count tied rows that fail, brings to the front one that seems to be the cause. */
+static void
+single_out(Search *search, int64 count)
+{
+	MinimalTuple *rows = search->rows + search->attempt->settled;
+
+	while (count > 1)
+	{
+		search->count = count / 2;
+
+		ErrorData *error = subtransaction_try(run_and_undo, search);
+		bool passed = error->sqlerrcode == ERRCODE_TRIAL_PASSED;
+
+		search->skipped += passed ? search->count : 0;
+		count = passed ? count - search->count : search->count;
+		FreeErrorData(error);
+	}
+
+	MinimalTuple culprit = rows[search->skipped];
+
+	memmove(rows + 1, rows, sizeof(MinimalTuple) * search->skipped);
+	rows[0] = culprit;
+	search->skipped = 0;
+}
+
 /*
  * Rows before suspect_end are known to include a failing one, and are halved.  Past
  * it, parts start as long as the last gap between failures and double, so the cost
@@ -187,16 +245,18 @@ search_rows(Search *search)
 		int64 count =
 			start < suspect_end ? Max(1, (suspect_end - start) / 2) : Min(stride, total - start);
 
+		count = untied_end(search, start, start + count) - start;
 		if (try_part(search, count))
 		{
 			attempt->settled += count;
 			end_streak(attempt);
 			stride = Min(stride * 2, total);
 		}
-		else if (count > 1)
+		else if (start + count > untied_end(search, start, start + 1))
 			suspect_end = start + count;
 		else
 		{
+			single_out(search, count);
 			blame_row(search, attempt->error);
 			stride = start - last_failure;
 			last_failure = start;

@@ -187,7 +187,8 @@ query_upkeep(const QueryDef *def, TimestampTz now, Allowance *allowance)
 }
 
 TimestampTz
-query_advance(const QueryDef *def, TimestampTz frontier, Allowance *allowance)
+query_advance(const QueryDef *def, TimestampTz frontier, Allowance *allowance,
+			  TimestampTz held_from)
 {
 	MemoryContext scratch =
 		AllocSetContextCreate(CurrentMemoryContext, "dsqos upkeep", ALLOCSET_DEFAULT_SIZES);
@@ -201,7 +202,7 @@ query_advance(const QueryDef *def, TimestampTz frontier, Allowance *allowance)
 	Identity caller = query_become_owner(def);
 
 	if (OidIsValid(def->view))
-		due = view_advance(def, frontier, allowance);
+		due = view_advance(def, Min(frontier, held_from), allowance);
 	identity_leave(caller);
 	if (allowance->spent > spent)
 		frontier_store(def, frontier);

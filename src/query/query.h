@@ -37,9 +37,11 @@ extern TimestampTz query_upkeep(const QueryDef *def, TimestampTz now, Allowance 
 /*
  * The same for the work that a watermark prompts, if query_follows_watermark().  frontier is
  * frontier_of(def).  Returns the watermark at which there is more: at most frontier if it is not
- * finished, or DT_NOEND for "after the next batch".
+ * finished, or DT_NOEND for "after the next batch".  held_from is what release_step() has
+ * returned, or DT_NOEND: nothing is final that a held row could still change.
  */
-extern TimestampTz query_advance(const QueryDef *def, TimestampTz frontier, Allowance *allowance);
+extern TimestampTz query_advance(const QueryDef *def, TimestampTz frontier, Allowance *allowance,
+								 TimestampTz held_from);
 
 /* Drops whatever is left of the query's objects, and its catalog row. */
 extern void query_drop(const QueryDef *def);

@@ -54,6 +54,7 @@ batch_create_part(const Batch *whole)
 	Batch *part = batch_create(whole->stream, whole->desc);
 
 	part->replayed = whole->replayed;
+	part->released = whole->released;
 	part->watermarks = whole->watermarks;
 	return part;
 }

@@ -44,6 +44,8 @@ typedef struct Batch
 	int32 last_position;  /* of the last row that left the queue, whatever became of it */
 	Bitmapset *uncounted; /* the positions that no weight stands for: filtered or failed rows */
 	bool replayed;        /* from retry or backfill, so its arrival times may be old */
+	bool released;        /* its rows were held until the watermark passed them */
+	Bitmapset *tied;      /* the positions of rows that must run together with the one before */
 	List *watermarks;     /* WatermarkSteps, oldest first, if the stream has a time of its own */
 } Batch;
 

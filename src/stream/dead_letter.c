@@ -108,7 +108,7 @@ dead_letter_payload(TupleTableSlot *row)
 }
 
 void
-dead_letter_add_row(Oid stream, int32 query_id, TupleTableSlot *row, const char *sqlstate,
+dead_letter_add_row(const Batch *batch, int32 query_id, TupleTableSlot *row, const char *sqlstate,
 					const char *message)
 {
 	TupleDesc desc = row->tts_tupleDescriptor;
@@ -117,9 +117,10 @@ dead_letter_add_row(Oid stream, int32 query_id, TupleTableSlot *row, const char 
 	MemoryContext previous = MemoryContextSwitchTo(scratch);
 	DeadLetter letter;
 
-	Assert(batches_are_locked(list_make1_oid(stream)));
+	Assert(batches_are_locked(list_make1_oid(batch->stream)));
 	slot_getallattrs(row);
-	letter = new_letter(stream, query_id, dead_letter_payload(row), sqlstate, message);
+	letter = new_letter(batch->stream, query_id, dead_letter_payload(row), sqlstate, message);
+	letter.released = batch->released;
 	letter.weight = DatumGetFloat8(row->tts_values[BATCH_WEIGHT_ATTNO(desc) - 1]);
 	letter.arrived_at = DatumGetTimestampTz(row->tts_values[BATCH_ARRIVAL_ATTNO(desc) - 1]);
 	catalog_insert_fields(&letter_table, &letter);
@@ -272,6 +273,8 @@ dead_letter_take(Batch *batch, Oid stream, int32 query_id, int64 *next_id, int64
 		row_decode(&row, letter);
 		if (letter->id >= id_bound)
 			break;
+		if (letter->released != batch->released)
+			continue;
 		error = subtransaction_try(read_back, &reading);
 		any = true;
 		*next_id = letter->id + 1;

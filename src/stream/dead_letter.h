@@ -13,7 +13,7 @@
 #include "catalog/letter_catalog.h"
 
 /* row is one of a batch's.  Rows are printed under dead_letter_settings(). */
-extern void dead_letter_add_row(Oid stream, int32 query_id, TupleTableSlot *row,
+extern void dead_letter_add_row(const Batch *batch, int32 query_id, TupleTableSlot *row,
 								const char *sqlstate, const char *message);
 extern void dead_letter_add_payload(Oid stream, const char *payload, const char *sqlstate,
 									const char *message);
@@ -36,7 +36,8 @@ extern int64 dead_letter_id_bound(void);
 /*
  * Moves some of the query's letters from stream, with ids from *next_id up to id_bound, into
  * the batch, and advances *next_id.  Returns false once there are none.  A letter that
- * no longer fits the columns stays.  Runs the columns' input functions.
+ * no longer fits the columns stays.  Runs the columns' input functions.  It takes only those that
+ * were released, or only the others, as batch->released says.
  */
 extern bool dead_letter_take(Batch *batch, Oid stream, int32 query_id, int64 *next_id,
 							 int64 id_bound);

@@ -86,6 +86,8 @@ watermark_for(const Judge *judge, TimestampTz arrival)
 
 	if (batch->replayed)
 		return judge->acted_on;
+	if (batch->released)
+		return DT_NOBEGIN;
 
 	TimestampTz own = judge->def->by_event_time && batch->watermarks != NIL
 						  ? own_watermark_at(batch->watermarks, arrival)

@@ -112,8 +112,8 @@ backoff_locked(LiveStream *live, const char *cause)
 		event_record("blocked", live->stream, "%s", cause);
 }
 
-static void
-count_error(const LiveQuery *query, const ErrorData *error)
+void
+backoff_count_error(const LiveQuery *query, const ErrorData *error)
 {
 	QueryCounters counters = {.errors = 1};
 
@@ -148,8 +148,7 @@ narrow_down_cost(LiveStream *live, LiveQuery *query, int64 rows)
 	if (rows != 1 || ++live->backoff.lone_row_timeouts < LONE_ROW_TIMEOUTS)
 		return;
 	set_blamed(query ? list_make1(query) : live->queries, true);
-	blame_rows(live, 1, ERRCODE_QUERY_CANCELED,
-			   "the row ran out of batch_timeout, memory or temp_file_limit again and again");
+	blame_rows(live, 1, ERRCODE_QUERY_CANCELED, COSTLY_ROW_MESSAGE);
 }
 
 /* The queries that may have left work for the commit.  A function or trigger can hide some. */
@@ -214,9 +213,7 @@ static void
 blame_for_unknown_commit(LiveStream *live, int64 rows)
 {
 	set_blamed(live->backoff.blame.rows > 0 ? live->queries : commit_suspects(live), true);
-	blame_rows(live, rows, ERRCODE_TRANSACTION_RESOLUTION_UNKNOWN,
-			   "the commit outlasted batch_timeout, and a foreign server may have the row's "
-			   "effects: look there before you retry it");
+	blame_rows(live, rows, ERRCODE_TRANSACTION_RESOLUTION_UNKNOWN, UNKNOWN_COMMIT_MESSAGE);
 }
 
 void
@@ -240,7 +237,7 @@ backoff_error(LiveStream *live, const Guard *guard, LiveQuery *query, int64 rows
 	bool stream_full = limit && error->table_name != NULL;
 
 	if (query && !stream_full)
-		count_error(query, error);
+		backoff_count_error(query, error);
 	if (error->sqlerrcode == ERRCODE_LOCK_NOT_AVAILABLE)
 	{
 		backoff_locked(live, psprintf("%s is waiting for a lock", who));
@@ -302,7 +299,7 @@ fail_query(LiveStream *live, const LiveQuery *query, const ErrorData *error)
 	Failure failure = {live, query->def->id, error};
 	Guard guard = guard_for(live->stream);
 
-	count_error(query, error);
+	backoff_count_error(query, error);
 	if (!guard_run(&guard, mark_failed, &failure))
 	{
 		backoff_locked(live, psprintf("query \"%s\" is failing", query->def->name));
@@ -322,8 +319,8 @@ backoff_broken(LiveStream *live, const LiveQuery *query, const ErrorData *error)
 					 query->def->name, error_sqlstate(error));
 }
 
-void
-backoff_fatal(LiveStream *live, int32 query_id)
+bool
+backoff_fail_crashed(LiveStream *live, int32 query_id)
 {
 	ErrorData error = {.sqlerrcode = ERRCODE_CRASH_SHUTDOWN,
 					   .message = psprintf("the worker ended inside the query %d times in a row",
@@ -337,11 +334,18 @@ backoff_fatal(LiveStream *live, int32 query_id)
 		if (query->def->id != query_id || query->def->failure)
 			continue;
 		if (!fail_query(live, query, &error))
-			return;
+			return false;
 		event_record("query_failed", live->stream, "query \"%s\" failed: %s", query->def->name,
 					 error.message);
 	}
-	crash_watch_forget(&live->crash_watch, live->stream);
+	return true;
+}
+
+void
+backoff_fatal(LiveStream *live, int32 query_id)
+{
+	if (backoff_fail_crashed(live, query_id))
+		crash_watch_forget(&live->crash_watch, live->stream);
 }
 
 void

@@ -8,6 +8,12 @@
 #include "worker/guard.h"
 #include "worker/live_stream.h"
 
+#define COSTLY_ROW_MESSAGE                                                                         \
+	"the row ran out of batch_timeout, memory or temp_file_limit again and again"
+#define UNKNOWN_COMMIT_MESSAGE                                                                     \
+	"the commit outlasted batch_timeout, and a foreign server may have the row's "                 \
+	"effects: look there before you retry it"
+
 /* The limits for the stream's next batch. */
 extern Guard backoff_guard(const LiveStream *live);
 extern int64 backoff_most_rows(const LiveStream *live);
@@ -29,6 +35,11 @@ extern void backoff_broken(LiveStream *live, const LiveQuery *query, const Error
 
 /* One worker after another has ended inside the query, which may have been dropped since. */
 extern void backoff_fatal(LiveStream *live, int32 query_id);
+
+/* Only marks that query failed, and returns whether it could. */
+extern bool backoff_fail_crashed(LiveStream *live, int32 query_id);
+
+extern void backoff_count_error(const LiveQuery *query, const ErrorData *error);
 
 /* Its last batch ended the previous worker. */
 extern void backoff_stubborn(LiveStream *live);

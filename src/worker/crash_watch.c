@@ -101,18 +101,25 @@ read_note(Oid stream)
 }
 
 int32
+crash_watch_culprit_in(CrashWatch *watch, Oid object)
+{
+	if (!watch->begun)
+		*watch = (CrashWatch){.begun = true, .rows = PG_INT64_MAX, .note = read_note(object)};
+	return watch->note.crashes >= CRASHES_BEFORE_FAILURE ? watch->note.suspect : 0;
+}
+
+int32
 crash_watch_culprit(CrashWatch *watch, Oid stream)
 {
 	if (!watch->begun)
 	{
 		StreamSlot *slot = slot_acquire(stream);
+		int64 rows = Max(1, slot->backlog);
 
-		watch->rows = Max(1, slot->backlog);
 		slot_release(slot);
-		watch->note = read_note(stream);
-		watch->begun = true;
+		*watch = (CrashWatch){.begun = true, .rows = rows, .note = read_note(stream)};
 	}
-	return watch->note.crashes >= CRASHES_BEFORE_FAILURE ? watch->note.suspect : 0;
+	return crash_watch_culprit_in(watch, stream);
 }
 
 void

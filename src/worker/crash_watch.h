@@ -31,6 +31,12 @@ extern void crash_watch_install(void);
 /* Call it before each batch.  Returns the query that must not run again, or 0. */
 extern int32 crash_watch_culprit(CrashWatch *watch, Oid stream);
 
+/*
+ * The same for work that is no stream's batch.  Any other OID then stands in the stream's place,
+ * here and below.  It is watched until it first leaves no backlog.
+ */
+extern int32 crash_watch_culprit_in(CrashWatch *watch, Oid object);
+
 /* Around each run of a query.  Leaving twice does no harm. */
 extern void crash_watch_enter(CrashWatch *watch, Oid stream, int32 query_id, int64 rows);
 extern void crash_watch_leave(void);

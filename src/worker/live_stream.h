@@ -32,6 +32,27 @@ typedef enum UpkeepTask
 	UPKEEP_TASKS
 } UpkeepTask;
 
+/* The stream's next rows go straight to the dead letters of each query that is blamed. */
+typedef struct Blame
+{
+	int64 rows;
+	bool unsieved; /* they make the sieve fail */
+	int sqlerrcode;
+	char message[512];
+} Blame;
+
+/* See release_pace.c.  All zeroes is a query that has released nothing. */
+typedef struct ReleasePace
+{
+	int64 most_rows;
+	double row_us; /* in the last step */
+	int64 quickest_us;
+	int lone_row_timeouts;
+	FailureStreak streak;
+	Blame blame; /* of the next held rows */
+	CrashWatch crash_watch;
+} ReleasePace;
+
 typedef struct LiveQuery
 {
 	QueryDef *def;
@@ -45,16 +66,8 @@ typedef struct LiveQuery
 	TimestampTz due_watermark; /* see query_advance() */
 	uint64 moves_acted_on;     /* see Watermark */
 	double stored_per_row;     /* in its last batch */
+	ReleasePace release;
 } LiveQuery;
-
-/* The stream's next rows go straight to the dead letters of each query that is blamed. */
-typedef struct Blame
-{
-	int64 rows;
-	bool unsieved; /* they make the sieve fail */
-	int sqlerrcode;
-	char message[512];
-} Blame;
 
 /* What follows from batches that were rolled back.  All zeroes is a clean record. */
 typedef struct Backoff

@@ -21,6 +21,7 @@
 #include "worker/guard.h"
 #include "worker/open_stream.h"
 #include "worker/query_upkeep.h"
+#include "worker/release_pace.h"
 #include "worker/worker.h"
 
 /* A batch may store rows that fall due sooner than any before. */
@@ -47,6 +48,8 @@ typedef struct Step
 	TimestampTz again_at;
 	TimestampTz due_watermark;
 	uint64 moves_acted_on;
+	Release release;
+	bool rows_are_due; /* it left held rows that the watermark has passed */
 } Step;
 
 static void
@@ -59,10 +62,22 @@ follow_watermark(Step *step)
 	slot_release(slot);
 
 	TimestampTz frontier = frontier_of(def);
-	TimestampTz due = step->due_watermark = query_advance(def, frontier, &step->allowance);
+	TimestampTz held_from =
+		def->holds_rows ? release_step(def, frontier, &step->allowance, &step->release) : DT_NOEND;
+
+	if (!release_is_settled(&step->release))
+		return;
+
+	TimestampTz due = query_advance(def, frontier, &step->allowance, held_from);
 	TimestampTz again_at = step->started;
 
-	if (due > frontier)
+	if (held_from != DT_NOEND && def->failure == NULL)
+		due = Min(due, held_from + 1);
+	step->due_watermark = due;
+	step->rows_are_due = held_from < frontier;
+	if (step->rows_are_due && step->release.most_rows == 0 && def->failure == NULL)
+		again_at += LOOK_AFTER_BATCH_US;
+	else if (due > frontier)
 	{
 		int64 overdue_us = due == DT_NOEND ? 0 : clock_wall(step->started) - due;
 
@@ -133,7 +148,7 @@ transaction(void *argument)
 	if (query_follows_watermark(def))
 		follow_watermark(step);
 	table_close(stream, NoLock);
-	return true;
+	return release_is_settled(&step->release);
 }
 
 /* Tells dsqos.health().  error is NULL if the upkeep is only behind. */
@@ -157,6 +172,14 @@ put_off(const Step *step, const Guard *guard)
 	LiveQuery *query = step->query;
 	int64 wait_us = Min(FIRST_RETRY_US << Min(query->upkeep_failures, 16), LONGEST_LOCK_RETRY_US);
 
+	if (step->release.rows > 0 || guard->over_cpu_limit)
+	{
+		note_trouble(query, step->started, guard->error ? error_text(guard->error) : NULL);
+		query->upkeep_at =
+			clock_now() + release_rolled_back(step->live, query, &step->release, guard);
+		query->upkeep_failures += guard->error != NULL;
+		return;
+	}
 	note_trouble(query, step->started,
 				 guard->error ? error_text(guard->error)
 							  : "another transaction has locked its stream");
@@ -188,11 +211,18 @@ take_step(LiveStream *live, LiveQuery *query, int64 entries, TimestampTz until)
 	Guard guard = guard_for(live->stream);
 
 	guard.timeout_us = Max(live->def->qos.batch_timeout_us, USECS_PER_SEC);
-	if (!guard_run(&guard, transaction, &step))
+	if (query->def->holds_rows)
+		step.release = release_plan(live, query, &step.allowance, &guard);
+
+	bool committed = guard_run(&guard, transaction, &step);
+
+	crash_watch_leave();
+	if (!committed)
 	{
 		put_off(&step, &guard);
 		return;
 	}
+	release_committed(query, &step.release, step.started, !step.rows_are_due);
 	query->upkeep_at = step.again_at;
 	if (query_follows_watermark(query->def))
 		note_acted_on(&step);
@@ -272,7 +302,7 @@ query_upkeep_after_batch(LiveStream *live, TimestampTz now)
 	{
 		LiveQuery *query = lfirst(cell);
 
-		if (query->has_upkeep)
+		if (query->has_upkeep || query->def->holds_rows)
 			bring_forward(live, query,
 						  query->upkeep_at == DT_NOEND ? now : now + LOOK_AFTER_BATCH_US);
 	}

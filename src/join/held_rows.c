@@ -1,0 +1,436 @@
+/*
+ * held_rows.c
+ *		Rows that wait for a query's watermark to pass them.
+ *
+ * A table has all of its stream's columns, under their own names.  So a held row is still whole
+ * for a new policy, a new statement or a dead letter.  It is logged whatever the stream is, because
+ * its rows have been counted as processed.
+ */
+#include "postgres.h"
+
+#include "access/genam.h"
+#include "access/heapam.h"
+#include "access/table.h"
+#include "access/tableam.h"
+#include "access/xact.h"
+#include "catalog/index.h"
+#include "catalog/pg_type.h"
+#include "executor/executor.h"
+#include "executor/spi.h"
+#include "nodes/makefuncs.h"
+#include "parser/parse_relation.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+#include "utils/memutils.h"
+#include "utils/rel.h"
+#include "utils/ruleutils.h"
+#include "utils/timestamp.h"
+
+#include "base/identity.h"
+#include "catalog/store.h"
+#include "catalog/sweep.h"
+#include "catalog/time_catalog.h"
+#include "join/held_rows.h"
+#include "shmem/commit_note.h"
+
+/* The dead index entries that one call passes, at most. */
+#define MOST_DEAD_ENTRIES 4096
+
+/* The table's first columns.  Its index has the first three. */
+enum
+{
+	HELD_DUE,
+	HELD_TIE, /* the hash of the key of held_add_tied(), or null */
+	HELD_POSITION,
+	HELD_WEIGHT,
+	HELD_ARRIVAL,
+	HELD_OWN_COLUMNS
+};
+
+typedef struct Held
+{
+	Relation table;
+	Relation index;
+	Relation stream;
+	int *places; /* for each attribute of the stream, its index in the table or -1 */
+} Held;
+
+static char *
+table_suffix(const QueryDef *def, Oid stream)
+{
+	ListCell *cell;
+
+	foreach (cell, def->sources)
+		if (lfirst_oid(cell) == stream)
+			return psprintf("held_%d", foreach_current_index(cell));
+	elog(ERROR, "stream %u is not among the query's sources", stream);
+}
+
+static Oid
+find_table(const QueryDef *def, Oid stream)
+{
+	return store_find(def->id, table_suffix(def, stream));
+}
+
+/* A domain is stored as its base type, so that a new constraint does not check past rows. */
+static ColumnDef *
+stored_column(Form_pg_attribute column)
+{
+	int32 typmod = column->atttypmod;
+	Oid type = getBaseTypeAndTypmod(column->atttypid, &typmod);
+
+	return makeColumnDef(NameStr(column->attname), type, typmod, column->attcollation);
+}
+
+static void
+create_table(const QueryDef *def, Oid stream)
+{
+	Relation source = table_open(stream, AccessShareLock);
+	char *suffix = table_suffix(def, stream);
+	List *columns = list_make5(makeColumnDef("dsqos.due", TIMESTAMPTZOID, -1, InvalidOid),
+							   makeColumnDef("dsqos.tie", INT8OID, -1, InvalidOid),
+							   makeColumnDef("dsqos.position", INT8OID, -1, InvalidOid),
+							   makeColumnDef("dsqos.weight", FLOAT8OID, -1, InvalidOid),
+							   makeColumnDef("dsqos.arrival", TIMESTAMPTZOID, -1, InvalidOid));
+	List *options = list_make1(makeDefElem("vacuum_truncate", (Node *) makeString("off"), -1));
+
+	for (int i = 0; i < RelationGetNumberOfAttributes(source); i++)
+		if (!TupleDescAttr(RelationGetDescr(source), i)->attisdropped)
+			columns = lappend(columns, stored_column(TupleDescAttr(RelationGetDescr(source), i)));
+	table_close(source, NoLock);
+
+	Oid table = store_create_table(def, suffix, columns, true, options);
+
+	store_forbid_statistics(table, 1, list_length(columns));
+}
+
+void
+held_rebuild(const QueryDef *def, List *streams, bool keep)
+{
+	List *unwanted = store_list(def->id, "held");
+	const QueryDef *old = keep && unwanted != NIL ? query_catalog_get(def->id) : NULL;
+	ListCell *cell;
+
+	foreach (cell, old ? old->sources : NIL)
+		if (list_member_oid(streams, lfirst_oid(cell)) &&
+			find_table(old, lfirst_oid(cell)) == find_table(def, lfirst_oid(cell)))
+			unwanted = list_delete_oid(unwanted, find_table(def, lfirst_oid(cell)));
+	store_drop_relations(unwanted);
+	foreach (cell, streams)
+	{
+		char *index = psprintf("%s_due", table_suffix(def, lfirst_oid(cell)));
+
+		if (!OidIsValid(find_table(def, lfirst_oid(cell))))
+			create_table(def, lfirst_oid(cell));
+		if (!OidIsValid(store_find(def->id, index)))
+			store_create_index(def, find_table(def, lfirst_oid(cell)), index,
+							   list_make3("dsqos.due", "dsqos.tie", "dsqos.position"), false);
+	}
+}
+
+static int *
+find_places(Relation table, Relation stream)
+{
+	int *places = palloc(sizeof(int) * RelationGetNumberOfAttributes(stream));
+
+	for (int i = 0; i < RelationGetNumberOfAttributes(stream); i++)
+	{
+		Form_pg_attribute column = TupleDescAttr(RelationGetDescr(stream), i);
+		int attno = attnameAttNum(table, NameStr(column->attname), false);
+		bool fits = !column->attisdropped && attno > HELD_OWN_COLUMNS &&
+					attnumTypeId(table, attno) == getBaseType(column->atttypid);
+
+		places[i] = fits ? attno - 1 : -1;
+	}
+	return places;
+}
+
+/* The caller has entered the catalog's identity. */
+static void
+alter_table(Oid table, const char *command)
+{
+	SPI_connect();
+	SPI_execute(psprintf("ALTER TABLE %s %s",
+						 quote_qualified_identifier(STORE_SCHEMA, get_rel_name(table)), command),
+				false, 0);
+	SPI_finish();
+}
+
+/* A column that is added, or whose type is changed, is null in the rows that are held. */
+static List *
+commands_to_fit(Relation table, Relation stream)
+{
+	int *places = find_places(table, stream);
+	Bitmapset *used = NULL;
+	List *commands = NIL;
+
+	for (int i = 0; i < RelationGetNumberOfAttributes(stream); i++)
+	{
+		Form_pg_attribute column = TupleDescAttr(RelationGetDescr(stream), i);
+		const char *name = quote_identifier(NameStr(column->attname));
+
+		if (places[i] >= 0)
+			used = bms_add_member(used, places[i]);
+		else if (!column->attisdropped)
+			commands = lappend(commands,
+							   psprintf("ADD %s %s, ALTER %s SET STATISTICS 0", name,
+										format_type_with_typemod(getBaseType(column->atttypid), -1),
+										name));
+	}
+	for (int i = HELD_OWN_COLUMNS; i < RelationGetNumberOfAttributes(table); i++)
+	{
+		Form_pg_attribute column = TupleDescAttr(RelationGetDescr(table), i);
+
+		if (!column->attisdropped && !bms_is_member(i, used))
+			commands =
+				lcons(psprintf("DROP %s", quote_identifier(NameStr(column->attname))), commands);
+	}
+	return commands;
+}
+
+void
+held_follow_columns(const QueryDef *def, Oid stream)
+{
+	Oid held = find_table(def, stream);
+	ListCell *cell;
+
+	if (!OidIsValid(held))
+		return;
+
+	Identity caller = identity_enter_catalog();
+	Relation table = table_open(held, AccessShareLock);
+	Relation source = table_open(stream, AccessShareLock);
+	List *commands = commands_to_fit(table, source);
+
+	table_close(source, NoLock);
+	table_close(table, NoLock);
+	foreach (cell, commands)
+		alter_table(held, lfirst(cell));
+	identity_leave(caller);
+}
+
+void
+held_rename_column(const QueryDef *def, Oid stream, const char *old_name, const char *new_name)
+{
+	Oid held = find_table(def, stream);
+
+	if (!OidIsValid(held) || get_attnum(held, old_name) <= HELD_OWN_COLUMNS)
+		return;
+
+	Identity caller = identity_enter_catalog();
+
+	alter_table(
+		held, psprintf("RENAME %s TO %s", quote_identifier(old_name), quote_identifier(new_name)));
+	identity_leave(caller);
+}
+
+static Held
+open_held(const QueryDef *def, Oid stream)
+{
+	Held held = {.table = table_open(find_table(def, stream), RowExclusiveLock),
+				 .stream = table_open(stream, AccessShareLock)};
+
+	held.index = store_open_index(def, psprintf("%s_due", table_suffix(def, stream)));
+	held.places = find_places(held.table, held.stream);
+	return held;
+}
+
+static void
+close_held(Held *held)
+{
+	index_close(held->index, NoLock);
+	table_close(held->table, NoLock);
+	table_close(held->stream, NoLock);
+}
+
+/* Only rows of one time are ordered by it, so the clock will do in place of a stored counter. */
+static int64
+reserve_positions(int64 count)
+{
+	static int64 next;
+	int64 first = Max(next, clock_wall(clock_now()));
+
+	next = first + count;
+	return first;
+}
+
+static TimestampTz
+time_of_row(TimeColumn column, TupleTableSlot *row)
+{
+	if (column.attno == 0)
+		return batch_row_arrival(row);
+	return time_of_value(column, row->tts_values[column.attno - 1],
+						 row->tts_isnull[column.attno - 1]);
+}
+
+static void
+copy_columns(const Held *held, TupleTableSlot *row, Datum *values, bool *nulls)
+{
+	memset(nulls, true, RelationGetNumberOfAttributes(held->table));
+	memset(nulls, false, HELD_OWN_COLUMNS);
+	values[HELD_WEIGHT] = row->tts_values[BATCH_WEIGHT_ATTNO(row->tts_tupleDescriptor) - 1];
+	values[HELD_ARRIVAL] = TimestampTzGetDatum(batch_row_arrival(row));
+	for (int i = 0; i < RelationGetNumberOfAttributes(held->stream); i++)
+		if (held->places[i] >= 0)
+		{
+			values[held->places[i]] = row->tts_values[i];
+			nulls[held->places[i]] = row->tts_isnull[i];
+		}
+}
+
+/* No row is due before the watermark that was last acted on, which a sweep may have reached. */
+static void
+add_rows(const QueryDef *def, Batch *batch, int64 delay_us, const RowKey *key)
+{
+	if (batch->nrows == 0)
+		return;
+
+	Held held = open_held(def, batch->stream);
+	TupleDesc desc = RelationGetDescr(held.table);
+	IndexInfo *index_info = BuildIndexInfo(held.index);
+	TimeColumn column = def->by_event_time
+							? time_column(held.stream, &stream_catalog_get(batch->stream)->time)
+							: (TimeColumn){0};
+	TimestampTz acted_on = query_time_get(def->id).watermark;
+	int64 position = reserve_positions(batch->nrows);
+	Datum *values = palloc0(sizeof(Datum) * desc->natts);
+	bool *nulls = palloc(desc->natts);
+	TupleTableSlot *row = batch_rewind(batch);
+
+	while (batch_next(batch, row))
+	{
+		slot_getallattrs(row);
+		copy_columns(&held, row, values, nulls);
+
+		TimestampTz time = time_of_row(column, row);
+
+		values[HELD_DUE] =
+			TimestampTzGetDatum(Max(acted_on, time == DT_NOBEGIN ? time : time + delay_us));
+		values[HELD_POSITION] = Int64GetDatum(position++);
+		nulls[HELD_TIE] = key == NULL;
+		if (key)
+			values[HELD_TIE] = UInt64GetDatum(
+				row_key_hash(key, &((MinimalTupleTableSlot *) row)->minhdr, batch->desc, 0));
+
+		HeapTuple tuple = heap_form_tuple(desc, values, nulls);
+
+		simple_heap_insert(held.table, tuple);
+		index_insert(held.index, values, nulls, &tuple->t_self, held.table, UNIQUE_CHECK_NO, false,
+					 index_info);
+		heap_freetuple(tuple);
+	}
+	ExecDropSingleTupleTableSlot(row);
+	close_held(&held);
+	store_rows_written += batch->nrows;
+
+	/* The worker learns of its own batches' rows only. */
+	if (batch->replayed)
+		commit_note_add(batch->stream, NOTE_CHANGED | NOTE_START);
+}
+
+void
+held_add(const QueryDef *def, Batch *batch, int64 delay_us)
+{
+	add_rows(def, batch, delay_us, NULL);
+}
+
+void
+held_add_tied(const QueryDef *def, Batch *batch, const RowKey *key)
+{
+	add_rows(def, batch, 0, key);
+}
+
+/* Finds the first live row that is due, from the next entry on.  Else *due is when to look again.
+ */
+static TupleTableSlot *
+next_due_row(Sweep *sweep, TimestampTz frontier, int *dead_entries, TimestampTz *due)
+{
+	while (sweep_next(sweep))
+	{
+		*due = DatumGetTimestampTz(sweep_key(sweep).value);
+		if (*due >= frontier)
+			return NULL;
+
+		TupleTableSlot *row = sweep_row(sweep);
+
+		if (row != NULL || (dead_entries && ++*dead_entries > MOST_DEAD_ENTRIES))
+			return row;
+	}
+	*due = DT_NOEND;
+	return NULL;
+}
+
+static Sweep *
+begin_sweep(const Held *held, Allowance *unbounded)
+{
+	*unbounded = (Allowance){.entries = PG_INT64_MAX, .until = DT_NOEND};
+	return sweep_begin(held->table, held->index, 0, NULL, NULL, sweep_place_of(held->index),
+					   unbounded);
+}
+
+TimestampTz
+held_first_due(const QueryDef *def, Oid stream, TimestampTz frontier, Allowance *allowance)
+{
+	if (!OidIsValid(find_table(def, stream)))
+		return DT_NOEND;
+
+	Held held = open_held(def, stream);
+	Allowance passed;
+	Sweep *sweep = begin_sweep(&held, &passed);
+	int dead_entries = 0;
+	TimestampTz due;
+
+	next_due_row(sweep, frontier, &dead_entries, &due);
+	sweep_end(sweep);
+	close_held(&held);
+	allowance_spend(allowance, passed.spent);
+	return due;
+}
+
+static void
+move_to_batch(const Held *held, TupleTableSlot *row, Batch *batch, Datum *values, bool *nulls)
+{
+	for (int i = 0; i < RelationGetNumberOfAttributes(held->stream); i++)
+	{
+		nulls[i] = held->places[i] < 0 || row->tts_isnull[held->places[i]];
+		values[i] = nulls[i] ? 0 : row->tts_values[held->places[i]];
+	}
+	batch_add_values(batch, values, nulls, DatumGetFloat8(row->tts_values[HELD_WEIGHT]),
+					 DatumGetTimestampTz(row->tts_values[HELD_ARRIVAL]));
+	simple_heap_delete(held->table, &row->tts_tid);
+}
+
+Batch *
+held_take(const QueryDef *def, Oid stream, TimestampTz frontier, int64 most_rows,
+		  Allowance *allowance)
+{
+	Held held = open_held(def, stream);
+	Batch *batch = batch_create(stream, batch_describe(held.stream));
+	Datum *values = palloc(sizeof(Datum) * batch->desc->natts);
+	bool *nulls = palloc(batch->desc->natts);
+	Allowance passed;
+	Sweep *sweep = begin_sweep(&held, &passed);
+	NullableDatum last_tie = {.isnull = true};
+	TimestampTz last_due = DT_NOBEGIN;
+	int dead_entries = 0;
+	TimestampTz due;
+	TupleTableSlot *row;
+
+	batch->released = true;
+	while ((row = next_due_row(sweep, frontier, last_tie.isnull ? &dead_entries : NULL, &due)))
+	{
+		slot_getallattrs(row);
+		if (!last_tie.isnull && due == last_due && row->tts_values[HELD_TIE] == last_tie.value)
+			batch->tied = bms_add_member(batch->tied, batch->last_position + 1);
+		else if (batch->nrows >= most_rows || batch->bytes >= BATCH_MAX_BYTES)
+			break;
+		last_due = due;
+		last_tie = (NullableDatum){row->tts_values[HELD_TIE], row->tts_isnull[HELD_TIE]};
+		move_to_batch(&held, row, batch, values, nulls);
+	}
+	sweep_end(sweep);
+	close_held(&held);
+	CommandCounterIncrement();
+	allowance_spend(allowance, passed.spent);
+	return batch;
+}

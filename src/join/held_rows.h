@@ -1,0 +1,44 @@
+/*
+ * held_rows.h
+ *		Rows that wait for a query's watermark to pass them.
+ *
+ * query/release.c runs them through the query once it has.  The caller holds the batch lock of the
+ * query's streams.
+ */
+#ifndef DSQOS_JOIN_HELD_ROWS_H
+#define DSQOS_JOIN_HELD_ROWS_H
+
+#include "base/allowance.h"
+#include "catalog/query_catalog.h"
+#include "stream/batch.h"
+#include "stream/columns.h"
+
+/*
+ * Leaves the query with a table for each of streams, which are among def->sources, and no other.
+ * With keep, a table that is still wanted keeps its rows.
+ */
+extern void held_rebuild(const QueryDef *def, List *streams, bool keep);
+
+/* Follow ALTER TABLE on one of the query's streams. */
+extern void held_follow_columns(const QueryDef *def, Oid stream);
+extern void held_rename_column(const QueryDef *def, Oid stream, const char *old_name,
+							   const char *new_name);
+
+/* Holds the batch's rows until the watermark is past their time plus delay_us. */
+extern void held_add(const QueryDef *def, Batch *batch, int64 delay_us);
+
+/* The same with no delay.  Rows of one time and one key will be tied: see Batch. */
+extern void held_add_tied(const QueryDef *def, Batch *batch, const RowKey *key);
+
+/*
+ * When the stream's first held row is due, or DT_NOEND.  Whoever calls this or held_take() must
+ * pass frontier to frontier_store() if the allowance was spent on.
+ */
+extern TimestampTz held_first_due(const QueryDef *def, Oid stream, TimestampTz frontier,
+								  Allowance *allowance);
+
+/* Removes the first rows that are due before frontier: most_rows, and any tied to the last. */
+extern Batch *held_take(const QueryDef *def, Oid stream, TimestampTz frontier, int64 most_rows,
+						Allowance *allowance);
+
+#endif
