@@ -87,7 +87,11 @@ COMMENT ON FUNCTION dsqos.query_sql IS 'Internal: a query''s statement, with the
 
 CREATE VIEW dsqos_queries WITH (security_barrier) AS
 SELECT n.name, CASE WHEN q.view IS NULL THEN 'action' ELSE 'view' END AS kind, n.owner,
-       q.sources AS streams, q.targets, dsqos.query_sql(id) AS sql, q.window_time,
+       ARRAY(SELECT coalesce((SELECT v.view FROM dsqos.query v, pg_catalog.pg_class c
+                              WHERE source = ANY (v.change_streams) AND c.oid = source::oid
+                                AND c.relnamespace::regnamespace::text = 'dsqos_store'), source)
+             FROM pg_catalog.unnest(q.sources) source) AS streams, -- a view, for the input from it
+       q.targets, dsqos.query_sql(id) AS sql, q.window_time,
        q.window_rows, q.retain, q.retain_column, q.settings, q.close_column, q.close_after,
        q.session_gap
 FROM dsqos.query q JOIN dsqos.query_names() n USING (id)

@@ -13,13 +13,15 @@
 
 #include "api/admission.h"
 #include "api/args.h"
+#include "api/change_streams.h"
+#include "base/arguments.h"
 #include "join/window.h"
 #include "join/window_tables.h"
 #include "query/definition.h"
 #include "query/query.h"
+#include "query/view_readers.h"
 #include "query/warnings.h"
 #include "query/whole_keys.h"
-#include "base/arguments.h"
 
 PG_FUNCTION_INFO_V1(dsqos_create_action);
 PG_FUNCTION_INFO_V1(dsqos_drop_query);
@@ -58,7 +60,7 @@ name_is_free(const QueryDef *def, Oid schema, bool if_not_exists)
 static Query *
 checked_statement(QueryDef *def)
 {
-	Query *query = definition_parse(def->sql);
+	Query *query = inputs_attach(def, definition_parse(def->sql));
 
 	definition_choose_time(def, query);
 	definition_check(def, query);
@@ -85,7 +87,8 @@ dsqos_create_action(PG_FUNCTION_ARGS)
 	Query *query = checked_statement(&def);
 
 	admission_check(psprintf("action \"%s\"", def.name));
-	def.id = query_catalog_next_id();
+	if (def.id == 0)
+		def.id = query_catalog_next_id();
 	definition_store(&def, query);
 	window_rebuild(&def, query, false);
 	query_catalog_insert(&def);
@@ -110,6 +113,7 @@ dsqos_drop_query(PG_FUNCTION_ARGS)
 	else
 	{
 		definition_require_owner(def);
+		view_refuse_drop_if_read(def, NIL);
 		query_drop(def);
 	}
 	PG_RETURN_VOID();

@@ -11,6 +11,7 @@
 #include "utils/builtins.h"
 
 #include "api/args.h"
+#include "api/change_streams.h"
 #include "base/arguments.h"
 #include "catalog/query_function.h"
 #include "catalog/time_catalog.h"
@@ -19,8 +20,10 @@
 #include "query/definition.h"
 #include "query/query.h"
 #include "query/view_definition.h"
+#include "query/view_readers.h"
 #include "query/warnings.h"
 #include "query/whole_keys.h"
+#include "view/change_diff.h"
 
 static bool
 keeps_results(FunctionCallInfo fcinfo)
@@ -57,6 +60,7 @@ static void
 change_owner(QueryDef *def, Oid owner)
 {
 	definition_set_owner(def, owner);
+	change_streams_follow_owner(def);
 	if (OidIsValid(def->view))
 		ATExecChangeOwner(def->view, owner, false, AccessExclusiveLock);
 	CommandCounterIncrement();
@@ -74,6 +78,7 @@ dsqos_alter_query(PG_FUNCTION_ARGS)
 	char *sql = argument_text(fcinfo, "sql");
 	NullableDatum owner = argument_named(fcinfo, "owner", REGROLEOID);
 	Query *query = NULL;
+	ShownRows rows_before = sql || !keep ? change_diff_begin(old) : (ShownRows){0};
 
 	query_apply_options(&def, fcinfo, OidIsValid(def.view));
 	if (!keep)
@@ -84,7 +89,7 @@ dsqos_alter_query(PG_FUNCTION_ARGS)
 	if (sql)
 	{
 		def.sql = sql;
-		query = definition_parse(def.sql);
+		query = inputs_attach(&def, definition_parse(def.sql));
 
 		/* Under another TimeZone, later rows would fall into other groups than the kept ones. */
 		if (!keep || !OidIsValid(def.view))
@@ -101,6 +106,9 @@ dsqos_alter_query(PG_FUNCTION_ARGS)
 	def.failure_state = def.failure = NULL;
 	query_catalog_update(&def);
 	query_forget(def.id);
+	inputs_drop_unused(&def);
+	change_streams_follow_view(&def);
+	change_diff_end(&def, rows_before);
 	whole_keys_check(&def);
 	query_try(&def);
 	query_warn(&def, old, query);

@@ -119,6 +119,9 @@ choose_stream(const QueryDef *def, TupleDesc input, Oid named)
 	bool tied = false;
 	ListCell *cell;
 
+	foreach (cell, def->sources)
+		if (stream_as_named(lfirst_oid(cell)) == named)
+			named = lfirst_oid(cell);
 	if (OidIsValid(named) && !list_member_oid(def->sources, named))
 		ereport(
 			ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),

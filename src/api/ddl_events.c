@@ -25,13 +25,14 @@
 #include "base/extension.h"
 #include "base/identity.h"
 #include "base/locks.h"
+#include "catalog/options.h"
 #include "join/held_rows.h"
 #include "join/window.h"
 #include "join/window_tables.h"
 #include "query/query.h"
+#include "query/view_readers.h"
 #include "shmem/commit_note.h"
 #include "stream/dead_letter.h"
-#include "catalog/options.h"
 
 typedef struct Dropped
 {
@@ -149,7 +150,7 @@ dsqos_on_drop(PG_FUNCTION_ARGS)
 			if (lfirst(query))
 				query_drop(lfirst(query));
 		if (object->catalog == RelationRelationId)
-			stream_catalog_delete(object->object);
+			stream_forget(object->object);
 	}
 	PG_RETURN_VOID();
 }

@@ -22,7 +22,9 @@
 #include "base/extension.h"
 #include "catalog/store.h"
 #include "catalog/stream_catalog.h"
+#include "query/view_readers.h"
 #include "rewrite/unseen.h"
+#include "view/change_writer.h"
 
 #define PART_HINT "Leave it in place, and exclude it from what a migration tool compares."
 
@@ -151,12 +153,25 @@ guard_new_tables(List *statements)
 }
 
 static void
+guard_change_stream(Oid table)
+{
+	const StreamDef *stream = OidIsValid(table) ? stream_catalog_get(table) : NULL;
+
+	if (stream && OidIsValid(stream->changes_of))
+		ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
+				errmsg("change stream \"%s\" has the columns of view \"%s\"", get_rel_name(table),
+					   get_rel_name(stream->changes_of)),
+				errhint("Add a column to the view with dsqos.alter_query()."));
+}
+
+static void
 guard_alteration(Oid table, const AlterTableCmd *command)
 {
 	switch (command->subtype)
 	{
 		case AT_AddColumn:
 			guard_store(table);
+			guard_change_stream(table);
 			guard_foreign_keys(command->def, NIL);
 			break;
 		case AT_AddConstraint:
@@ -165,6 +180,7 @@ guard_alteration(Oid table, const AlterTableCmd *command)
 		case AT_DropColumn:
 		case AT_AlterColumnType:
 			guard_store(table);
+			guard_change_stream(table);
 			dependents_check_column(table, command);
 			break;
 		case AT_SetUnLogged:
@@ -218,12 +234,32 @@ guard_indexes(List *names)
 }
 
 static void
+guard_views_with_readers(List *names)
+{
+	List *doomed = NIL;
+	ListCell *cell;
+
+	foreach (cell, names)
+		doomed = lappend_oid(doomed, owned_relation(makeRangeVarFromNameList(lfirst(cell))));
+	foreach (cell, doomed)
+	{
+		const QueryDef *def =
+			OidIsValid(lfirst_oid(cell)) ? query_catalog_by_view(lfirst_oid(cell)) : NULL;
+
+		if (def)
+			view_refuse_drop_if_read(def, doomed);
+	}
+}
+
+static void
 guard_drop(const DropStmt *drop)
 {
 	ListCell *cell;
 
 	if (drop->removeType == OBJECT_INDEX)
 		guard_indexes(drop->objects);
+	if (drop->removeType == OBJECT_VIEW && drop->behavior == DROP_RESTRICT)
+		guard_views_with_readers(drop->objects);
 	foreach (cell, drop->objects)
 	{
 		List *name = lfirst(cell);
@@ -278,6 +314,8 @@ guard(Node *command)
 		RenameStmt *rename = (RenameStmt *) command;
 
 		guard_move(rename->relation, rename->renameType, rename->object);
+		if (rename->renameType == OBJECT_COLUMN && is_change_column(rename->subname))
+			guard_change_stream(owned_relation(rename->relation));
 		if (rename->renameType == OBJECT_TRIGGER)
 			guard_trigger(rename->relation, rename->subname);
 	}

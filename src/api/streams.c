@@ -21,6 +21,7 @@
 #include "api/stream_options.h"
 #include "api/stream_table.h"
 #include "api/stream_time.h"
+#include "api/streams.h"
 #include "base/arguments.h"
 #include "base/limits.h"
 #include "base/locks.h"
@@ -31,8 +32,8 @@
 #include "view/view.h"
 #include "view/weight_warning.h"
 
-static RangeVar *
-arg_name(FunctionCallInfo fcinfo, int n)
+RangeVar *
+arg_stream_name(FunctionCallInfo fcinfo, int n)
 {
 	char *name = arg_text(fcinfo, n, "name");
 	List *parts;
@@ -46,8 +47,8 @@ arg_name(FunctionCallInfo fcinfo, int n)
 	return makeRangeVarFromNameList(textToQualifiedNameList(cstring_to_text(name)));
 }
 
-static void
-admit(const char *name)
+void
+stream_admit(const char *name)
 {
 	if (list_length(stream_catalog_oids()) >= MAX_STREAMS)
 		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
@@ -82,7 +83,7 @@ PG_FUNCTION_INFO_V1(dsqos_create_stream);
 Datum
 dsqos_create_stream(PG_FUNCTION_ARGS)
 {
-	RangeVar *name = arg_name(fcinfo, 0);
+	RangeVar *name = arg_stream_name(fcinfo, 0);
 	char *columns = arg_text(fcinfo, 1, "columns");
 	Oid table;
 
@@ -98,7 +99,7 @@ dsqos_create_stream(PG_FUNCTION_ARGS)
 		PG_RETURN_OID(table);
 	}
 
-	admit(name->relname);
+	stream_admit(name->relname);
 	table = stream_table_create(name, columns, argument_flag(fcinfo, "logged"));
 	stream_table_check_unreferenced(table);
 	attach(table, fcinfo);
@@ -127,7 +128,7 @@ dsqos_attach_stream(PG_FUNCTION_ARGS)
 	}
 
 	stream_table_check(table);
-	admit(get_rel_name(table));
+	stream_admit(get_rel_name(table));
 	attach(table, fcinfo);
 	PG_RETURN_VOID();
 }
@@ -270,7 +271,7 @@ PG_FUNCTION_INFO_V1(dsqos_drop_stream_by_name);
 Datum
 dsqos_drop_stream_by_name(PG_FUNCTION_ARGS)
 {
-	RangeVar *name = arg_name(fcinfo, 0);
+	RangeVar *name = arg_stream_name(fcinfo, 0);
 	Oid stream = RangeVarGetRelid(name, NoLock, true);
 	bool if_exists = arg_flag(fcinfo, 2);
 

@@ -15,10 +15,12 @@
 
 #include "api/admission.h"
 #include "api/args.h"
+#include "api/change_streams.h"
 #include "base/arguments.h"
 #include "query/definition.h"
 #include "query/query.h"
 #include "query/view_definition.h"
+#include "query/view_readers.h"
 #include "query/warnings.h"
 #include "query/whole_keys.h"
 
@@ -73,7 +75,7 @@ dsqos_create_view(PG_FUNCTION_ARGS)
 	if (!claim_name(&def, name, argument_flag(fcinfo, "if_not_exists")))
 		PG_RETURN_VOID();
 
-	Query *query = definition_parse(def.sql);
+	Query *query = inputs_attach(&def, definition_parse(def.sql));
 
 	admission_check(psprintf("view \"%s\"", def.name));
 	definition_choose_time(&def, query);
@@ -126,6 +128,7 @@ dsqos_follow_view_owner(PG_FUNCTION_ARGS)
 	{
 		definition_lock(def);
 		definition_set_owner(def, owner);
+		change_streams_follow_owner(def);
 		query_catalog_update(def);
 		query_try(def);
 	}

@@ -7,6 +7,7 @@
  */
 #include "postgres.h"
 
+#include "catalog/namespace.h"
 #include <float.h>
 
 #include "access/table.h"
@@ -22,6 +23,7 @@
 #include "catalog/letter_catalog.h"
 #include "catalog/options.h"
 #include "catalog/passed_keys.h"
+#include "catalog/query_catalog.h"
 #include "catalog/reservation_catalog.h"
 #include "catalog/shed_seed.h"
 #include "catalog/stream_catalog.h"
@@ -260,10 +262,26 @@ stream_catalog_delete(Oid stream)
 	commit_note_add(stream, NOTE_CHANGED | (def->channel ? NOTE_CHANNEL : 0));
 }
 
+bool
+stream_is_input(Oid stream)
+{
+	return stream_as_named(stream) != stream;
+}
+
+Oid
+stream_as_named(Oid stream)
+{
+	const StreamDef *def = get_rel_namespace(stream) == get_namespace_oid(STORE_SCHEMA, true)
+							   ? stream_catalog_get(stream)
+							   : NULL;
+
+	return def && OidIsValid(def->changes_of) ? def->changes_of : stream;
+}
+
 char *
 stream_name(Oid stream)
 {
-	char *name = get_rel_name(stream);
+	char *name = get_rel_name(stream_as_named(stream));
 
 	return name ? name : psprintf("%u", stream);
 }

@@ -78,6 +78,12 @@ extern StreamDef *stream_row_decode(const CatalogRow *row);
 extern void stream_catalog_store(const CatalogRow *row);
 extern void stream_catalog_delete(Oid stream);
 
+/* Whether it is the change stream through which a query reads a view.  See query/view_readers.h. */
+extern bool stream_is_input(Oid stream);
+
+/* The view of such an input, and any other stream itself. */
+extern Oid stream_as_named(Oid stream);
+
 /* For messages: the name alone, or the number if the table has gone. */
 extern char *stream_name(Oid stream);
 

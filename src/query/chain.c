@@ -5,7 +5,6 @@
 #include "postgres.h"
 
 #include "miscadmin.h"
-#include "utils/lsyscache.h"
 
 #include "base/limits.h"
 #include "catalog/stream_catalog.h"
@@ -46,7 +45,7 @@ step_down(const QueryDef *def, List *streams)
 	foreach (stream, streams)
 		foreach (cell, query_catalog_reading(lfirst_oid(stream)))
 			if (((QueryDef *) lfirst(cell))->id != def->id)
-				next = list_concat_unique_oid(next, ((QueryDef *) lfirst(cell))->targets);
+				next = list_concat_unique_oid(next, query_outputs(lfirst(cell)));
 	return only_streams(next);
 }
 
@@ -61,7 +60,7 @@ step_up(const QueryDef *def, List *queries, List *streams)
 	{
 		QueryDef *other = lfirst(cell);
 
-		if (other->id != def->id && OidIsValid(common_stream(other->targets, streams)))
+		if (other->id != def->id && OidIsValid(common_stream(query_outputs(other), streams)))
 			previous = list_concat_unique_oid(previous, other->sources);
 	}
 	return previous;
@@ -82,16 +81,17 @@ chain_check(const QueryDef *def)
 {
 	int depth = 0;
 
-	for (List *below = only_streams(def->targets); below != NIL; below = step_down(def, below))
+	for (List *below = only_streams(query_outputs(def)); below != NIL;
+		 below = step_down(def, below))
 	{
 		Oid again = common_stream(below, def->sources);
 
 		if (OidIsValid(again))
-			ereport(
-				ERROR, errcode(ERRCODE_INVALID_RECURSION),
-				errmsg("the query would make a cycle through stream \"%s\"", get_rel_name(again)),
-				errdetail("What it writes would come back to it."),
-				errhint("Write into a table, or into a stream that does not lead back."));
+			ereport(ERROR, errcode(ERRCODE_INVALID_RECURSION),
+					errmsg("the query would make a cycle through %s \"%s\"",
+						   stream_is_input(again) ? "view" : "stream", stream_name(again)),
+					errdetail("What it writes would come back to it."),
+					errhint("Write into a table, or into a stream that does not lead back."));
 		count_step(&depth);
 	}
 	if (depth == 0)

@@ -18,6 +18,7 @@
 #include "catalog/query_function.h"
 #include "query/current_sql.h"
 #include "query/definition.h"
+#include "query/view_readers.h"
 
 typedef struct Comparison
 {
@@ -55,7 +56,7 @@ query_current_sql(const QueryDef *def)
 	if (!OidIsValid(def->function))
 		return def->sql;
 
-	char *stored = deparse(query_function_read(def));
+	char *stored = deparse(statement_name_views(query_function_read(def)));
 	Comparison comparison = {def, stored, false};
 
 	if (!has_privs_of_role(GetUserId(), def->owner))

@@ -27,6 +27,7 @@
 #include "join/window.h"
 #include "query/definition.h"
 #include "query/query.h"
+#include "query/view_readers.h"
 #include "stream/frontier.h"
 #include "stream/stragglers.h"
 #include "view/settings.h"
@@ -67,6 +68,7 @@ run_as_owner(const QueryDef *def, Batch *batch)
 	Identity caller = query_become_owner(def);
 	Judge *judge = query_is_timed(def) && batch->nrows > 0 ? judge_create(def, batch) : NULL;
 
+	inputs_check_rights(def);
 	judge_use(judge);
 
 	int64 produced = OidIsValid(def->view)
@@ -221,6 +223,26 @@ add_if_present(ObjectAddresses *objects, Oid catalog, int cache_id, Oid object)
 		add_exact_object_address(&address, objects);
 }
 
+/* Whatever reads or writes it goes too, as with DROP ... CASCADE. */
+static void
+drop_change_stream(Oid stream)
+{
+	ObjectAddress table = {RelationRelationId, stream, 0};
+	ListCell *cell;
+
+	foreach (cell, query_catalog_all())
+	{
+		const QueryDef *user = lfirst(cell);
+
+		if (list_member_oid(user->sources, stream) || list_member_oid(user->targets, stream))
+			query_drop(user);
+	}
+	stream_forget(stream);
+	if (SearchSysCacheExists1(RELOID, ObjectIdGetDatum(stream)))
+		performDeletion(&table, DROP_CASCADE, PERFORM_DELETION_INTERNAL);
+	CommandCounterIncrement();
+}
+
 void
 query_drop(const QueryDef *def)
 {
@@ -229,6 +251,10 @@ query_drop(const QueryDef *def)
 
 	definition_lock(def);
 	query_catalog_delete(def);
+	foreach (cell, def->change_streams)
+		drop_change_stream(lfirst_oid(cell));
+	foreach (cell, store_list(def->id, INPUT_PREFIX))
+		stream_forget(lfirst_oid(cell));
 	add_if_present(doomed, RelationRelationId, RELOID, def->view);
 	add_if_present(doomed, ProcedureRelationId, PROCOID, def->function);
 	foreach (cell, view_settings_functions(def->id))

@@ -81,7 +81,8 @@ view_define(QueryDef *def, const Query *query)
 {
 	ViewShape *shape = analyse(def, query);
 
-	def->id = query_catalog_next_id();
+	if (def->id == 0)
+		def->id = query_catalog_next_id();
 	definition_store(def, query);
 	window_rebuild(def, view_write_query(def, shape), false);
 	view_relation_create(def,

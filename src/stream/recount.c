@@ -245,6 +245,10 @@ enqueue_found(const RunList *found, StreamSlot *slot, bool found_first)
 		run_queue_append(&slot->queue, run);
 		slot->backlog += run.rows;
 	}
+
+	/* These rows may have been committed before an advance that has been announced already. */
+	for (int i = 0; found->length > 0 && i < slot->watermark.nadvances; i++)
+		slot->watermark.advances[i].behind = Max(slot->watermark.advances[i].behind, at);
 	if (found_first)
 		requeue(slot, before, NIL);
 }

@@ -19,7 +19,7 @@ extern void changes_note_insert(Results *results, TupleTableSlot *row);
 extern void changes_note_update(Results *results, TupleTableSlot *old, TupleTableSlot *row);
 extern void changes_note_delete(Results *results, TupleTableSlot *stored);
 
-/* Comes before the group is marked closed.  Earlier steps may have turned values into counts. */
+/* The group is shown as it was at changes_begin(), so note nothing but closes until the end. */
 extern void changes_note_close(Results *results, TupleTableSlot *stored);
 
 /* Writes the changes to the streams.  Call it before compaction moves any row. */

@@ -224,6 +224,12 @@ view_relation_replace(QueryDef *def, Query *read)
 
 	if (only_grows(desc, columns))
 		grow_view(def->view, list_copy_tail(columns, desc->natts), read);
+	else if (def->change_streams != NIL)
+		ereport(ERROR, errcode(ERRCODE_DEPENDENT_OBJECTS_STILL_EXIST),
+				errmsg("cannot change the columns of view \"%s\" while its changes are read",
+					   def->name),
+				errdetail("A change stream or a query depends on them."),
+				errhint("Add columns at the end, or first drop what reads the view."));
 	else
 		recreate_view(def, desc->natts, read);
 }

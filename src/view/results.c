@@ -446,12 +446,18 @@ results_row_of_group(const Results *results, TupleTableSlot *group, RowPart part
 	return row;
 }
 
+int
+results_values_prefix(const Results *results)
+{
+	return columns_through_part(results) + view_has_sessions(results->layout);
+}
+
 Sweep *
 results_sweep_values(Results *results, TupleTableSlot *group, SweepPlace *place,
 					 Allowance *allowance)
 {
 	TupleTableSlot *first = results_row_of_group(results, group, PART_DISTINCT);
-	int nkeys = columns_through_part(results) + view_has_sessions(results->layout);
+	int nkeys = results_values_prefix(results);
 	Datum values[INDEX_MAX_KEYS];
 	bool nulls[INDEX_MAX_KEYS];
 

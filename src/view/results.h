@@ -91,6 +91,9 @@ extern bool results_find(Results *results, TupleTableSlot *row, ItemPointer hint
 /* Looks for the nearest session with row's keys: from row's own backwards, or forwards after it. */
 extern bool results_find_session(Results *results, TupleTableSlot *row, ScanDirection direction);
 
+/* How many columns of key_index are the same for all of a group's distinct values. */
+extern int results_values_prefix(const Results *results);
+
 /* A sweep over the distinct values of a group.  It may also meet those of others. */
 extern Sweep *results_sweep_values(Results *results, TupleTableSlot *group, SweepPlace *place,
 								   Allowance *allowance);

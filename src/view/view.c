@@ -15,6 +15,7 @@
 #include "exec/statement.h"
 #include "join/window.h"
 #include "stream/stragglers.h"
+#include "view/change_rules.h"
 #include "view/changes.h"
 #include "view/closing.h"
 #include "view/compact.h"
@@ -148,12 +149,22 @@ view_advance(const QueryDef *def, TimestampTz frontier, Allowance *allowance)
 	/* Nothing leaves before it has closed. */
 	if (due > frontier && frontier != DT_NOBEGIN && view_expires_by_watermark(def, results->layout))
 	{
+		changes_end(results);
+		changes_begin(results);
+
 		TimestampTz expires = view_expire(results, frontier, allowance);
 
 		due = Min(due, expires);
 	}
 	changes_end(results);
 	results_close(results);
+	if (due > frontier && def->change_streams != NIL)
+	{
+		/* Expiry by the clock shares the allowance, and may be unfinished. */
+		TimestampTz again = allowance_is_spent(allowance) ? frontier : changes_forward_watermark(def, frontier);
+
+		due = Min(due, again);
+	}
 	end_work(previous);
 	return due;
 }
