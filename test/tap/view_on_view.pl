@@ -183,7 +183,8 @@ sql(<<~'SQL');
 wait_for($node, 'SELECT count(*) > 0 FROM closed_seconds');
 is(sql('SELECT sum, abs(p99 - 400) <= 4, tenant FROM closed_seconds, alerts'), '30|t|2', 'sketches roll up, and an alert fires once');
 
-sql('SELECT dsqos.flush()');
+sql(q{ALTER SYSTEM SET autovacuum = off; SELECT pg_reload_conf()});
+sql(q{SELECT dsqos.create_action('drain', 'SELECT FROM closed_seconds'); SELECT dsqos.flush()});
 my ($xid, $mark) = split /\|/, sql(q{SELECT pg_snapshot_xmax(pg_current_snapshot()), dsqos.watermark('closed_seconds')});
 wait_for($node, "SELECT dsqos.watermark('closed_seconds') > timestamptz '$mark' + interval '1 s'");
 is(sql('SELECT pg_snapshot_xmax(pg_current_snapshot())'), $xid, 'the watermark of a quiet chain moves, and nothing is written');
