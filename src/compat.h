@@ -56,6 +56,10 @@
 	((to_query)->rteperminfos =                                                                    \
 		 lappend((to_query)->rteperminfos, copyObject(rte_rights(from_query, rte))),               \
 	 (rte)->perminfoindex = list_length((to_query)->rteperminfos))
+#define query_keep_nulling(query, join, side)                                                      \
+	(*(query) =                                                                                    \
+		 *(Query *) remove_nulling_relids((Node *) (query), bms_make_singleton((join)->rtindex),   \
+										  get_relids_in_jointree(side, true, true)))
 #define var_set_nulling(var, joins) ((var)->varnullingrels = bms_copy(joins))
 #define require_can_become(member, role) check_can_set_role(member, role)
 #define define_index_unchecked(table, statement)                                                   \
@@ -65,6 +69,7 @@
 #define rte_rights(query, rte) ((void) (query), (rte))
 #define rte_new_rights(query, rte) rte_rights(query, rte)
 #define rte_copy_rights(from_query, rte, to_query) ((void) 0)
+#define query_keep_nulling(query, join, side) ((void) 0)
 #define var_set_nulling(var, joins) ((void) 0)
 #define require_can_become(member, role) check_is_member_of_role(member, role)
 #define define_index_unchecked(table, statement)                                                   \

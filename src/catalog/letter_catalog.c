@@ -9,6 +9,8 @@
 #include "catalog/access.h"
 #include "catalog/letter_catalog.h"
 
+#define RELEASED_COLUMN 9
+
 static const CatalogColumn columns[] = {
 	{"stream", FIELD_REGCLASS, FIELD(DeadLetter, stream)},
 	{"query_id", FIELD_INT4, FIELD(DeadLetter, query_id)},
@@ -19,7 +21,7 @@ static const CatalogColumn columns[] = {
 	{"payload", FIELD_TEXT, FIELD(DeadLetter, payload)},
 	{"weight", FIELD_FLOAT8, FIELD(DeadLetter, weight), .nullable = true},
 	{"arrived_at", FIELD_TIMESTAMPTZ, FIELD(DeadLetter, arrived_at), .nullable = true},
-	{"released", FIELD_BOOL, FIELD(DeadLetter, released), "false"},
+	[RELEASED_COLUMN] = {"released", FIELD_BOOL, FIELD(DeadLetter, released), "false"},
 };
 
 const CatalogTable letter_table = {"dead_letter", columns, lengthof(columns)};
@@ -54,6 +56,22 @@ letter_catalog_streams(int32 query_id)
 		after.value = ObjectIdGetDatum(stream);
 	}
 	return streams;
+}
+
+bool
+letter_catalog_has_released(Oid stream, int32 query_id)
+{
+	CatalogKey keys[] = {oid_key("stream", stream), int4_key("query_id", query_id)};
+	CatalogScan scan =
+		catalog_scan(&letter_table, "dead_letter_pkey", AccessShareLock, lengthof(keys), keys);
+	CatalogRow row;
+	bool found = false;
+
+	/* Decoding the row would fetch its payload. */
+	while (!found && catalog_next(&scan, &row))
+		found = DatumGetBool(row.values[RELEASED_COLUMN]);
+	catalog_end(&scan);
+	return found;
 }
 
 int64

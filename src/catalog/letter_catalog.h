@@ -32,6 +32,8 @@ extern const CatalogTable letter_table;
 /* The streams on which the query has letters.  It may have been moved from some of them. */
 extern List *letter_catalog_streams(int32 query_id);
 
+extern bool letter_catalog_has_released(Oid stream, int32 query_id);
+
 /* With ANY_QUERY, payloads too.  Returns how many it deleted. */
 extern int64 letter_catalog_delete(Oid stream, int32 query_id);
 

@@ -31,7 +31,7 @@
 
 /*
  * Whether a key this large a part of the rows kept is in or out would move the controller, and so
- * its own chance, which biases its total.  Its rows are drawn one by one.
+ * its own chance, which biases its total.  Its rows are drawn one by one, unless whole_key.
  */
 #define HEAVY_KEY_PART 0.1
 #define HEAVY_KEY_LEAST_ROWS 32
@@ -222,10 +222,10 @@ chance_of(Chances *chances, const RowTraits *row)
 	return sized_chance(chances, &score);
 }
 
-static inline double
-uniform_of(uint64_t hash)
+double
+key_draw(uint64_t key_hash)
 {
-	Random random = {hash};
+	Random random = {key_hash};
 
 	return random_uniform(&random);
 }
@@ -236,20 +236,20 @@ draw_by_key(Chances *chances, RowTraits *row, double chance)
 	uint32_t count = frequency_add(&chances->keys, row->key_hash);
 	uint32_t draw = draw_of_key(row->key_hash);
 	double weights[] = {row->weight, 1 / chance};
-	double uniform = uniform_of(row->key_hash);
+	double uniform = key_draw(row->key_hash);
 
 	if (chance >= 1)
 		return true;
-	if (count >= HEAVY_KEY_LEAST_ROWS &&
+	if (!row->whole_key && count >= HEAVY_KEY_LEAST_ROWS &&
 		count > HEAVY_KEY_PART * chances->keep * chances->keys.total)
 	{
 		uniform = random_uniform(&chances->random);
 		draw = OWN_DRAW;
 	}
-	else if (row->weight != 1 && weight_draw(row->weight) != draw)
+	else if (!row->whole_key && row->weight != 1 && weight_draw(row->weight) != draw)
 	{
 		/* This key's draw may lie behind that weight, as behind a sum of weights, or may not. */
-		uniform = uniform_of(row->key_hash ^ chances->salt);
+		uniform = key_draw(row->key_hash ^ chances->salt);
 		draw = NO_DRAW;
 	}
 	weights[1] = weight_from_draw(weights[1], draw);
@@ -260,7 +260,7 @@ draw_by_key(Chances *chances, RowTraits *row, double chance)
 bool
 chances_draw(Chances *chances, RowTraits *row)
 {
-	double chance = chance_of(chances, row);
+	double chance = row->chance = chance_of(chances, row);
 
 	if (chances->rules.keyed)
 		return draw_by_key(chances, row, chance);

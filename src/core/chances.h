@@ -23,7 +23,9 @@ typedef struct RowTraits
 	uint64_t fair_hash;
 	uint64_t key_hash; /* the same in all streams */
 	double size;
-	double weight; /* that it was given upstream, or 1 */
+	double weight;  /* that it was given upstream, or 1 */
+	bool whole_key; /* a query needs all of a key's rows or none, however many they are */
+	double chance;  /* set by chances_draw() */
 } RowTraits;
 
 typedef struct Chances Chances;
@@ -37,5 +39,8 @@ extern void chances_begin(Chances *chances, double keep, int64_t now_us);
 
 /* Whether the row is kept.  If so, row->weight has become its whole weight. */
 extern bool chances_draw(Chances *chances, RowTraits *row);
+
+/* The draw that all rows of a shed_key share.  They are kept if their chance is above it. */
+extern double key_draw(uint64_t key_hash);
 
 #endif

@@ -14,6 +14,7 @@
 #include "catalog/query_function.h"
 #include "exec/plan.h"
 #include "join/join.h"
+#include "join/terms.h"
 #include "join/window.h"
 #include "join/window_statements.h"
 #include "rewrite/carry.h"
@@ -22,7 +23,13 @@
 /* With the planner's default selectivities, this makes about one match for a row. */
 #define PRETENDED_WINDOW_ROWS 1e6
 
-static List *planned_windows; /* set only while a join is being planned */
+typedef struct PlannedWindows
+{
+	List *oids;
+	bool ordered; /* an as-of join reads a key's rows from the latest back */
+} PlannedWindows;
+
+static PlannedWindows planned_windows; /* set only while a join is being planned */
 static bool hook_installed;
 static get_relation_info_hook_type next_relation_info_hook;
 
@@ -38,7 +45,7 @@ describe_window(PlannerInfo *root, Oid relation, bool is_parent, RelOptInfo *rel
 
 	if (next_relation_info_hook != NULL)
 		next_relation_info_hook(root, relation, is_parent, rel);
-	if (!list_member_oid(planned_windows, relation))
+	if (!list_member_oid(planned_windows.oids, relation))
 		return;
 
 	rel->tuples = PRETENDED_WINDOW_ROWS;
@@ -48,7 +55,8 @@ describe_window(PlannerInfo *root, Oid relation, bool is_parent, RelOptInfo *rel
 		IndexOptInfo *index = lfirst(cell);
 
 		index->tuples = rel->tuples;
-		index->sortopfamily = NULL;
+		if (!planned_windows.ordered)
+			index->sortopfamily = NULL;
 		index->amhasgetbitmap = false;
 		memset(index->canreturn, false, sizeof(bool) * index->ncolumns);
 	}
@@ -66,9 +74,9 @@ plan_query(const QueryDef *def, Query *query)
 
 /* The planner runs users' functions, which may plan another join meanwhile. */
 static PlannedStmt *
-plan_over_windows(const QueryDef *def, Query *query, List *tables)
+plan_over_windows(const QueryDef *def, Query *query, PlannedWindows tables)
 {
-	List *outer_windows = planned_windows;
+	PlannedWindows outer_windows = planned_windows;
 	PlannedStmt *volatile plan = NULL;
 
 	if (!hook_installed)
@@ -107,35 +115,46 @@ plan_single(const QueryDef *def, Reads *reads, Oid stream, double expected_rows)
 	return plan_query(def, reads->top->query);
 }
 
+static void
+check_same_pattern(const QueryDef *def, const JoinSides *sides)
+{
+	if ((sides->kind != PATTERN_INNER) != window_serves_pattern(def) ||
+		sides_hold_rows(sides) != def->holds_rows)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("query %s no longer joins its streams as it did", query_display_name(def)),
+				errdetail("A view that it reads has been replaced."),
+				errhint("Give it its SQL again with dsqos.alter_query()."));
+}
+
 /* Adds what runs for the batch in the place of one read, using up the tree. */
 static void
 plan_term(PlannedBatch *planned, const QueryDef *def, Query *rewritten, int read_index,
-		  double expected_rows)
+		  bool released, double expected_rows)
 {
 	Reads *reads = reads_find(rewritten, def->sources);
 	Read *batch_read = list_nth(reads->reads, read_index);
+	JoinPattern *pattern = join_analyse(def, reads);
+	const JoinSides *sides = &pattern->sides;
 	List *windows = window_list(def);
-	List *tables = NIL;
+	PlannedWindows tables = {.ordered = sides->kind == PATTERN_AS_OF};
 	ListCell *cell;
 
-	join_analyse(reads);
+	check_same_pattern(def, sides);
+	planned->sides = *sides;
+	planned->windows = lappend(planned->windows, list_nth(windows, read_index));
 
 	Query *batch_rows = substitute_batch(batch_read, expected_rows);
-	Query *insertion = window_insertion(def, batch_read, copyObject(batch_rows));
 
-	carry_row_calls(reads);
-	join_add_conditions(def, reads, batch_read);
-	carry_finish(reads);
-	foreach (cell, reads->reads)
-		substitute_read(lfirst(cell), lfirst(cell) == batch_read
-										  ? batch_rows
-										  : window_selection(def, lfirst(cell)));
+	if (!released && sides_fill_window(sides, read_index))
+		planned->insertions =
+			lappend(planned->insertions,
+					plan_query(def, window_insertion(def, batch_read, copyObject(batch_rows))));
+	if (released ? !sides->of[read_index].held : !sides_match_at_once(sides))
+		return;
+	term_build(def, reads, pattern, batch_read, batch_rows, released);
 	foreach (cell, windows)
-		tables = lappend_oid(tables, ((Window *) lfirst(cell))->table);
-
-	planned->insertions = lappend(planned->insertions, plan_query(def, insertion));
+		tables.oids = lappend_oid(tables.oids, ((Window *) lfirst(cell))->table);
 	planned->terms = lappend(planned->terms, plan_over_windows(def, rewritten, tables));
-	planned->windows = lappend(planned->windows, list_nth(windows, read_index));
 }
 
 /* NIL if some read of the stream is under no policy.  Otherwise the first speaks for all. */
@@ -177,7 +196,8 @@ check_still_fits(const QueryDef *def, const Reads *reads, Oid stream)
 }
 
 PlannedBatch
-plan_batch(const QueryDef *def, const StatementRecipe *recipe, Oid stream, double expected_rows)
+plan_batch(const QueryDef *def, const StatementRecipe *recipe, Oid stream, bool released,
+		   double expected_rows)
 {
 	PlannedBatch planned = {0};
 	ListCell *cell;
@@ -190,14 +210,15 @@ plan_batch(const QueryDef *def, const StatementRecipe *recipe, Oid stream, doubl
 	Reads *reads = reads_find(copyObject(rewritten), def->sources);
 
 	check_still_fits(def, reads, stream);
-	planned.visible = plan_visible(def, reads, stream, expected_rows);
+	if (!released)
+		planned.visible = plan_visible(def, reads, stream, expected_rows);
 	if (!reads_are_joined(reads))
 		planned.terms = list_make1(plan_single(def, reads, stream, expected_rows));
 	else
 		foreach (cell, reads->reads)
 			if (((Read *) lfirst(cell))->stream == stream)
 				plan_term(&planned, def, copyObject(rewritten), foreach_current_index(cell),
-						  expected_rows);
+						  released, expected_rows);
 
 	if (recipe->adjust != NULL)
 		foreach (cell, planned.terms)

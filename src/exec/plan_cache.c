@@ -158,10 +158,17 @@ copy_statements(BatchPlan *plan, const PlannedBatch *planned)
 
 	plan->insertions = copyObject(planned->insertions);
 	plan->visible = copyObject(planned->visible);
+	plan->sides = planned->sides;
 	plan->terms = copyObject(planned->terms);
 	foreach (cell, planned->windows)
+	{
+		const Window *window = lfirst(cell);
+
 		plan->windows =
-			lappend(plan->windows, memcpy(palloc(sizeof(Window)), lfirst(cell), sizeof(Window)));
+			lappend(plan->windows, memcpy(palloc(sizeof(Window)), window, sizeof(Window)));
+		plan->relations =
+			list_concat_unique_oid(plan->relations, list_make2_oid(window->table, window->stream));
+	}
 	foreach (cell, list_concat(list_concat_copy(plan->insertions, plan->terms), plan->visible))
 	{
 		PlannedStmt *statement = lfirst(cell);
@@ -172,7 +179,8 @@ copy_statements(BatchPlan *plan, const PlannedBatch *planned)
 }
 
 static BatchPlan *
-make_plan(const QueryDef *def, const StatementRecipe *recipe, Oid stream, int size_class)
+make_plan(const QueryDef *def, const StatementRecipe *recipe, Oid stream, bool released,
+		  int size_class)
 {
 	MemoryContext scratch =
 		AllocSetContextCreate(CurrentMemoryContext, "dsqos planning", ALLOCSET_DEFAULT_SIZES);
@@ -180,8 +188,9 @@ make_plan(const QueryDef *def, const StatementRecipe *recipe, Oid stream, int si
 		AllocSetContextCreate(CurrentMemoryContext, "dsqos plan", ALLOCSET_SMALL_SIZES);
 	MemoryContext caller = MemoryContextSwitchTo(scratch);
 	double expected_rows = ceil(pow(SIZE_CLASS_RATIO, size_class) / 2);
-	PlannedBatch planned = OidIsValid(stream) ? plan_batch(def, recipe, stream, expected_rows)
-											  : plan_plain(def, recipe);
+	PlannedBatch planned = OidIsValid(stream)
+							   ? plan_batch(def, recipe, stream, released, expected_rows)
+							   : plan_plain(def, recipe);
 
 	MemoryContextSwitchTo(kept);
 
@@ -195,6 +204,7 @@ make_plan(const QueryDef *def, const StatementRecipe *recipe, Oid stream, int si
 	plan->query_id = def->id;
 	plan->recipe = recipe;
 	plan->stream = stream;
+	plan->released = released;
 	plan->size_class = size_class;
 	plan->owner = def->owner;
 	plan->window_us = def->window_us;
@@ -233,7 +243,8 @@ is_current(const BatchPlan *plan, const QueryDef *def)
 }
 
 static BatchPlan *
-find_plan(const QueryDef *def, const StatementRecipe *recipe, Oid stream, int size_class)
+find_plan(const QueryDef *def, const StatementRecipe *recipe, Oid stream, bool released,
+		  int size_class)
 {
 	dlist_head *plans = query_cache_enter(&plans_by_query, def->id);
 	dlist_iter each;
@@ -242,7 +253,8 @@ find_plan(const QueryDef *def, const StatementRecipe *recipe, Oid stream, int si
 	{
 		BatchPlan *plan = dlist_container(BatchPlan, by_query, each.cur);
 
-		if (plan->recipe != recipe || plan->stream != stream || plan->size_class != size_class)
+		if (plan->recipe != recipe || plan->stream != stream || plan->released != released ||
+			plan->size_class != size_class)
 			continue;
 
 		/* Taking the locks is what brings in news of a change. */
@@ -261,15 +273,16 @@ find_plan(const QueryDef *def, const StatementRecipe *recipe, Oid stream, int si
 }
 
 static BatchPlan *
-acquire(const QueryDef *def, const StatementRecipe *recipe, Oid stream, int size_class)
+acquire(const QueryDef *def, const StatementRecipe *recipe, Oid stream, bool released,
+		int size_class)
 {
 	if (cache_context == NULL)
 		start_cache();
 
-	BatchPlan *plan = find_plan(def, recipe, stream, size_class);
+	BatchPlan *plan = find_plan(def, recipe, stream, released, size_class);
 
 	if (plan == NULL)
-		plan = make_plan(def, recipe, stream, size_class);
+		plan = make_plan(def, recipe, stream, released, size_class);
 	dlist_move_head(&plans_by_use, &plan->by_use);
 	plan->runs++;
 	plan->pins++;
@@ -283,13 +296,13 @@ plan_cache_acquire(const QueryDef *def, const StatementRecipe *recipe, const Bat
 
 	for (int64 largest = 1; largest < batch->nrows; largest *= SIZE_CLASS_RATIO)
 		size_class++;
-	return acquire(def, recipe, batch->stream, size_class);
+	return acquire(def, recipe, batch->stream, batch->released, size_class);
 }
 
 BatchPlan *
 plan_cache_acquire_plain(const QueryDef *def, const StatementRecipe *recipe)
 {
-	return acquire(def, recipe, InvalidOid, 0);
+	return acquire(def, recipe, InvalidOid, false, 0);
 }
 
 void

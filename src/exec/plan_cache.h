@@ -9,6 +9,7 @@
 
 #include "exec/profile.h"
 #include "exec/recipe.h"
+#include "join/pattern.h"
 #include "stream/batch.h"
 
 /* Everything that runs for a batch of one stream and one size class. */
@@ -18,12 +19,14 @@ typedef struct BatchPlan
 	List *terms;      /* PlannedStmts that yield the results */
 	List *windows;    /* in a join, the Windows of the batch's stream */
 	List *visible;    /* under row security, a PlannedStmt that yields the rows that it lets by */
+	JoinSides sides;
 	ProfileBudget budget;
 
 	/* The rest is the cache's own. */
 	int32 query_id;
 	const StatementRecipe *recipe;
 	Oid stream;
+	bool released;
 	int size_class;
 	Oid owner;
 	int64 window_us;

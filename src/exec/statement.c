@@ -10,15 +10,19 @@
 #include "miscadmin.h"
 #include "utils/queryenvironment.h"
 #include "utils/snapmgr.h"
+#include "utils/timestamp.h"
 
 #include "catalog/store.h"
 #include "compat.h"
 #include "exec/plan_cache.h"
 #include "exec/profile.h"
 #include "exec/statement.h"
+#include "join/gaps.h"
+#include "join/held_rows.h"
 #include "join/timeline.h"
 #include "join/trim.h"
 #include "rewrite/substitute.h"
+#include "stream/stragglers.h"
 
 typedef struct Execution
 {
@@ -47,14 +51,16 @@ environment_for(const Batch *batch)
 	return environment;
 }
 
-/* See substitute_batch(). */
+/* See substitute_batch() and term_build(). */
 static ParamListInfo
-parameters_for(int64 last_position)
+parameters_for(int64 last_position, TimestampTz match_from)
 {
-	ParamListInfo parameters = makeParamList(1);
+	ParamListInfo parameters = makeParamList(2);
 
 	parameters->params[0] =
 		(ParamExternData){.value = Int64GetDatum(last_position), .ptype = INT8OID};
+	parameters->params[1] =
+		(ParamExternData){.value = TimestampTzGetDatum(match_from), .ptype = TIMESTAMPTZOID};
 	return parameters;
 }
 
@@ -98,17 +104,66 @@ execute_all(const Execution *execution, List *statements, DestReceiver *dest)
 	return processed;
 }
 
+/* Each held read of the stream has a term, in order. */
+static int64
+run_released(Execution *execution, const BatchPlan *plan, Batch *batch, DestReceiver *dest)
+{
+	const QueryDef *def = execution->def;
+	int64 last_position = trim_last_position(def, plan->windows);
+	int64 processed = 0;
+	int term = 0;
+	ListCell *cell;
+
+	if (!sides_hold_rows(&plan->sides))
+		return 0;
+	gaps_check_crash(def, NULL);
+	for (int read = 0; read < 2; read++)
+	{
+		if (!plan->sides.of[read].held || plan->sides.of[read].stream != batch->stream)
+			continue;
+		foreach (cell, gaps_sift(def, &plan->sides, read, batch))
+		{
+			const TrustedRows *rows = lfirst(cell);
+
+			execution->environment = environment_for(rows->batch);
+			execution->parameters = parameters_for(last_position, rows->match_from);
+			processed += execute(execution, list_nth(plan->terms, term), dest);
+		}
+		term++;
+	}
+	return processed;
+}
+
+static void
+hold_rows(const QueryDef *def, const JoinSides *sides, Batch *batch)
+{
+	gaps_check_crash(def, batch);
+	if (batch->replayed)
+		gaps_note_retried(def, sides, batch);
+	if (list_member_oid(sides_held_streams(sides), batch->stream))
+		held_add(def, batch, sides->kind == PATTERN_AS_OF ? 0 : def->window_us);
+}
+
 static int64
 run_join(Execution *execution, const BatchPlan *plan, Batch *batch, DestReceiver *dest)
 {
 	const QueryDef *def = execution->def;
 	int64 last_position = 0;
 
+	if (batch->released)
+		return run_released(execution, plan, batch, dest);
+	if (window_follows_watermark(def) && batch->nrows > 0)
+	{
+		batch = judge_sift();
+		execution->environment = environment_for(batch);
+	}
+	if (sides_hold_rows(&plan->sides) && batch->nrows > 0)
+		hold_rows(def, &plan->sides, batch);
 	if (def->window_rows > 0)
 		timelines_use(timelines_open(def, batch, &last_position));
 	else
 		last_position = trim_last_position(def, plan->windows);
-	execution->parameters = parameters_for(last_position);
+	execution->parameters = parameters_for(last_position, DT_NOBEGIN);
 	store_rows_written += execute_all(execution, plan->insertions, None_Receiver);
 	return execute_all(execution, plan->terms, dest);
 }
@@ -119,7 +174,7 @@ run_plan(const QueryDef *def, BatchPlan *plan, Batch *batch, int64 last_position
 {
 	Execution execution = {.def = def,
 						   .environment = environment_for(batch),
-						   .parameters = parameters_for(last_position),
+						   .parameters = parameters_for(last_position, DT_NOBEGIN),
 						   .check_only = batch->nrows == 0,
 						   .sampled = profile_choose(&plan->budget, batch),
 						   .joined = plan->windows != NIL};
@@ -129,8 +184,11 @@ run_plan(const QueryDef *def, BatchPlan *plan, Batch *batch, int64 last_position
 	profile_settle(&plan->budget, batch);
 	execution.sampled = false;
 	if (plan->visible != NIL)
+	{
+		execution.environment = environment_for(batch);
 		statement_rows_hidden +=
 			batch->nrows - execute_all(&execution, plan->visible, None_Receiver);
+	}
 	return processed;
 }
 

@@ -1,11 +1,12 @@
 /*
  * join.c
- *		Turns a join of streams into a join of one batch with windows.
+ *		Works out what a join's windows store, and how they can be searched.
  */
 #include "postgres.h"
 
 #include "access/sysattr.h"
 #include "access/table.h"
+#include "access/transam.h"
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
@@ -18,13 +19,26 @@
 #include "utils/rel.h"
 #include "utils/typcache.h"
 
-#include "base/extension.h"
+#include "catalog/stream_catalog.h"
 #include "compat.h"
 #include "join/join.h"
-#include "rewrite/carry.h"
 #include "rewrite/expression.h"
 
-#define HINT_CHAIN "Let an action write that part into another stream, and join that stream."
+typedef struct Analysis
+{
+	const QueryDef *def;
+	const Reads *reads;
+	JoinPattern *pattern;
+	bool looks_back; /* an as-of join has its condition on the two times */
+} Analysis;
+
+/* A WHERE or an ON. */
+typedef struct Clause
+{
+	Level *level;
+	Node **place;      /* for JoinKey.clause */
+	bool after_choice; /* see note_conditions() */
+} Clause;
 
 /* An expression followed down through subqueries. */
 typedef struct Trace
@@ -32,81 +46,6 @@ typedef struct Trace
 	Level *level;
 	Bitmapset *origins; /* indexes of reads, and past MAX_JOIN_READS a number for anything else */
 } Trace;
-
-static void
-refuse(const char *what, const char *hint)
-{
-	ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-			errmsg("a join of streams cannot have %s", what),
-			errdetail("Its result would depend on how the rows fall into batches, or on rows that "
-					  "have yet to arrive."),
-			errhint("%s", hint));
-}
-
-/* Beneath a join, what becomes of a row must not depend on the stream's other rows. */
-static void
-check_joined_item(const FromItem *item)
-{
-	const Level *below = item->below;
-	ListCell *cell;
-
-	check_stack_depth();
-	if (item->nulling != NULL)
-		refuse("a stream on the nullable side of an outer join",
-			   "Use an inner join, or keep one stream's rows in a table and join that table.");
-	if (below == NULL)
-		return;
-
-	const Query *query = below->query;
-
-	if (carry_obstacle(below) != NULL)
-		refuse(psprintf("%s beneath it", carry_obstacle(below)), HINT_CHAIN);
-	if (query->setOperations != NULL)
-		refuse("UNION ALL beneath it", HINT_CHAIN);
-	if (query->distinctClause != NIL || query->hasWindowFuncs || query->limitCount != NULL ||
-		query->limitOffset != NULL)
-		refuse("DISTINCT ON, LIMIT or a window function beneath it", HINT_CHAIN);
-	if (below->sublink_degree > 0)
-		refuse("a stream in a subquery expression", HINT_CHAIN);
-	foreach (cell, below->items)
-		check_joined_item(lfirst(cell));
-}
-
-static void
-check_level(const Level *level)
-{
-	ListCell *cell;
-
-	if (level->sublink_degree > 0 && level->items != NIL)
-		refuse("a stream in a subquery expression",
-			   "Name both in FROM with an inner join. For NOT EXISTS, keep one stream's rows in a "
-			   "table.");
-	if (list_length(level->items) < 2)
-		return;
-	if (level->branches != NIL)
-		refuse("streams on both sides of a set operation",
-			   "Write each side as a query of its own, or use an inner join.");
-	if (level->query->commandType == CMD_MERGE)
-		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-				errmsg("MERGE can join streams only in a subquery"),
-				errhint("Write USING (SELECT ... FROM a JOIN b ...) AS source."));
-	foreach (cell, level->items)
-		check_joined_item(lfirst(cell));
-}
-
-static void
-check_shape(const Reads *reads)
-{
-	ListCell *cell;
-
-	if (list_length(reads->reads) != reads->top->degree)
-		refuse("a further read of a stream beside it", "Make that part a query of its own.");
-	foreach (cell, reads->levels)
-		check_level(lfirst(cell));
-	if (list_length(reads->reads) > MAX_JOIN_READS)
-		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-				errmsg("a query can join at most %d streams", MAX_JOIN_READS), errhint(HINT_CHAIN));
-}
 
 static FromItem *
 item_at(const Level *level, int rtindex)
@@ -223,7 +162,7 @@ with_collation(Node *value, Oid collation)
 }
 
 static JoinKey *
-key_for(Read *read, Level *level, Bitmapset *origins)
+key_for(Read *read, const Clause *clause, Bitmapset *origins)
 {
 	ListCell *cell;
 
@@ -231,30 +170,40 @@ key_for(Read *read, Level *level, Bitmapset *origins)
 	{
 		JoinKey *key = lfirst(cell);
 
-		if (key->level == level && bms_equal(key->origins, origins))
+		if (key->clause == clause->place && bms_equal(key->origins, origins))
 			return key;
 	}
 
 	JoinKey *key = palloc0(sizeof(JoinKey));
 
-	key->level = level;
+	key->level = clause->level;
+	key->clause = clause->place;
 	key->origins = origins;
 	read->keys = lappend(read->keys, key);
 	return key;
 }
 
-static void
-note_key(const Reads *reads, Level *level, const OpExpr *equality, Node *own, Node *other)
+/* Once partners have been chosen, a condition on one cannot bring another in its place. */
+static bool
+narrows_window(const Analysis *analysis, const Clause *clause, const Read *read)
 {
-	Read *read = sole_read(reads, level, &own);
-	Trace trace = {.level = level};
+	return !clause->after_choice || !analysis->pattern->sides.of[1 - read->index].held;
+}
 
-	if (read == NULL || !hashes_agree(equality->opno, own, other) ||
+static void
+note_key(const Analysis *analysis, const Clause *clause, const OpExpr *equality, Node *own,
+		 Node *other)
+{
+	Read *read = sole_read(analysis->reads, clause->level, &own);
+	Trace trace = {.level = clause->level};
+
+	if (read == NULL || !narrows_window(analysis, clause, read) ||
+		!hashes_agree(equality->opno, own, other) ||
 		contain_volatile_functions(trace_down(other, &trace)) || checkExprHasSubLink(other) ||
 		trace.origins == NULL || bms_is_member(read->index, trace.origins))
 		return;
 
-	JoinKey *key = key_for(read, level, trace.origins);
+	JoinKey *key = key_for(read, clause, trace.origins);
 	Expr *value = with_collation(own, equality->inputcollid);
 
 	/* A varchar or a domain needs no second copy as text or as its base type. */
@@ -268,8 +217,88 @@ note_key(const Reads *reads, Level *level, const OpExpr *equality, Node *own, No
 											 equality->inputcollid, COERCE_IMPLICIT_CAST));
 }
 
+/* The read of which node is a stored column, which *column then is; or NULL. */
+static Read *
+read_of_column(const Analysis *analysis, Level *level, Node *node, Var **column)
+{
+	Read *read = sole_read(analysis->reads, level, &node);
+
+	while (IsA(node, RelabelType))
+		node = (Node *) ((RelabelType *) node)->arg;
+	*column = (Var *) node;
+	return read && IsA(node, Var) && (*column)->varattno > 0 &&
+				   get_attgenerated(read->stream, (*column)->varattno) != 'v'
+			   ? read
+			   : NULL;
+}
+
 static void
-note_condition(const Reads *reads, Level *level, Node *condition)
+note_pair(const Analysis *analysis, Level *level, const OpExpr *equality)
+{
+	JoinSides *sides = &analysis->pattern->sides;
+	Var *one;
+	Var *other;
+	Read *ones = read_of_column(analysis, level, linitial(equality->args), &one);
+	Read *others = read_of_column(analysis, level, lsecond(equality->args), &other);
+
+	if (ones == NULL || others == NULL || ones == others || sides->npaired == MAX_PAIRED_COLUMNS ||
+		!hashes_agree(equality->opno, (Node *) one, (Node *) other) ||
+		one->varcollid != equality->inputcollid || other->varcollid != equality->inputcollid)
+		return;
+	sides->of[ones->index].paired[sides->npaired] = one->varattno;
+	sides->of[others->index].paired[sides->npaired++] = other->varattno;
+}
+
+/* The read whose event_time node is, or NULL. */
+static Read *
+read_timed_by(const Analysis *analysis, Level *level, Node *node)
+{
+	Var *column;
+	Read *read = read_of_column(analysis, level, node, &column);
+	const char *name = read ? stream_catalog_get(read->stream)->time.column : NULL;
+
+	return name && analysis->def->by_event_time &&
+				   get_attnum(read->stream, name) == column->varattno
+			   ? read
+			   : NULL;
+}
+
+static bool
+is_builtin(Oid operator_id, const char *name)
+{
+	return operator_id < FirstNormalObjectId && strcmp(get_opname(operator_id), name) == 0;
+}
+
+/* Whether a comparison says that the second read's time is at most the first's. */
+static bool
+looks_back(const Analysis *analysis, Level *level, const OpExpr *comparison)
+{
+	Node *left = linitial(comparison->args);
+	Node *right = lsecond(comparison->args);
+	bool less = is_builtin(comparison->opno, "<") || is_builtin(comparison->opno, "<=");
+	bool greater = is_builtin(comparison->opno, ">") || is_builtin(comparison->opno, ">=");
+
+	return (less || greater) && getBaseType(exprType(left)) == getBaseType(exprType(right)) &&
+		   read_timed_by(analysis, level, less ? left : right) == lsecond(analysis->reads->reads) &&
+		   read_timed_by(analysis, level, less ? right : left) == linitial(analysis->reads->reads);
+}
+
+static void
+note_comparison(Analysis *analysis, const Clause *clause, const OpExpr *comparison)
+{
+	PatternKind kind = analysis->pattern->sides.kind;
+
+	note_key(analysis, clause, comparison, linitial(comparison->args), lsecond(comparison->args));
+	note_key(analysis, clause, comparison, lsecond(comparison->args), linitial(comparison->args));
+	if (kind == PATTERN_INNER || clause->after_choice)
+		return;
+	note_pair(analysis, clause->level, comparison);
+	analysis->looks_back |=
+		kind == PATTERN_AS_OF && looks_back(analysis, clause->level, comparison);
+}
+
+static void
+note_condition(Analysis *analysis, const Clause *clause, Node *condition)
 {
 	ListCell *cell;
 
@@ -279,28 +308,39 @@ note_condition(const Reads *reads, Level *level, Node *condition)
 	if (is_andclause(condition))
 	{
 		foreach (cell, ((BoolExpr *) condition)->args)
-			note_condition(reads, level, lfirst(cell));
+			note_condition(analysis, clause, lfirst(cell));
 		return;
 	}
 
 	Node *traced = condition;
-	Read *read = sole_read(reads, level, &traced);
+	Read *read = sole_read(analysis->reads, clause->level, &traced);
 
-	if (read != NULL)
+	if (read != NULL && narrows_window(analysis, clause, read))
 		read->filters = lappend(read->filters, traced);
-	else if (is_opclause(condition) && list_length(((OpExpr *) condition)->args) == 2)
-	{
-		OpExpr *equality = (OpExpr *) condition;
-
-		note_key(reads, level, equality, linitial(equality->args), lsecond(equality->args));
-		note_key(reads, level, equality, lsecond(equality->args), linitial(equality->args));
-	}
+	else if (read == NULL && is_opclause(condition) &&
+			 list_length(((OpExpr *) condition)->args) == 2)
+		note_comparison(analysis, clause, (OpExpr *) condition);
 }
 
-/* Visits the conditions that every result row of the level has passed. */
+/* In an inner join, the equalities of a level's ON and WHERE clauses can make up one key. */
 static void
-note_conditions(const Reads *reads, Level *level, Node *from)
+note_clause(Analysis *analysis, Level *level, Node **conditions, bool after_choice)
 {
+	bool inner = analysis->pattern->sides.kind == PATTERN_INNER;
+	Clause clause = {level, inner ? &level->query->jointree->quals : conditions, after_choice};
+
+	note_condition(analysis, &clause, *conditions);
+}
+
+/*
+ * Visits the conditions that every match has passed.  Returns whether from's rows have had their
+ * partners chosen, by the outer join of the streams or by an as-of join's LIMIT.
+ */
+static bool
+note_conditions(Analysis *analysis, Level *level, Node *from)
+{
+	const JoinPattern *pattern = analysis->pattern;
+	bool chosen = false;
 	ListCell *cell;
 
 	check_stack_depth();
@@ -309,25 +349,27 @@ note_conditions(const Reads *reads, Level *level, Node *from)
 		FromItem *item = item_at(level, ((RangeTblRef *) from)->rtindex);
 
 		if (item != NULL && item->below != NULL)
-			note_conditions(reads, item->below, (Node *) item->below->query->jointree);
+			note_conditions(analysis, item->below, (Node *) item->below->query->jointree);
+		return pattern->sides.kind == PATTERN_AS_OF && item == pattern->lookup;
 	}
-	else if (IsA(from, FromExpr))
+	if (IsA(from, FromExpr))
 	{
 		foreach (cell, ((FromExpr *) from)->fromlist)
-			note_conditions(reads, level, lfirst(cell));
-		note_condition(reads, level, ((FromExpr *) from)->quals);
+			chosen |= note_conditions(analysis, level, lfirst(cell));
+		note_clause(analysis, level, &((FromExpr *) from)->quals, chosen);
+		return chosen;
 	}
-	else
-	{
-		JoinExpr *join = castNode(JoinExpr, from);
 
-		if (join->jointype == JOIN_INNER || join->jointype == JOIN_LEFT)
-			note_conditions(reads, level, join->larg);
-		if (join->jointype == JOIN_INNER || join->jointype == JOIN_RIGHT)
-			note_conditions(reads, level, join->rarg);
-		if (join->jointype == JOIN_INNER)
-			note_condition(reads, level, join->quals);
-	}
+	JoinExpr *join = castNode(JoinExpr, from);
+	bool matches = join->jointype == JOIN_INNER || join == pattern->join;
+
+	if (matches || join->jointype == JOIN_LEFT)
+		chosen |= note_conditions(analysis, level, join->larg);
+	if (matches || join->jointype == JOIN_RIGHT)
+		chosen |= note_conditions(analysis, level, join->rarg);
+	if (matches)
+		note_clause(analysis, level, &join->quals, chosen);
+	return chosen || join == pattern->join;
 }
 
 /*
@@ -357,141 +399,34 @@ note_named_columns(Read *read)
 	table_close(stream, NoLock);
 }
 
-/* The level where the rows of two reads first stand side by side. */
-static Level *
-meeting_level(const Read *left, const Read *right)
+static void
+check_as_of(const Analysis *analysis)
 {
-	Level *level = left->item->level;
+	Level *level = analysis->pattern->lookup->below;
+	SortGroupClause *order = linitial(level->query->sortClause);
+	Node *first = get_sortgroupclause_expr(order, level->query->targetList);
 
-	while (!list_member_ptr(level->reads, right))
-		level = level->parent;
-	return level;
+	if (read_timed_by(analysis, level, first) != lsecond(analysis->reads->reads) ||
+		!is_builtin(order->sortop, ">") || !analysis->looks_back)
+		pattern_refuse("a LIMIT beneath it, except in an as-of join",
+					   "Give both streams an event_time of one type. In the subquery, write WHERE "
+					   "q.at <= t.at ORDER BY q.at DESC LIMIT 1 with those columns.");
 }
 
-void
-join_analyse(const Reads *reads)
+JoinPattern *
+join_analyse(const QueryDef *def, const Reads *reads)
 {
+	JoinPattern *pattern = pattern_find(reads);
+	Analysis analysis = {.def = def, .reads = reads, .pattern = pattern};
 	ListCell *cell;
 
-	check_shape(reads);
 	foreach (cell, reads->reads)
+	{
 		note_named_columns(lfirst(cell));
-
-	Level *root = meeting_level(linitial(reads->reads), llast(reads->reads));
-
-	note_conditions(reads, root, (Node *) root->query->jointree);
-}
-
-/* From a LATERAL subquery, the read may be some levels up. */
-static Expr *
-column_at(const Level *level, const Read *read, int column)
-{
-	Index levels_up = 0;
-
-	for (; !list_member_ptr(level->reads, read); level = level->parent)
-		levels_up++;
-
-	Var *var = carry_column(carry_find_item(level->items, read), read, column);
-
-	var->varlevelsup = levels_up;
-	return (Expr *) var;
-}
-
-/* Adds "own.column <comparison> other.column <sign> offset", in a form that an index can use. */
-static void
-add_bound(const Read *own, const char *comparison, const Read *other, ExtraColumn column,
-		  const char *sign, Expr *offset)
-{
-	Level *level = meeting_level(own, other);
-	Expr *bound = column_at(level, other, column);
-
-	if (offset != NULL)
-		bound = operator_call(sign, bound, offset);
-	query_add_condition(level->query,
-						operator_call(comparison, column_at(level, own, column), bound));
-}
-
-static void
-add_time_bounds(const QueryDef *def, const Read *own, const Read *other)
-{
-	add_bound(own, ">=", other, EXTRA_ARRIVAL, "-", interval_constant(def->window_us));
-	add_bound(own, "<=", other, EXTRA_ARRIVAL, "+", interval_constant(def->window_us));
-}
-
-static Expr *
-source_constant(const QueryDef *def, const Read *read)
-{
-	return int4_constant(read_source_index(read, def->sources));
-}
-
-static void
-add_edge_bound(const QueryDef *def, const Read *own, const Read *other, bool last)
-{
-	Level *level = meeting_level(own, other);
-	List *arguments =
-		list_make4(source_constant(def, other), column_at(level, other, EXTRA_POSITION),
-				   source_constant(def, own), makeBoolConst(last, false));
-	Expr *edge = function_call(extension_function("window_edge"), INT8OID, arguments);
-
-	query_add_condition(level->query, operator_call(last ? "<=" : ">=",
-													column_at(level, own, EXTRA_POSITION), edge));
-}
-
-static void
-add_row_bounds(const QueryDef *def, const Read *own, const Read *other)
-{
-	if (own->stream == other->stream)
-	{
-		add_bound(own, ">=", other, EXTRA_POSITION, "-", int8_constant(def->window_rows));
-		add_bound(own, "<=", other, EXTRA_POSITION, "+", int8_constant(def->window_rows));
-		return;
+		((Read *) lfirst(cell))->timed = def->window_us > 0 && def->by_event_time;
 	}
-	add_edge_bound(def, own, other, false);
-	add_edge_bound(def, own, other, true);
-}
-
-/* These repeat what the statement says, in terms of the window's indexes. */
-static void
-add_key_conditions(const Read *read)
-{
-	ListCell *cell;
-
-	foreach (cell, read->keys)
-	{
-		JoinKey *key = lfirst(cell);
-		Expr *stored = column_at(key->level, read, EXTRA_FIRST_KEY + foreach_current_index(cell));
-		Expr *sought =
-			function_call(extension_function("key_hash"), INT4OID, copyObject(key->others));
-
-		query_add_condition(key->level->query, operator_call("=", stored, sought));
-	}
-}
-
-/* With either kind of window, rows meet if each two of them do. */
-void
-join_add_conditions(const QueryDef *def, const Reads *reads, const Read *batch_read)
-{
-	ListCell *cell;
-	ListCell *other;
-
-	foreach (cell, reads->reads)
-	{
-		const Read *read = lfirst(cell);
-
-		if (read == batch_read)
-			continue;
-		add_key_conditions(read);
-		foreach (other, reads->reads)
-		{
-			if (lfirst(other) != batch_read && foreach_current_index(other) >= read->index)
-				continue;
-			if (def->window_us > 0)
-				add_time_bounds(def, read, lfirst(other));
-			else
-				add_row_bounds(def, read, lfirst(other));
-		}
-		if (read->stream == batch_read->stream)
-			add_bound(read, read->index < batch_read->index ? "<" : "<=", batch_read,
-					  EXTRA_POSITION, NULL, NULL);
-	}
+	note_conditions(&analysis, pattern->level, (Node *) pattern->level->query->jointree);
+	if (pattern->sides.kind == PATTERN_AS_OF)
+		check_as_of(&analysis);
+	return pattern;
 }

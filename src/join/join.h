@@ -1,17 +1,12 @@
 /*
  * join.h
- *		Turns a join of streams into a join of one batch with windows.
- *
- * Each read has its own window.  A batch first enters the windows of its stream's reads.
- * Then, for each of those reads, a term runs: the statement with the batch in that read's
- * place and windows in the others'.  A combination of rows belongs to the term of the first
- * read that holds its last processed row, so it is produced once, whatever the batches.
+ *		Works out what a join's windows store, and how they can be searched.
  */
 #ifndef DSQOS_JOIN_JOIN_H
 #define DSQOS_JOIN_JOIN_H
 
 #include "catalog/query_catalog.h"
-#include "rewrite/reads.h"
+#include "join/pattern.h"
 
 #define MAX_JOIN_READS 8
 
@@ -19,6 +14,7 @@
 typedef struct JoinKey
 {
 	Level *level;       /* where they are written */
+	Node **clause;      /* the WHERE or ON of that level that may repeat them */
 	Bitmapset *origins; /* what the other sides depend on */
 	List *columns;      /* indexes into the read's columns */
 	List *others;       /* what each must equal */
@@ -29,11 +25,9 @@ typedef struct JoinKey
  *		columns		what its window stores
  *		filters		conditions on its row alone, which keep a row out of the window
  *		keys		its JoinKeys
+ *		timed		whether its window has a column for the row's time
  * The expressions refer to the stream as entry 1.
  */
-extern void join_analyse(const Reads *reads);
-
-/* Adds the conditions of the term in which batch_read stands for the batch. */
-extern void join_add_conditions(const QueryDef *def, const Reads *reads, const Read *batch_read);
+extern JoinPattern *join_analyse(const QueryDef *def, const Reads *reads);
 
 #endif

@@ -13,8 +13,10 @@
 #include "storage/lmgr.h"
 #include "utils/rel.h"
 
+#include "catalog/letter_catalog.h"
 #include "catalog/query_cache.h"
 #include "catalog/sweep.h"
+#include "join/gaps.h"
 #include "join/timeline.h"
 #include "join/trim.h"
 #include "join/window_scan.h"
@@ -133,19 +135,35 @@ vacuum_if_due(const Window *window, Trimming *trimming, const Allowance *allowan
 
 /* No row that could meet one of window's has arrived before this and is still waiting. */
 static TimestampTz
-partners_complete_through(List *windows, const Window *window, TimestampTz now)
+partners_complete_through(const QueryDef *def, List *windows, const Window *window, TimestampTz now)
 {
 	TimestampTz through = now;
 	ListCell *cell;
 
 	foreach (cell, windows)
-		if (lfirst(cell) != window)
+		if (lfirst(cell) != window || window_serves_pattern(def))
 		{
 			TimestampTz partner = slot_complete_through(((Window *) lfirst(cell))->stream);
 
 			through = Min(through, partner);
 		}
 	return through;
+}
+
+static void
+delete_row(Relation table, TupleTableSlot *row, Trimming *trimming)
+{
+	HeapTuple tuple = ExecFetchSlotHeapTuple(row, false, NULL);
+
+	trimming->dead_bytes += tuple->t_len + (HeapTupleHasExternal(tuple) ? BLCKSZ / 4 : 0);
+	simple_heap_delete(table, &row->tts_tid);
+}
+
+/* A pattern asks whether a row that is still in reach has had a match, as far back again. */
+static int64
+reach_us(const QueryDef *def)
+{
+	return window_serves_pattern(def) ? 2 * def->window_us : def->window_us;
 }
 
 /*
@@ -177,13 +195,8 @@ trim_window(const QueryDef *def, const Window *window, int64 last_position, Time
 			break;
 		}
 		trimming->passed_position = Max(trimming->passed_position, position);
-		if (row == NULL)
-			continue;
-
-		HeapTuple tuple = ExecFetchSlotHeapTuple(row, false, NULL);
-
-		trimming->dead_bytes += tuple->t_len + (HeapTupleHasExternal(tuple) ? BLCKSZ / 4 : 0);
-		simple_heap_delete(table, &row->tts_tid);
+		if (row != NULL)
+			delete_row(table, row, trimming);
 	}
 	if (sweep_end(sweep))
 		staying = DT_NOEND;
@@ -197,13 +210,13 @@ static TimestampTz
 trim_by_time(const QueryDef *def, const Window *window, List *windows, TimestampTz now,
 			 Allowance *allowance)
 {
-	TimestampTz before = partners_complete_through(windows, window, now) - def->window_us;
+	TimestampTz before = partners_complete_through(def, windows, window, now) - reach_us(def);
 	TimestampTz staying = trim_window(def, window, PG_INT64_MAX, before, allowance);
 
 	if (TIMESTAMP_NOT_FINITE(staying))
 		return Max(staying, now);
 
-	TimestampTz leaves = staying + def->window_us;
+	TimestampTz leaves = staying + reach_us(def);
 	bool blocked = leaves < now - TRIM_BLOCKED_PERIOD_US;
 
 	return Max(leaves, now + (blocked ? TRIM_BLOCKED_PERIOD_US : TRIM_PERIOD_US));
@@ -246,7 +259,7 @@ trim_upkeep(const QueryDef *def, TimestampTz now, Allowance *allowance)
 		vacuum_if_due(lfirst(cell), trimming_of(def, lfirst(cell)), allowance);
 
 	/* A failed query's rows wait as dead letters, and will need their partners. */
-	if (def->failure_state != NULL)
+	if (def->failure_state != NULL || window_follows_watermark(def))
 		return next;
 	foreach (cell, def->window_us > 0 ? windows : timelines)
 	{
@@ -259,4 +272,67 @@ trim_upkeep(const QueryDef *def, TimestampTz now, Allowance *allowance)
 
 	/* The next call may vacuum what this one has deleted. */
 	return allowance->spent > 0 ? Min(next, now + TRIM_PERIOD_US) : next;
+}
+
+/* Returns the time of the first row that stays, DT_NOEND if none does, or DT_NOBEGIN if unknown. */
+static TimestampTz
+trim_before(const QueryDef *def, const Window *window, TimestampTz before, Allowance *allowance)
+{
+	Trimming *trimming = trimming_of(def, window);
+	Relation table = table_open(window->table, RowExclusiveLock);
+	Relation index = index_open(window->time_index, AccessShareLock);
+	Sweep *sweep = sweep_begin(table, index, 0, NULL, NULL, &trimming->place, allowance);
+	TimestampTz staying = DT_NOBEGIN;
+
+	while (staying == DT_NOBEGIN && sweep_next(sweep))
+	{
+		TimestampTz time = DatumGetTimestampTz(sweep_key(sweep).value);
+		TupleTableSlot *row = time < before ? sweep_row(sweep) : NULL;
+
+		if (time >= before)
+			staying = time;
+		if (row != NULL)
+			delete_row(table, row, trimming);
+	}
+	if (sweep_end(sweep))
+		staying = DT_NOEND;
+	index_close(index, NoLock);
+	table_close(table, NoLock);
+	return staying;
+}
+
+/* A released row that is retried would find no match where its partners had gone. */
+static bool
+letters_need_partners(const QueryDef *def)
+{
+	ListCell *cell;
+
+	foreach (cell, def->holds_rows ? def->sources : NIL)
+		if (letter_catalog_has_released(lfirst_oid(cell), def->id))
+			return true;
+	return def->failure_state != NULL;
+}
+
+TimestampTz
+trim_advance(const QueryDef *def, TimestampTz frontier, Allowance *allowance)
+{
+	TimestampTz first = DT_NOEND;
+	ListCell *cell;
+
+	if (gaps_are_kept(def))
+		gaps_check_crash(def, NULL);
+	if (frontier == DT_NOBEGIN || letters_need_partners(def))
+		return DT_NOEND;
+	foreach (cell, window_list(def))
+	{
+		TimestampTz staying = trim_before(def, lfirst(cell), frontier - reach_us(def), allowance);
+
+		first = Min(first, staying);
+	}
+	CommandCounterIncrement();
+	if (gaps_are_kept(def))
+		gaps_trim(def, frontier - reach_us(def));
+	if (TIMESTAMP_NOT_FINITE(first))
+		return Max(first, frontier);
+	return Max(first + reach_us(def) + 1, frontier + TRIM_PERIOD_US);
 }

@@ -13,6 +13,9 @@
 /* The join's part of query_upkeep(). */
 extern TimestampTz trim_upkeep(const QueryDef *def, TimestampTz now, Allowance *allowance);
 
+/* Its part of query_advance(), if window_follows_watermark().  No held row is due earlier. */
+extern TimestampTz trim_advance(const QueryDef *def, TimestampTz frontier, Allowance *allowance);
+
 /* For window_time: the position that the next row follows, given its stream's Windows. */
 extern int64 trim_last_position(const QueryDef *def, List *windows);
 

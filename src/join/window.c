@@ -7,6 +7,7 @@
 #include "postgres.h"
 
 #include "access/table.h"
+#include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/lsyscache.h"
@@ -40,6 +41,12 @@ window_exists(const QueryDef *def)
 {
 	return (def->window_us > 0 || def->window_rows > 0) &&
 		   OidIsValid(store_find(def->id, window_suffix(0, 0)));
+}
+
+bool
+window_serves_pattern(const QueryDef *def)
+{
+	return OidIsValid(store_find(def->id, WINDOW_GAPS_SUFFIX));
 }
 
 /* A restore makes the indexes last.  This SQLSTATE tells the worker to come back. */
@@ -76,8 +83,14 @@ find_window(const QueryDef *def, int read_index)
 	{
 		char *suffix = window_suffix(read_index, foreach_current_index(cell));
 
-		if (OidIsValid(store_find(def->id, suffix)))
-			return window_describe(def, suffix, read_index, lfirst_oid(cell));
+		if (!OidIsValid(store_find(def->id, suffix)))
+			continue;
+
+		Window *window = window_describe(def, suffix, read_index, lfirst_oid(cell));
+
+		if (window_follows_watermark(def))
+			window->time_index = find_index(def, suffix, "time");
+		return window;
 	}
 	return NULL;
 }
@@ -138,12 +151,20 @@ window_key_hash(const Read *read, const JoinKey *key)
 	return key_hash_call(values);
 }
 
+Var *
+window_time_column(const Read *read)
+{
+	return plain_var(
+		1, read->timed ? WINDOW_OWN_COLUMNS + list_length(read->columns) + 1 : WINDOW_ARRIVAL_ATTNO,
+		TIMESTAMPTZOID);
+}
+
 bool
 window_table_fits(Oid table, const Read *read)
 {
 	Relation window = table_open(table, AccessShareLock);
 	TupleDesc desc = RelationGetDescr(window);
-	bool fits = desc->natts == WINDOW_OWN_COLUMNS + list_length(read->columns);
+	bool fits = desc->natts == WINDOW_OWN_COLUMNS + list_length(read->columns) + read->timed;
 
 	for (int i = 0; fits && i < list_length(read->columns); i++)
 	{

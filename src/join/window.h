@@ -14,11 +14,15 @@
 #include "join/join.h"
 #include "rewrite/reads.h"
 
-/* A window table has these columns, and then its read's.  A timeline's has the first two. */
+/* A window table has these columns, then its read's, and last the row's time if the read is
+ * timed.  A timeline's has the first two. */
 #define WINDOW_POSITION_ATTNO 1
 #define WINDOW_ARRIVAL_ATTNO 2
 #define WINDOW_WEIGHT_ATTNO 3
 #define WINDOW_OWN_COLUMNS 3
+
+/* For store_find(): the table of gaps.h, which every JoinPattern but an inner join has. */
+#define WINDOW_GAPS_SUFFIX "window_gaps"
 
 typedef struct Window
 {
@@ -27,10 +31,21 @@ typedef struct Window
 	Oid table;
 	Oid position_index;
 	Oid arrival_index; /* of a timeline */
+	Oid time_index;    /* if window_follows_watermark() */
 } Window;
 
 /* Whether the query has window tables, that is, whether it joins streams. */
 extern bool window_exists(const QueryDef *def);
+
+/* Whether they are those of an outer, semi, anti or as-of join. */
+extern bool window_serves_pattern(const QueryDef *def);
+
+/* Whether its windows are trimmed by its watermark, so that a row behind that is a straggler. */
+static inline bool
+window_follows_watermark(const QueryDef *def)
+{
+	return def->window_us > 0 && (def->by_event_time || def->holds_rows);
+}
 
 /* The query's Windows, in the order of its reads. */
 extern List *window_list(const QueryDef *def);
@@ -50,6 +65,9 @@ extern Window *window_find_timeline(const QueryDef *def, int source_index, Oid s
 /* One of read->columns, and the hash of one of read->keys, with the window's table as entry 1. */
 extern Var *window_column(const Read *read, int column);
 extern Expr *window_key_hash(const Read *read, const JoinKey *key);
+
+/* The column that window_time goes by. */
+extern Var *window_time_column(const Read *read);
 
 extern bool window_table_fits(Oid table, const Read *read);
 

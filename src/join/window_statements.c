@@ -61,6 +61,9 @@ window_insertion(const QueryDef *def, const Read *read, Query *batch_rows)
 	foreach (cell, read->columns)
 		add_inserted(insert, copyObjectImpl(lfirst(cell)),
 					 window_column(read, foreach_current_index(cell)));
+	if (read->timed)
+		query_add_output(insert,
+						 (Expr *) plain_var(1, read_extra_attno(read, EXTRA_TIME), TIMESTAMPTZOID));
 	foreach (cell, read->filters)
 		query_add_condition(insert, copyObjectImpl(lfirst(cell)));
 	foreach (cell, whole_row_references(insert, 1))
@@ -123,7 +126,7 @@ window_selection(const QueryDef *def, const Read *read)
 	query_add_output(rows, (Expr *) plain_var(1, WINDOW_WEIGHT_ATTNO, FLOAT8OID));
 	query_add_output(rows, (Expr *) plain_var(1, WINDOW_ARRIVAL_ATTNO, TIMESTAMPTZOID));
 	query_add_output(rows, (Expr *) plain_var(1, WINDOW_POSITION_ATTNO, INT8OID));
-	query_add_output(rows, (Expr *) plain_var(1, WINDOW_ARRIVAL_ATTNO, TIMESTAMPTZOID));
+	query_add_output(rows, (Expr *) window_time_column(read));
 	query_add_output(rows, whole_row != NULL
 							   ? whole_row
 							   : (Expr *) makeNullConst(stream->rd_rel->reltype, -1, InvalidOid));

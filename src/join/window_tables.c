@@ -19,20 +19,34 @@
 
 #include "base/identity.h"
 #include "catalog/store.h"
+#include "join/gaps.h"
+#include "join/held_rows.h"
 #include "join/join.h"
 #include "join/timeline.h"
 #include "join/window.h"
 #include "join/window_tables.h"
+
+/* A pattern that forgot a row's match, and not the row, would report it again or as unmatched. */
+static bool
+is_logged(const QueryDef *def, Oid stream)
+{
+	ListCell *cell;
+
+	foreach (cell, window_serves_pattern(def) ? def->sources : list_make1_oid(stream))
+		if (get_rel_persistence(lfirst_oid(cell)) == RELPERSISTENCE_PERMANENT)
+			return true;
+	return false;
+}
 
 static Oid
 create_for_stream(const QueryDef *def, Oid stream, const char *suffix, List *more_columns)
 {
 	List *columns = list_make2(makeColumnDef("position", INT8OID, -1, InvalidOid),
 							   makeColumnDef("arrival_time", TIMESTAMPTZOID, -1, InvalidOid));
-	bool logged = get_rel_persistence(stream) == RELPERSISTENCE_PERMANENT;
 	List *options = list_make1(makeDefElem("vacuum_truncate", (Node *) makeString("off"), -1));
 
-	return store_create_table(def, suffix, list_concat(columns, more_columns), logged, options);
+	return store_create_table(def, suffix, list_concat(columns, more_columns),
+							  is_logged(def, stream), options);
 }
 
 static Oid
@@ -47,6 +61,8 @@ create_table(const QueryDef *def, const Read *read, const char *suffix)
 		columns = lappend(columns, makeColumnDef(psprintf("value_%d", i + 1), var->vartype,
 												 var->vartypmod, var->varcollid));
 	}
+	if (read->timed)
+		columns = lappend(columns, makeColumnDef("event_time", TIMESTAMPTZOID, -1, InvalidOid));
 
 	Oid table = create_for_stream(def, read->stream, suffix, columns);
 
@@ -56,16 +72,22 @@ create_table(const QueryDef *def, const Read *read, const char *suffix)
 }
 
 static void
-create_key_index(const QueryDef *def, Oid table, const char *suffix, Expr *hash)
+create_key_index(const QueryDef *def, Oid table, const char *suffix, Expr *hash, List *order)
 {
 	IndexStmt *create = makeNode(IndexStmt);
 	IndexElem *key = makeNode(IndexElem);
-	IndexElem *order = makeNode(IndexElem);
+	ListCell *cell;
 
 	key->expr = (Node *) hash;
 	key->indexcolname = "key_hash";
-	order->name = def->window_us > 0 ? "arrival_time" : "position";
-	create->indexParams = list_make2(key, order);
+	create->indexParams = list_make1(key);
+	foreach (cell, order)
+	{
+		IndexElem *column = makeNode(IndexElem);
+
+		column->name = lfirst(cell);
+		create->indexParams = lappend(create->indexParams, column);
+	}
 	store_define_index(def, table, suffix, create);
 }
 
@@ -81,32 +103,39 @@ reset_indexes(const QueryDef *def, Oid table, const char *suffix)
 }
 
 static void
-replace_indexes(const QueryDef *def, const Read *read, Oid table, const char *suffix)
+replace_indexes(const QueryDef *def, const Read *read, Oid table, const char *suffix, bool as_of)
 {
+	List *order = list_make1(read->timed          ? "event_time"
+							 : def->window_us > 0 ? "arrival_time"
+												  : "position");
 	List *hashes = NIL;
 	ListCell *cell;
 
 	reset_indexes(def, table, suffix);
-	if (read->keys == NIL && def->window_us > 0)
-		store_create_index(def, table, psprintf("%s_arrival", suffix), list_make1("arrival_time"),
-						   false);
+	if (as_of)
+		order = lappend(order, "position");
+	if (window_follows_watermark(def))
+		store_create_index(def, table, psprintf("%s_time", suffix), order, false);
+	else if (read->keys == NIL && def->window_us > 0)
+		store_create_index(def, table, psprintf("%s_arrival", suffix), order, false);
 	foreach (cell, read->keys)
 		hashes = list_append_unique(hashes, window_key_hash(read, lfirst(cell)));
 	foreach (cell, hashes)
 		create_key_index(def, table, psprintf("%s_key_%d", suffix, foreach_current_index(cell)),
-						 lfirst(cell));
+						 lfirst(cell), order);
 }
 
 /* The reads of a join, or NIL for another statement. */
 static List *
-joined_reads(const Query *query, List **streams)
+joined_reads(const QueryDef *def, const Query *query, List **streams, JoinSides *sides)
 {
 	Reads *reads = reads_find(reads_rewrite((Query *) copyObjectImpl(query)), NIL);
 
 	*streams = reads->streams;
+	*sides = (JoinSides){0};
 	if (!reads_are_joined(reads))
 		return NIL;
-	join_analyse(reads);
+	*sides = join_analyse(def, reads)->sides;
 	return reads->reads;
 }
 
@@ -140,15 +169,36 @@ rebuild_timeline(const QueryDef *def, int source_index, Oid stream, List *kept_r
 	timeline_recover(window_find_timeline(def, source_index, stream), windows);
 }
 
+/* A window that is new, or was trimmed for a shorter reach, lacks rows that a held one may need. */
+static void
+note_forgotten(const QueryDef *def, List *reads, List *kept_reads)
+{
+	const QueryDef *old = query_catalog_get(def->id);
+	ListCell *cell;
+
+	foreach (cell, reads)
+	{
+		const Read *read = lfirst(cell);
+
+		if (!list_member_ptr(kept_reads, read) || old->window_us < def->window_us ||
+			!old->holds_rows)
+			gaps_note_forgotten(def, read->index);
+	}
+}
+
 void
 window_rebuild(const QueryDef *def, const Query *query, bool keep_rows)
 {
 	List *streams;
-	List *reads = joined_reads(query, &streams);
+	JoinSides sides;
+	List *reads = joined_reads(def, query, &streams, &sides);
 	List *unwanted = store_list(def->id, "window");
 	List *kept_reads = NIL;
 	ListCell *cell;
 
+	if (sides.kind != PATTERN_INNER || window_serves_pattern(def))
+		held_rebuild(def, sides_held_streams(&sides), keep_rows);
+	unwanted = list_difference_oid(unwanted, gaps_tables(def));
 	foreach (cell, reads)
 	{
 		Read *read = lfirst(cell);
@@ -163,6 +213,7 @@ window_rebuild(const QueryDef *def, const Query *query, bool keep_rows)
 			unwanted = list_delete_oid(unwanted, store_find(def->id, timeline));
 	}
 	store_drop_relations(unwanted);
+	gaps_rebuild(def, sides.kind != PATTERN_INNER, keep_rows);
 
 	foreach (cell, reads)
 	{
@@ -171,16 +222,20 @@ window_rebuild(const QueryDef *def, const Query *query, bool keep_rows)
 
 		if (!OidIsValid(table))
 			table = create_table(def, lfirst(cell), suffix);
-		replace_indexes(def, lfirst(cell), table, suffix);
+		replace_indexes(def, lfirst(cell), table, suffix, sides.kind == PATTERN_AS_OF);
 	}
 	foreach (cell, reads != NIL && def->window_rows > 0 ? streams : NIL)
 		rebuild_timeline(def, foreach_current_index(cell), lfirst_oid(cell), kept_reads);
+	if (keep_rows && sides_hold_rows(&sides))
+		note_forgotten(def, reads, kept_reads);
+	if (keep_rows)
+		window_follow_persistence(def);
 }
 
 static void
-follow_stream(Oid table, Oid stream)
+follow_stream(const QueryDef *def, Oid table, Oid stream)
 {
-	char wanted = get_rel_persistence(stream);
+	char wanted = is_logged(def, stream) ? RELPERSISTENCE_PERMANENT : RELPERSISTENCE_UNLOGGED;
 
 	if (!OidIsValid(table) || get_rel_persistence(table) == wanted)
 		return;
@@ -205,9 +260,9 @@ window_follow_persistence(const QueryDef *def)
 	{
 		int source = foreach_current_index(cell);
 
-		follow_stream(store_find(def->id, window_timeline_suffix(source)), lfirst_oid(cell));
+		follow_stream(def, store_find(def->id, window_timeline_suffix(source)), lfirst_oid(cell));
 		for (int read = 0; read < MAX_JOIN_READS; read++)
-			follow_stream(store_find(def->id, window_suffix(read, source)), lfirst_oid(cell));
+			follow_stream(def, store_find(def->id, window_suffix(read, source)), lfirst_oid(cell));
 	}
 }
 
@@ -216,8 +271,10 @@ window_drop_unfit(const QueryDef *def, const Query *before, const Query *after)
 {
 	List *old_streams;
 	List *new_streams;
-	List *old_reads = joined_reads(before, &old_streams);
-	List *new_reads = joined_reads(after, &new_streams);
+	JoinSides old_sides;
+	JoinSides new_sides;
+	List *old_reads = joined_reads(def, before, &old_streams, &old_sides);
+	List *new_reads = joined_reads(def, after, &new_streams, &new_sides);
 	ListCell *old_cell;
 	ListCell *new_cell;
 
@@ -228,12 +285,20 @@ window_drop_unfit(const QueryDef *def, const Query *before, const Query *after)
 		char *suffix = window_suffix_of(old, old_streams);
 		Oid table = store_find(def->id, suffix);
 
-		if (!OidIsValid(table) || (old->stream == new->stream &&equal(old->columns, new->columns) &&
-								   strcmp(suffix, window_suffix_of(new, new_streams)) == 0))
+		/* A pattern would take a row that was left out for one that never came. */
+		bool complete = new_sides.kind == PATTERN_INNER ||
+						(list_difference(old->filters, new->filters) == NIL &&
+						 (old_sides.kind != PATTERN_AS_OF || new_sides.kind == PATTERN_AS_OF) &&
+						 (sides_fill_window(&old_sides, old->index) ||
+						  !sides_fill_window(&new_sides, new->index)));
+
+		if (!OidIsValid(table) ||
+			(complete && old->stream == new->stream &&equal(old->columns, new->columns) &&
+			 strcmp(suffix, window_suffix_of(new, new_streams)) == 0))
 			continue;
 		store_drop_relations(list_make1_oid(table));
 		ereport(NOTICE,
 				errmsg("the window on stream \"%s\" starts empty", get_rel_name(new->stream)),
-				errdetail("It held other columns than the new statement uses."));
+				errdetail("It held other columns or rows than the new statement uses."));
 	}
 }

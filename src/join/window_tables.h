@@ -18,7 +18,7 @@ extern void window_rebuild(const QueryDef *def, const Query *query, bool keep_ro
 /* Drops the windows whose rows, stored for the statement before, are of no use to after. */
 extern void window_drop_unfit(const QueryDef *def, const Query *before, const Query *after);
 
-/* Makes each of the query's window tables logged or not, as its stream now is. */
+/* Makes each of the query's window tables logged or not, as its streams now are. */
 extern void window_follow_persistence(const QueryDef *def);
 
 #endif

@@ -36,6 +36,7 @@
 #include "utils/rel.h"
 #include "utils/syscache.h"
 
+#include "base/extension.h"
 #include "base/limits.h"
 #include "base/locks.h"
 #include "catalog/query_cache.h"
@@ -200,6 +201,28 @@ check_streams_apart(const Reads *reads)
 					errhint("Join them in FROM with a window, or create a query for each."));
 }
 
+static void
+check_join(QueryDef *def, const Reads *reads)
+{
+	const JoinSides *sides = &join_analyse(def, reads)->sides;
+
+	if (sides->kind != PATTERN_INNER && !OidIsValid(extension_relation("query_time")))
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("the installed version of dsqos has only inner joins of streams"),
+				errhint("Run ALTER EXTENSION dsqos UPDATE."));
+	if (sides->kind != PATTERN_INNER && def->window_us == 0)
+		ereport(ERROR, errcode(ERRCODE_INVALID_OBJECT_DEFINITION),
+				errmsg("an outer, semi, anti or as-of join of streams needs window_time"),
+				errdetail("It says how long a row can wait for its match."),
+				errhint("Give window_time."));
+	if (def->window_us == 0 && def->window_rows == 0)
+		ereport(ERROR, errcode(ERRCODE_INVALID_OBJECT_DEFINITION),
+				errmsg("a join of streams needs a window"),
+				errdetail("Without one, every row would have to be kept for ever."),
+				errhint("Give window_time or window_rows."));
+	def->holds_rows = sides_hold_rows(sides);
+}
+
 void
 definition_check(QueryDef *def, const Query *query)
 {
@@ -213,15 +236,9 @@ definition_check(QueryDef *def, const Query *query)
 	foreach (cell, reads->reads)
 		check_may_read(lfirst(cell));
 	unseen_check(query, reads);
+	def->holds_rows = false;
 	if (reads_are_joined(reads))
-	{
-		join_analyse(reads);
-		if (def->window_us == 0 && def->window_rows == 0)
-			ereport(ERROR, errcode(ERRCODE_INVALID_OBJECT_DEFINITION),
-					errmsg("a join of streams needs a window"),
-					errdetail("Without one, every row would have to be kept for ever."),
-					errhint("Give window_time or window_rows."));
-	}
+		check_join(def, reads);
 	else
 		check_streams_apart(reads);
 	carry_row_calls(reads);

@@ -22,10 +22,12 @@
 #include "exec/plan_cache.h"
 #include "exec/profile.h"
 #include "exec/statement.h"
+#include "join/gaps.h"
 #include "join/timeline.h"
 #include "join/trim.h"
 #include "join/window.h"
 #include "query/definition.h"
+#include "query/join_losses.h"
 #include "query/query.h"
 #include "query/view_readers.h"
 #include "stream/frontier.h"
@@ -127,6 +129,9 @@ query_try(const QueryDef *def)
 
 		table_close(stream, NoLock);
 		query_run(def, empty);
+		empty->released = true;
+		if (gaps_are_kept(def))
+			query_run(def, empty);
 		batch_free(empty);
 	}
 	query_forget(def->id);
@@ -139,6 +144,7 @@ query_note_taken(const QueryDef *def, const Batch *batch, const Bitmapset *faile
 	ListCell *cell;
 
 	Assert(batches_are_locked(def->sources) && !batch->replayed);
+	join_losses_note(def, batch, failed);
 	if (def->window_rows == 0 || batch->last_position == 0 || def->failure_state != NULL)
 		return;
 
@@ -158,6 +164,13 @@ query_note_taken(const QueryDef *def, const Batch *batch, const Bitmapset *faile
 		view_note_taken(def, &seen);
 	}
 	identity_leave(caller);
+}
+
+bool
+query_needs_whole_keys(const QueryDef *def)
+{
+	return def->holds_rows || def->session_gap_us > 0 ||
+		   (def->window_us > 0 && window_serves_pattern(def));
 }
 
 bool
@@ -205,6 +218,12 @@ query_advance(const QueryDef *def, TimestampTz frontier, Allowance *allowance,
 
 	if (OidIsValid(def->view))
 		due = view_advance(def, Min(frontier, held_from), allowance);
+	if (window_follows_watermark(def) && window_exists(def))
+	{
+		TimestampTz trim_due = trim_advance(def, Min(frontier, held_from), allowance);
+
+		due = Min(due, trim_due);
+	}
 	identity_leave(caller);
 	if (allowance->spent > spent)
 		frontier_store(def, frontier);

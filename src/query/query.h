@@ -24,6 +24,9 @@ extern void query_try(const QueryDef *def);
 /* Call it after the last run of a batch, even an empty one, with the positions that failed. */
 extern void query_note_taken(const QueryDef *def, const Batch *batch, const Bitmapset *failed);
 
+/* Whether it would be wrong if only some of a shed_key's rows were shed. */
+extern bool query_needs_whole_keys(const QueryDef *def);
+
 /* Whether the query has work that no arrival prompts. */
 extern bool query_needs_upkeep(const QueryDef *def);
 

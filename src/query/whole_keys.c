@@ -9,6 +9,9 @@
 
 #include "catalog/query_function.h"
 #include "catalog/stream_catalog.h"
+#include "join/gaps.h"
+#include "join/window.h"
+#include "query/join_losses.h"
 #include "query/origin.h"
 #include "query/whole_keys.h"
 #include "view/methods.h"
@@ -72,9 +75,41 @@ check_sessions(const QueryDef *def)
 	}
 }
 
+/* Partners must share a draw, so each stream that sheds must do so by the same paired columns. */
+static void
+check_join(const QueryDef *def)
+{
+	JoinSides sides = join_losses_sides(def);
+	List *drawn_by[2] = {NIL, NIL};
+
+	for (int side = 0; side < 2 && sides.kind != PATTERN_INNER; side++)
+	{
+		const StreamDef *stream = stream_catalog_get(sides.of[side].stream);
+		Bitmapset *keys = NULL;
+		ListCell *cell;
+
+		for (int i = 0; i < sides.npaired; i++)
+			keys = bms_add_member(keys, sides.of[side].paired[i]);
+		whole_keys_require(def, stream->stream, keys, "an outer, semi, anti or as-of join");
+		foreach (cell, stream->qos.max_loss > 0
+						   ? gaps_shed_columns(&sides, 0, side, stream->shed.shed_key)
+						   : NIL)
+			drawn_by[side] = lappend(drawn_by[side], makeString(lfirst(cell)));
+	}
+	if (drawn_by[0] != NIL && drawn_by[1] != NIL && !equal(drawn_by[0], drawn_by[1]))
+		ereport(
+			ERROR, errcode(ERRCODE_INVALID_OBJECT_DEFINITION),
+			errmsg("query \"%s\" joins streams \"%s\" and \"%s\", which shed by different keys",
+				   def->name, stream_name(sides.of[0].stream), stream_name(sides.of[1].stream)),
+			errdetail("A row could be kept while its match was shed."),
+			errhint("Give both a shed_key of columns that the join equates, in the same order."));
+}
+
 void
 whole_keys_check(const QueryDef *def)
 {
+	if (window_serves_pattern(def))
+		check_join(def);
 	if (def->session_gap_us > 0)
 		check_sessions(def);
 }

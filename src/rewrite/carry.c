@@ -229,11 +229,34 @@ column_in_scope(const RowCall *call, const Read *read, int column)
 	return (Expr *) var;
 }
 
+/* Where an outer join found no row of the read, the value counts for nothing. */
+static Expr *
+joined_column(const RowCall *call, const Read *read, int column)
+{
+	Expr *value = column_in_scope(call, read, column);
+	CoalesceExpr *present = makeNode(CoalesceExpr);
+
+	present->coalescetype = column_type(column);
+	present->args =
+		list_make2(value, column == EXTRA_WEIGHT     ? float8_constant(1.0)
+						  : column == EXTRA_POSITION ? int8_constant(0)
+													 : timestamptz_constant(DT_NOBEGIN));
+	present->location = -1;
+	for (const Level *level = read->item->level; level != NULL; level = level->parent)
+	{
+		const FromItem *item = carry_find_item(level->items, read);
+
+		if (item != NULL && item->nulling != NULL)
+			return (Expr *) present;
+	}
+	return value;
+}
+
 /* A row that meets itself was kept once, so its weight counts once. */
 static Expr *
 weight_unless_repeated(const RowCall *call, List *reads, const Read *read)
 {
-	Expr *weight = column_in_scope(call, read, EXTRA_WEIGHT);
+	Expr *weight = joined_column(call, read, EXTRA_WEIGHT);
 	ListCell *cell;
 
 	foreach (cell, reads)
@@ -283,7 +306,7 @@ joined_positions(const RowCall *call, List *reads)
 	positions->location = -1;
 	foreach (cell, reads)
 		positions->elements =
-			lappend(positions->elements, column_in_scope(call, lfirst(cell), EXTRA_POSITION));
+			lappend(positions->elements, joined_column(call, lfirst(cell), EXTRA_POSITION));
 	return (Expr *) positions;
 }
 
@@ -301,7 +324,7 @@ joined_value(const RowCall *call)
 		return joined_positions(call, reads);
 	foreach (cell, reads)
 		values = lappend(values, weight ? weight_unless_repeated(call, reads, lfirst(cell))
-										: column_in_scope(call, lfirst(cell), call->column));
+										: joined_column(call, lfirst(cell), call->column));
 	if (weight && may_share_draws(reads))
 		return function_call(extension_function("joint_weight"), FLOAT8OID, values);
 

@@ -29,6 +29,18 @@ plain_var(int rtindex, int attno, Oid type)
 }
 
 Expr *
+parameter(int number, Oid type)
+{
+	Param *param = makeNode(Param);
+
+	param->paramkind = PARAM_EXTERN;
+	param->paramid = number;
+	param->paramtype = type;
+	param->paramtypmod = param->location = -1;
+	return (Expr *) param;
+}
+
+Expr *
 float8_constant(float8 value)
 {
 	return (Expr *) makeConst(FLOAT8OID, -1, InvalidOid, sizeof(float8), Float8GetDatum(value),

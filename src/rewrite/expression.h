@@ -12,6 +12,9 @@
 /* A Var of a type without modifier or collation. */
 extern Var *plain_var(int rtindex, int attno, Oid type);
 
+/* The statement's parameter $number. */
+extern Expr *parameter(int number, Oid type);
+
 extern Expr *float8_constant(float8 value);
 extern Expr *int8_constant(int64 value);
 extern Expr *int4_constant(int32 value);

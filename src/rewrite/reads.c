@@ -29,6 +29,7 @@
 #include "compat.h"
 #include "rewrite/expression.h"
 #include "rewrite/reads.h"
+#include "rewrite/sublinks.h"
 
 /* No SQL function gives a row's position or time.  Such calls are told apart by their types. */
 #define NO_FUNCTION InvalidOid
@@ -553,6 +554,27 @@ walk_statement(Query *query, Walk walk)
 	return walk.found;
 }
 
+/* The condition of a WHERE through which a row of one stream looks for one of the other. */
+static SubLink *
+find_sublink(const Reads *reads, Query **user)
+{
+	ListCell *cell;
+	ListCell *sublink;
+
+	foreach (cell, list_length(reads->reads) == 2 ? reads->levels : NIL)
+	{
+		const Level *level = lfirst(cell);
+
+		if (level->degree != 1 || level->parent == NULL || level->parent->reads == NIL)
+			continue;
+		*user = level->parent->query;
+		foreach (sublink, sublinks_required(*user))
+			if (lfirst_node(SubLink, sublink)->subselect == (Node *) level->query)
+				return lfirst(sublink);
+	}
+	return NULL;
+}
+
 Reads *
 reads_find(Query *rewritten, List *streams)
 {
@@ -560,7 +582,19 @@ reads_find(Query *rewritten, List *streams)
 
 	if (!reads_are_joined(reads))
 		return reads;
-	return walk_statement(rewritten, (Walk){.streams = streams, .inline_ctes = true});
+	reads = walk_statement(rewritten, (Walk){.streams = streams, .inline_ctes = true});
+
+	Query *user;
+	bool negated;
+	SubLink *sublink = find_sublink(reads, &user);
+	RangeTblEntry *joined = sublink ? sublink_to_join(user, sublink, &negated) : NULL;
+
+	if (joined == NULL)
+		return reads;
+	reads = walk_statement(rewritten, (Walk){.streams = streams});
+	reads->sublink = joined;
+	reads->sublink_negated = negated;
+	return reads;
 }
 
 Reads *

@@ -60,6 +60,7 @@ typedef struct Read
 	List *columns;
 	List *filters;
 	List *keys;
+	bool timed;
 } Read;
 
 /* A call of dsqos.weight() or dsqos.arrival_time(), or a row_position_call() or row_time_call(). */
@@ -79,6 +80,8 @@ typedef struct Reads
 	List *calls;
 	List *streams;
 	List *targets;
+	RangeTblEntry *sublink; /* what sublink_to_join() made of an EXISTS or IN between two streams */
+	bool sublink_negated;
 } Reads;
 
 /* Expands views and row security in place, as the current user. */
@@ -86,7 +89,8 @@ extern Query *reads_rewrite(Query *query);
 
 /*
  * streams lists the relations that count as streams; NIL asks the catalog.  In a join, each
- * reference to a CTE over a stream becomes a subquery, so that it can have its own window.
+ * reference to a CTE over a stream becomes a subquery, so that it can have its own window, and so
+ * does an EXISTS or IN between two streams.
  */
 extern Reads *reads_find(Query *rewritten, List *streams);
 

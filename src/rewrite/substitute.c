@@ -116,13 +116,7 @@ policy_value(Var *var, replace_rte_variables_context *context)
 static Expr *
 row_position(const Read *read)
 {
-	Param *before = makeNode(Param);
-
-	before->paramkind = PARAM_EXTERN;
-	before->paramid = 1;
-	before->paramtype = INT8OID;
-	before->paramtypmod = before->location = -1;
-	return operator_call("+", (Expr *) before,
+	return operator_call("+", parameter(1, INT8OID),
 						 (Expr *) plain_var(1, read_extra_attno(read, EXTRA_POSITION), INT4OID));
 }
 

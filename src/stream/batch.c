@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include <limits.h>
+#include <math.h>
 
 #include "access/heaptoast.h"
 #include "access/htup_details.h"
@@ -17,6 +18,9 @@
 
 /* What a tuplestore spends on a row besides its bytes. */
 #define ROW_OVERHEAD_BYTES 32
+
+/* A row further than this from any LossSpan starts another, so one wrong time stretches none. */
+#define LOSS_SPAN_REACH_US USECS_PER_MINUTE
 
 TupleDesc
 batch_describe(Relation stream)
@@ -167,6 +171,52 @@ batch_add_row(Batch *batch, TupleTableSlot *row, int32 position)
 	*place = own_position;
 	put(batch, tuple);
 	heap_freetuple(tuple);
+}
+
+/* Rows with and without a time never share a span. */
+static double
+distance_us(const LossSpan *span, TimestampTz time, double chance)
+{
+	if ((time == DT_NOBEGIN) != (span->times[0] == DT_NOBEGIN))
+		return INFINITY;
+	return fmax(fmax((double) span->times[0] - (double) time,
+					 (double) time - (double) span->times[1]),
+				0) +
+		   ((chance == 0) != (span->chance == 0) ? 2.0 * LOSS_SPAN_REACH_US : 0);
+}
+
+void
+batch_note_loss(Batch *batch, TimestampTz time, TimestampTz arrival, double chance)
+{
+	LossSpan *nearest = NULL;
+	double least_us = INFINITY;
+	bool has_timeless = false;
+
+	if (chance >= 1)
+		return;
+	for (int i = 0; i < batch->nlosses; i++)
+	{
+		double apart_us = distance_us(&batch->losses[i], time, chance);
+
+		has_timeless |= batch->losses[i].times[0] == DT_NOBEGIN;
+		if (apart_us < least_us)
+		{
+			least_us = apart_us;
+			nearest = &batch->losses[i];
+		}
+	}
+
+	/* One place is kept for the rows without a time, and they take no other. */
+	if (nearest == NULL || (time != DT_NOBEGIN && least_us > LOSS_SPAN_REACH_US &&
+							batch->nlosses - has_timeless < BATCH_MAX_LOSSES - 1))
+	{
+		batch->losses[batch->nlosses++] = (LossSpan){{time, time}, {arrival, arrival}, chance};
+		return;
+	}
+	nearest->times[0] = Min(nearest->times[0], time);
+	nearest->times[1] = Max(nearest->times[1], time);
+	nearest->arrivals[1] = Max(nearest->arrivals[1], arrival);
+	nearest->chance = Min(nearest->chance, chance);
 }
 
 TupleTableSlot *

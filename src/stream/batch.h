@@ -34,6 +34,16 @@ typedef struct WatermarkStep
 	TimestampTz watermark;
 } WatermarkStep;
 
+#define BATCH_MAX_LOSSES 8
+
+/* The first and last of some rows that might have been lost, and the lowest chance among them. */
+typedef struct LossSpan
+{
+	TimestampTz times[2]; /* DT_NOBEGIN for rows that have none */
+	TimestampTz arrivals[2];
+	double chance; /* 0 if no shed_key decided */
+} LossSpan;
+
 typedef struct Batch
 {
 	Oid stream;
@@ -47,6 +57,8 @@ typedef struct Batch
 	bool released;        /* its rows were held until the watermark passed them */
 	Bitmapset *tied;      /* the positions of rows that must run together with the one before */
 	List *watermarks;     /* WatermarkSteps, oldest first, if the stream has a time of its own */
+	int nlosses;          /* only if a query needs whole keys */
+	LossSpan losses[BATCH_MAX_LOSSES];
 } Batch;
 
 /* Both allocate in the current memory context. */
@@ -68,6 +80,8 @@ extern void batch_add_tuple(Batch *batch, HeapTuple tuple, TupleDesc stream_desc
 
 /* Adds a row of another batch, at that position.  Leaves last_position as it is. */
 extern void batch_add_row(Batch *batch, TupleTableSlot *row, int32 position);
+
+extern void batch_note_loss(Batch *batch, TimestampTz time, TimestampTz arrival, double chance);
 
 /* Goes back to the first row, and returns a slot for batch_next().  The caller drops it. */
 extern TupleTableSlot *batch_rewind(Batch *batch);

@@ -55,7 +55,7 @@ shedder_begin(Shedder *shedder, Relation stream, const StreamDef *def, double ke
 bool
 shedder_keeps(Shedder *shedder, HeapTuple tuple, TupleDesc desc, double *weight)
 {
-	RowTraits row = {.weight = *weight};
+	RowTraits row = {.weight = *weight, .whole_key = shedder->whole_keys};
 
 	if (shedder->rules.fair)
 		row.fair_hash = row_key_hash(&shedder->fair_key, tuple, desc, 0);
@@ -67,5 +67,6 @@ shedder_keeps(Shedder *shedder, HeapTuple tuple, TupleDesc desc, double *weight)
 	bool kept = chances_draw(shedder->chances, &row);
 
 	*weight = row.weight;
+	shedder->last_chance = row.chance;
 	return kept;
 }

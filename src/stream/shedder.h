@@ -16,6 +16,8 @@ typedef struct Shedder
 	ChanceRules rules;
 
 	/* For one batch */
+	bool whole_keys;    /* see RowTraits; set by the caller */
+	double last_chance; /* of the row that shedder_keeps() last saw */
 	uint64 seed;
 	RowKey fair_key;
 	RowKey shed_key;

@@ -65,6 +65,17 @@ note_filtered(Sieve *sieve)
 	MemoryContextSwitchTo(previous);
 }
 
+static void
+note_loss(Sieve *sieve, HeapTuple tuple, TimestampTz wall, double chance)
+{
+	TimeColumn column = sieve->timekeeper ? sieve->timekeeper->column : (TimeColumn){0};
+	bool null = true;
+	Datum value = column.attno ? heap_getattr(tuple, column.attno, sieve->desc, &null) : 0;
+
+	batch_note_loss(sieve->batch, column.attno ? time_of_value(column, value, null) : wall, wall,
+					chance);
+}
+
 /* Whether the row is kept.  If so, *weight is its weight. */
 static inline bool
 draw(Sieve *sieve, HeapTuple tuple, bool spared, double *weight)
@@ -84,10 +95,26 @@ draw(Sieve *sieve, HeapTuple tuple, bool spared, double *weight)
 }
 
 static inline void
-sieve_row(Sieve *sieve, HeapTuple tuple, TimestampTz arrival, TimestampTz wall, bool spared)
+keep_or_shed(Sieve *sieve, HeapTuple tuple, TimestampTz wall, bool spared)
 {
 	double weight;
 
+	if (draw(sieve, tuple, spared, &weight))
+		batch_add_tuple(sieve->batch, tuple, sieve->desc, weight, wall);
+	else
+	{
+		sieve->counts.shed++;
+		sieve->batch->last_position++;
+	}
+
+	/* Kept rows count too, or what is noted would depend on the draws. */
+	if (sieve->whole_keys && !spared && sieve->keep < 1)
+		note_loss(sieve, tuple, wall, sieve->shedder ? sieve->shedder->last_chance : 0);
+}
+
+static inline void
+sieve_row(Sieve *sieve, HeapTuple tuple, TimestampTz arrival, TimestampTz wall, bool spared)
+{
 	if (sieve->dedup && !dedup_passes(sieve->dedup, tuple, sieve->desc, wall))
 	{
 		sieve->counts.duplicates++;
@@ -95,13 +122,8 @@ sieve_row(Sieve *sieve, HeapTuple tuple, TimestampTz arrival, TimestampTz wall, 
 	}
 	else if (sieve->filter && !update_filter_passes(sieve->filter, tuple, sieve->desc, arrival))
 		note_filtered(sieve);
-	else if (draw(sieve, tuple, spared, &weight))
-		batch_add_tuple(sieve->batch, tuple, sieve->desc, weight, wall);
 	else
-	{
-		sieve->counts.shed++;
-		sieve->batch->last_position++;
-	}
+		keep_or_shed(sieve, tuple, wall, spared);
 }
 
 static void
@@ -131,6 +153,8 @@ sieve_rows(Sieve *sieve, HeapTupleData *tuples, int count, TimestampTz arrival)
 		timekeeper_meet(sieve->timekeeper, sieve->batch, tuples, count, sieve->desc, arrival);
 	if (arrival < sieve->expire_before)
 	{
+		for (int i = 0; i < count && sieve->whole_keys; i++)
+			note_loss(sieve, &tuples[i], wall, 0);
 		sieve->counts.expired += count;
 		sieve->batch->last_position += count;
 		return;
@@ -138,6 +162,8 @@ sieve_rows(Sieve *sieve, HeapTupleData *tuples, int count, TimestampTz arrival)
 
 	previous = MemoryContextSwitchTo(sieve->scratch);
 	Assert(count <= RUN_MAX_SPAN);
+	if (sieve->shedder)
+		sieve->shedder->whole_keys = sieve->whole_keys;
 	if (sieve->keep_if)
 		keep_if_test(sieve->keep_if, tuples, count, spared);
 	for (int i = 0; i < count; i++)

@@ -30,7 +30,8 @@ typedef struct Sieve
 	TupleDesc desc;
 	TimestampTz expire_before;
 	Timekeeper *timekeeper; /* set by the caller, if the stream has a time of its own */
-	Dedup *dedup;           /* NULL for none */
+	bool whole_keys; /* set by the caller, if a query would be wrong on part of a key's rows */
+	Dedup *dedup;    /* NULL for none */
 	UpdateFilter *filter;
 	double keep;
 	Shedder *shedder; /* NULL if each row has that chance */

@@ -18,6 +18,7 @@
 
 #include "catalog/stream_catalog.h"
 #include "rewrite/expression.h"
+#include "rewrite/sublinks.h"
 #include "view/find_split.h"
 
 typedef struct StreamCount
@@ -214,6 +215,9 @@ count_additive(const QueryDef *def, Query *query, Node *item)
 		int left = count_additive(def, query, join->larg);
 		int right = count_additive(def, query, join->rarg);
 
+		/* Between streams, the window says when a row can no longer find a match. */
+		if (left > 0 && right > 0)
+			return left + right;
 		if ((left > 0 && join->jointype != JOIN_INNER && join->jointype != JOIN_LEFT) ||
 			(right > 0 && join->jointype != JOIN_INNER && join->jointype != JOIN_RIGHT))
 			view_refuse(
@@ -230,12 +234,31 @@ count_additive(const QueryDef *def, Query *query, Node *item)
 	return names_stream(def, entry);
 }
 
+/* Counts the streams in which a row is looked up.  join_analyse() refuses what it cannot keep. */
+static int
+count_sought(const QueryDef *def, Query *query)
+{
+	int count = 0;
+	ListCell *cell;
+
+	foreach (cell, sublinks_required(query))
+		count += streams_named(def, (Query *) lfirst_node(SubLink, cell)->subselect);
+	foreach (cell, query->rtable)
+	{
+		RangeTblEntry *entry = lfirst(cell);
+
+		if (entry->rtekind == RTE_SUBQUERY && entry->lateral && entry->subquery->limitCount)
+			count += streams_named(def, entry->subquery);
+	}
+	return count;
+}
+
 static bool
 has_additive_from(const QueryDef *def, Query *query)
 {
 	int additive = count_additive(def, query, (Node *) query->jointree);
 
-	if (additive > 0 && additive < streams_named(def, query))
+	if (additive > 0 && additive + count_sought(def, query) < streams_named(def, query))
 		view_refuse("Each new row could change the result for rows that are long gone.",
 					"Create a view for each part, and combine the views when you read.",
 					"combine a stream's rows with a subquery or aggregate over a stream");

@@ -225,6 +225,17 @@ streams_fed(void)
 }
 
 static bool
+needs_whole_keys(const LiveStream *live)
+{
+	ListCell *cell;
+
+	foreach (cell, live->queries)
+		if (query_needs_whole_keys(((LiveQuery *) lfirst(cell))->def))
+			return true;
+	return false;
+}
+
+static bool
 transaction(void *argument)
 {
 	BatchRun *run = argument;
@@ -247,6 +258,7 @@ transaction(void *argument)
 							  live->due_from, live->backoff.blame.unsieved);
 	if (stream_has_own_time(live->def))
 		run->sieve->timekeeper = timekeeper_begin(stream, live->def, &watermark);
+	run->sieve->whole_keys = needs_whole_keys(live);
 	time_next_step(live, false);
 	run->rows = run->most_rows;
 	run->take = take_rows(stream, &queue, run->most_rows, run->sieve, &live->space);

@@ -1,0 +1,637 @@
+/*
+ * gaps.c
+ *		Remembers where a join's windows may lack rows, so that no absence is false.
+ *
+ * The table is read whole, so it is kept small.  It has a row for each dead letter in reach and for
+ * each crash.  Shedding's spans are rounded outwards, and one is added only if it has a lower
+ *chance than those that cover it.
+ */
+#include "postgres.h"
+
+#include "access/heapam.h"
+#include "access/table.h"
+#include "access/tableam.h"
+#include "access/xact.h"
+#include "catalog/pg_type.h"
+#include "common/hashfn.h"
+#include "executor/executor.h"
+#include "miscadmin.h"
+#include "nodes/makefuncs.h"
+#include "utils/lsyscache.h"
+#include "utils/snapmgr.h"
+#include "utils/timestamp.h"
+
+#include "base/clock.h"
+#include "catalog/shed_seed.h"
+#include "catalog/store.h"
+#include "catalog/time_catalog.h"
+#include "core/chances.h"
+#include "core/weights.h"
+#include "join/gaps.h"
+#include "join/window.h"
+#include "shmem/events.h"
+#include "stream/columns.h"
+
+#define INTACT_SUFFIX "window_intact" /* unlogged, with one row until a crash */
+#define GAP_COLUMNS 7
+#define SPANS_PER_WINDOW 16
+
+typedef enum GapCause
+{
+	GAP_SHED,
+	GAP_FAILED,
+	GAP_LOST,
+	GAP_JUST_LOST /* the stream has had no row since, which would show how far it had got */
+} GapCause;
+
+typedef struct Gap
+{
+	int read_index;
+	GapCause cause;
+	TimestampTz first;
+	TimestampTz last;
+	double chance;      /* the lowest that a row had */
+	uint32 key_columns; /* columns_hash() of the shed_key, or of the failed row's paired columns */
+	uint64 key_hash;    /* of the failed row's */
+	ItemPointerData tid;
+} Gap;
+
+/* Reads the time and one key from the rows of a batch. */
+typedef struct RowReader
+{
+	TimeColumn time;
+	RowKey key;
+	uint64 seed;
+} RowReader;
+
+/* What gaps_sift() compares a row with. */
+typedef struct Sifting
+{
+	List *gaps;
+	bool as_of;
+	int64 window_us;
+	RowReader paired;
+	uint32 paired_columns; /* the partner's */
+	RowReader shed;
+	uint32 shed_columns[2]; /* by side; 0 if a draw by its shed_key cannot be repeated */
+} Sifting;
+
+bool
+gaps_are_kept(const QueryDef *def)
+{
+	return def->holds_rows && window_serves_pattern(def);
+}
+
+static void
+insert_row(const QueryDef *def, const char *suffix, Datum *values)
+{
+	Relation table = table_open(store_find(def->id, suffix), RowExclusiveLock);
+	bool nulls[GAP_COLUMNS] = {0};
+
+	simple_heap_insert(table, heap_form_tuple(RelationGetDescr(table), values, nulls));
+	table_close(table, NoLock);
+	CommandCounterIncrement();
+}
+
+static List *
+read_rows(const QueryDef *def, const char *suffix, TupleDesc *desc)
+{
+	Relation table = table_open(store_find(def->id, suffix), AccessShareLock);
+	Snapshot snapshot = RegisterSnapshot(GetLatestSnapshot());
+	TableScanDesc scan = table_beginscan(table, snapshot, 0, NULL);
+	List *tuples = NIL;
+	HeapTuple tuple;
+
+	while ((tuple = heap_getnext(scan, ForwardScanDirection)) != NULL)
+		tuples = lappend(tuples, heap_copytuple(tuple));
+	if (desc)
+		*desc = CreateTupleDescCopy(RelationGetDescr(table));
+	table_endscan(scan);
+	UnregisterSnapshot(snapshot);
+	table_close(table, NoLock);
+	return tuples;
+}
+
+static void
+add_gap(const QueryDef *def, Gap gap)
+{
+	insert_row(def, WINDOW_GAPS_SUFFIX,
+			   (Datum[]){Int32GetDatum(gap.read_index), Int32GetDatum(gap.cause),
+						 TimestampTzGetDatum(gap.first), TimestampTzGetDatum(gap.last),
+						 Float8GetDatum(gap.chance), UInt32GetDatum(gap.key_columns),
+						 UInt64GetDatum(gap.key_hash)});
+}
+
+static void
+remove_gap(const QueryDef *def, Gap *gap)
+{
+	Relation table = table_open(store_find(def->id, WINDOW_GAPS_SUFFIX), RowExclusiveLock);
+
+	simple_heap_delete(table, &gap->tid);
+	table_close(table, NoLock);
+	CommandCounterIncrement();
+}
+
+static List *
+load_gaps(const QueryDef *def)
+{
+	TupleDesc desc;
+	List *gaps = read_rows(def, WINDOW_GAPS_SUFFIX, &desc);
+	ListCell *cell;
+
+	if (desc->natts != GAP_COLUMNS)
+		elog(ERROR, "the table of gaps of query %d has been altered", def->id);
+	foreach (cell, gaps)
+	{
+		HeapTuple tuple = lfirst(cell);
+		Gap *gap = palloc(sizeof(Gap));
+		Datum values[GAP_COLUMNS];
+		bool nulls[GAP_COLUMNS];
+
+		heap_deform_tuple(tuple, desc, values, nulls);
+		*gap = (Gap){DatumGetInt32(values[0]) != 0,  (GapCause) DatumGetInt32(values[1]),
+					 DatumGetTimestampTz(values[2]), DatumGetTimestampTz(values[3]),
+					 DatumGetFloat8(values[4]),      DatumGetUInt32(values[5]),
+					 DatumGetUInt64(values[6]),      tuple->t_self};
+		lfirst(cell) = gap;
+	}
+	return gaps;
+}
+
+static void
+create_tables(const QueryDef *def)
+{
+	static const struct
+	{
+		const char *name;
+		Oid type;
+	} columns[GAP_COLUMNS] = {{"read", INT4OID},
+							  {"cause", INT4OID},
+							  {"first_time", TIMESTAMPTZOID},
+							  {"last_time", TIMESTAMPTZOID},
+							  {"chance", FLOAT8OID},
+							  {"key_columns", INT4OID},
+							  {"key_hash", INT8OID}};
+	List *definitions = NIL;
+
+	for (int i = 0; i < GAP_COLUMNS; i++)
+		definitions =
+			lappend(definitions, makeColumnDef(columns[i].name, columns[i].type, -1, InvalidOid));
+	store_create_table(def, WINDOW_GAPS_SUFFIX, definitions, true, NIL);
+	store_create_table(def, INTACT_SUFFIX,
+					   list_make1(makeColumnDef("intact", BOOLOID, -1, InvalidOid)), false, NIL);
+	insert_row(def, INTACT_SUFFIX, (Datum[]){BoolGetDatum(true)});
+}
+
+List *
+gaps_tables(const QueryDef *def)
+{
+	return list_concat(store_list(def->id, WINDOW_GAPS_SUFFIX), store_list(def->id, INTACT_SUFFIX));
+}
+
+void
+gaps_rebuild(const QueryDef *def, bool wanted, bool keep)
+{
+	if (!wanted || !keep)
+		store_drop_relations(gaps_tables(def));
+	if (wanted && !window_serves_pattern(def))
+		create_tables(def);
+}
+
+/* NULL if the query goes by the stream's arrivals. */
+static const TimeRule *
+time_rule(const QueryDef *def, Oid stream)
+{
+	const StreamDef *source = def->by_event_time ? stream_catalog_get(stream) : NULL;
+
+	return source && source->time.column ? &source->time : NULL;
+}
+
+/* Never 0, which stands for no columns. */
+static uint32
+columns_hash(List *names)
+{
+	uint32 hash = 0;
+	ListCell *cell;
+
+	foreach (cell, names)
+		hash = hash_combine(hash, hash_bytes(lfirst(cell), (int) strlen(lfirst(cell)))) | 1;
+	return hash;
+}
+
+static List *
+paired_names(const JoinSides *sides, int side)
+{
+	List *names = NIL;
+
+	for (int i = 0; sides && i < sides->npaired; i++)
+		names =
+			lappend(names, get_attname(sides->of[side].stream, sides->of[side].paired[i], false));
+	return names;
+}
+
+List *
+gaps_shed_columns(const JoinSides *sides, int side, int lossy, List *shed_key)
+{
+	List *names = NIL;
+	ListCell *cell;
+
+	foreach (cell, shed_key)
+	{
+		AttrNumber attno = get_attnum(sides->of[lossy].stream, lfirst(cell));
+		int pair = 0;
+
+		while (pair < sides->npaired && sides->of[lossy].paired[pair] != attno)
+			pair++;
+		if (pair == sides->npaired)
+			return NIL;
+		names = lappend(names,
+						get_attname(sides->of[side].stream, sides->of[side].paired[pair], false));
+	}
+	return names;
+}
+
+static RowReader
+row_reader(const QueryDef *def, Oid stream, List *key_names, uint64 seed)
+{
+	Relation table = table_open(stream, AccessShareLock);
+	const TimeRule *rule = time_rule(def, stream);
+	RowReader reader = {.key = row_key(table, key_names, "a join"), .seed = seed};
+
+	if (rule)
+		reader.time = time_column(table, rule);
+	table_close(table, NoLock);
+	return reader;
+}
+
+static TimestampTz
+time_of(const RowReader *reader, TupleTableSlot *row)
+{
+	bool null;
+
+	if (reader->time.attno == 0)
+		return batch_row_arrival(row);
+
+	Datum value = slot_getattr(row, reader->time.attno, &null);
+
+	return time_of_value(reader->time, value, null);
+}
+
+static uint64
+key_of(const RowReader *reader, TupleTableSlot *row)
+{
+	return row_key_hash(&reader->key, ExecCopySlotHeapTuple(row), row->tts_tupleDescriptor,
+						reader->seed);
+}
+
+static TimestampTz
+latest_seen(const QueryDef *def, Oid stream)
+{
+	StreamTime stored;
+
+	if (time_rule(def, stream) == NULL)
+		return clock_wall(clock_now());
+	return stream_time_get(stream, &stored) ? stored.latest : DT_NOBEGIN;
+}
+
+void
+gaps_note_forgotten(const QueryDef *def, int read_index)
+{
+	TimestampTz last = DT_NOBEGIN;
+	ListCell *cell;
+
+	foreach (cell, def->sources)
+		last = Max(last, latest_seen(def, lfirst_oid(cell)));
+	add_gap(def, (Gap){read_index, GAP_LOST, DT_NOBEGIN, last});
+}
+
+/* Nothing says what times the lost rows had, except that a live stream's are not in the future. */
+static void
+note_crash(const QueryDef *def, List *windows)
+{
+	ListCell *cell;
+
+	foreach (cell, windows)
+	{
+		const Window *window = lfirst(cell);
+		const TimeRule *rule = time_rule(def, window->stream);
+
+		if (get_rel_persistence(window->stream) == RELPERSISTENCE_PERMANENT)
+			continue;
+		add_gap(def, (Gap){window->number, rule ? GAP_JUST_LOST : GAP_LOST,
+						   get_rel_persistence(window->table) == RELPERSISTENCE_PERMANENT
+							   ? query_time_get(def->id).watermark
+							   : DT_NOBEGIN,
+						   rule && rule->by_data ? DT_NOEND : clock_wall(clock_now())});
+		event_record("absences_withheld", window->stream,
+					 "query \"%s\" reports no absence that rows lost in a crash could explain",
+					 def->name);
+	}
+	insert_row(def, INTACT_SUFFIX, (Datum[]){BoolGetDatum(true)});
+}
+
+/* Rows are out of order by at most the grace, so those that follow show where the lost ones end. */
+static void
+bound_loss(const QueryDef *def, Gap *gap, Batch *batch)
+{
+	const TimeRule *rule = time_rule(def, batch->stream);
+	RowReader reader = row_reader(def, batch->stream, NIL, 0);
+	TupleTableSlot *row = batch_rewind(batch);
+	TimestampTz earliest = DT_NOEND;
+
+	while (batch_next(batch, row))
+		earliest = Min(earliest, time_of(&reader, row));
+	ExecDropSingleTupleTableSlot(row);
+
+	TimestampTz seen = latest_seen(def, batch->stream);
+
+	remove_gap(def, gap);
+	gap->cause = GAP_LOST;
+	gap->last = Min(gap->last, Max(seen, earliest + (rule ? rule->grace_us : 0)));
+	add_gap(def, *gap);
+}
+
+void
+gaps_check_crash(const QueryDef *def, Batch *batch)
+{
+	/* During a restore this raises an error, until the tables have their rows. */
+	List *windows = window_list(def);
+	ListCell *cell;
+
+	if (read_rows(def, INTACT_SUFFIX, NULL) == NIL)
+		note_crash(def, windows);
+	foreach (cell, batch && batch->nrows > 0 && !batch->replayed ? load_gaps(def) : NIL)
+	{
+		Gap *gap = lfirst(cell);
+
+		if (gap->cause == GAP_JUST_LOST &&
+			((Window *) list_nth(windows, gap->read_index))->stream == batch->stream)
+			bound_loss(def, gap, batch);
+	}
+}
+
+static bool
+covers(const Gap *outer, const Gap *inner)
+{
+	return outer->cause == GAP_SHED && inner->cause == GAP_SHED &&
+		   outer->read_index == inner->read_index && outer->key_columns == inner->key_columns &&
+		   outer->first <= inner->first && outer->last >= inner->last &&
+		   outer->chance <= inner->chance;
+}
+
+static void
+add_shed_gap(const QueryDef *def, Gap gap)
+{
+	List *gaps = load_gaps(def);
+	ListCell *cell;
+
+	foreach (cell, gaps)
+		if (covers(lfirst(cell), &gap))
+			return;
+	foreach (cell, gaps)
+		if (covers(&gap, lfirst(cell)))
+			remove_gap(def, lfirst(cell));
+	add_gap(def, gap);
+}
+
+static TimestampTz
+round_down(TimestampTz time, int64 step_us)
+{
+	return time - (time % step_us + step_us) % step_us;
+}
+
+void
+gaps_note_shed(const QueryDef *def, const Batch *batch)
+{
+	if (batch->nlosses == 0)
+		return;
+
+	uint32 key_columns = columns_hash(stream_catalog_get(batch->stream)->shed.shed_key);
+	int64 step_us = Max(def->window_us / SPANS_PER_WINDOW, 1);
+	bool by_event_time = time_rule(def, batch->stream) != NULL;
+	ListCell *cell;
+
+	foreach (cell, window_list(def))
+	{
+		const Window *window = lfirst(cell);
+
+		for (int i = 0; window->stream == batch->stream && i < batch->nlosses; i++)
+		{
+			const LossSpan *loss = &batch->losses[i];
+			const TimestampTz *span = by_event_time ? loss->times : loss->arrivals;
+
+			if (span[0] != DT_NOBEGIN)
+				add_shed_gap(def, (Gap){window->number, GAP_SHED, round_down(span[0], step_us),
+										round_down(span[1], step_us) + step_us - 1, loss->chance,
+										key_columns});
+		}
+	}
+}
+
+/* The gaps that the batch's rows leave if they fail: those at these positions, or all for NULL. */
+static List *
+gaps_of_rows(const QueryDef *def, const JoinSides *sides, Batch *batch, const Bitmapset *positions)
+{
+	List *gaps = NIL;
+	ListCell *cell;
+
+	foreach (cell, window_list(def))
+	{
+		const Window *window = lfirst(cell);
+
+		if (window->stream != batch->stream || (sides && !sides->of[1 - window->number].held))
+			continue;
+
+		List *names = paired_names(sides, window->number);
+		RowReader reader = row_reader(def, batch->stream, names, 0);
+		TupleTableSlot *row = batch_rewind(batch);
+
+		while (batch_next(batch, row))
+		{
+			TimestampTz time = time_of(&reader, row);
+
+			if (time == DT_NOBEGIN ||
+				(positions && !bms_is_member(batch_row_position(row), positions)))
+				continue;
+
+			Gap gap = {window->number,      GAP_FAILED,          time, time, 0,
+					   columns_hash(names), key_of(&reader, row)};
+
+			gaps = lappend(gaps, memcpy(palloc(sizeof(gap)), &gap, sizeof(gap)));
+		}
+		ExecDropSingleTupleTableSlot(row);
+	}
+	return gaps;
+}
+
+void
+gaps_note_failed(const QueryDef *def, const JoinSides *sides, Batch *batch, const Bitmapset *failed)
+{
+	ListCell *cell;
+
+	Assert(!bms_is_empty(failed));
+	foreach (cell, gaps_of_rows(def, sides, batch, failed))
+		add_gap(def, *(Gap *) lfirst(cell));
+}
+
+void
+gaps_note_retried(const QueryDef *def, const JoinSides *sides, Batch *batch)
+{
+	List *gaps = load_gaps(def);
+	ListCell *row_cell;
+	ListCell *cell;
+
+	foreach (row_cell, gaps ? gaps_of_rows(def, sides, batch, NULL) : NIL)
+	{
+		const Gap *filled = lfirst(row_cell);
+
+		CHECK_FOR_INTERRUPTS();
+		foreach (cell, gaps)
+		{
+			Gap *gap = lfirst(cell);
+
+			if (gap->cause != GAP_FAILED || gap->first != filled->first ||
+				gap->read_index != filled->read_index ||
+				(gap->key_columns == filled->key_columns && gap->key_hash != filled->key_hash))
+				continue;
+			remove_gap(def, gap);
+			gaps = list_delete_cell(gaps, cell);
+			break;
+		}
+	}
+}
+
+static Sifting
+begin_sifting(const QueryDef *def, const JoinSides *sides, int side, List *gaps)
+{
+	Oid stream = sides->of[side].stream;
+	Sifting sifting = {.as_of = sides->kind == PATTERN_AS_OF,
+					   .window_us = def->window_us,
+					   .paired = row_reader(def, stream, paired_names(sides, side), 0),
+					   .paired_columns = columns_hash(paired_names(sides, 1 - side))};
+	List *drawn_by = NIL;
+	ListCell *cell;
+
+	/* A side's own losses bear only on its rows' weights. */
+	foreach (cell, gaps)
+	{
+		Gap *gap = lfirst(cell);
+
+		if (gap->read_index != side || (gap->cause == GAP_SHED && gap->chance > 0))
+			sifting.gaps = lappend(sifting.gaps, gap);
+	}
+	for (int lossy = 0; lossy < 2; lossy++)
+	{
+		const StreamDef *source = stream_catalog_get(sides->of[lossy].stream);
+		List *names = gaps_shed_columns(sides, side, lossy, source->shed.shed_key);
+
+		if (names != NIL && (drawn_by == NIL || source->qos.max_loss > 0))
+			drawn_by = names;
+	}
+	for (int lossy = 0; lossy < 2 && drawn_by != NIL; lossy++)
+	{
+		List *shed_key = stream_catalog_get(sides->of[lossy].stream)->shed.shed_key;
+
+		if (columns_hash(gaps_shed_columns(sides, side, lossy, shed_key)) == columns_hash(drawn_by))
+			sifting.shed_columns[lossy] = columns_hash(shed_key);
+	}
+	sifting.shed = row_reader(def, stream, drawn_by, drawn_by ? shed_seed_get() : 0);
+	return sifting;
+}
+
+/*
+ * Returns the lowest chance that rows within the row's reach had.  *lost_through becomes the last
+ * time at which a partner may be missing whatever its draw, or stays DT_NOBEGIN.
+ */
+static double
+lowest_chance(const Sifting *sifting, TupleTableSlot *row, TimestampTz *lost_through)
+{
+	TimestampTz time = time_of(&sifting->paired, row);
+	TimestampTz last = sifting->as_of ? time : time + sifting->window_us;
+	uint64 key_hash = key_of(&sifting->paired, row);
+	double chance = 1;
+	ListCell *cell;
+
+	foreach (cell, sifting->gaps)
+	{
+		const Gap *gap = lfirst(cell);
+
+		if (gap->last < time - sifting->window_us || gap->first > last ||
+			(gap->cause == GAP_FAILED && gap->key_columns == sifting->paired_columns &&
+			 gap->key_hash != key_hash))
+			continue;
+		if (gap->chance > 0 && gap->key_columns != 0 &&
+			gap->key_columns == sifting->shed_columns[gap->read_index])
+			chance = Min(chance, gap->chance);
+		else
+			*lost_through = Max(*lost_through, Min(gap->last, last));
+	}
+	return chance;
+}
+
+/* Whether the row's key is in the sample that had at least this chance.  If so, weighs it. */
+static bool
+draw_again(const Sifting *sifting, TupleTableSlot *row, double chance)
+{
+	uint64 key_hash = key_of(&sifting->shed, row);
+	Datum *weight = &row->tts_values[BATCH_WEIGHT_ATTNO(row->tts_tupleDescriptor) - 1];
+
+	if (key_draw(key_hash) >= chance)
+		return false;
+	slot_getallattrs(row);
+
+	double weights[] = {DatumGetFloat8(*weight),
+						weight_from_draw(1 / chance, draw_of_key(key_hash))};
+
+	*weight = Float8GetDatum(weights_combined(weights, 2));
+	return true;
+}
+
+static List *
+add_part(List *parts, Batch *batch, TimestampTz match_from)
+{
+	TrustedRows *part = palloc(sizeof(TrustedRows));
+
+	*part = (TrustedRows){batch, match_from};
+	return lappend(parts, part);
+}
+
+List *
+gaps_sift(const QueryDef *def, const JoinSides *sides, int read_index, Batch *batch)
+{
+	List *gaps = load_gaps(def);
+
+	if (gaps == NIL)
+		return add_part(NIL, batch, DT_NOBEGIN);
+
+	Sifting sifting = begin_sifting(def, sides, read_index, gaps);
+	TupleTableSlot *row = batch_rewind(batch);
+	List *parts = NIL;
+
+	while (batch_next(batch, row))
+	{
+		TimestampTz lost_through = DT_NOBEGIN;
+		double chance = lowest_chance(&sifting, row, &lost_through);
+		TimestampTz match_from = lost_through == DT_NOBEGIN ? DT_NOBEGIN : lost_through + 1;
+
+		CHECK_FOR_INTERRUPTS();
+		if ((lost_through != DT_NOBEGIN && !sifting.as_of) ||
+			(chance < 1 && !draw_again(&sifting, row, chance)))
+			continue;
+		if (parts == NIL || ((TrustedRows *) llast(parts))->match_from != match_from)
+			parts = add_part(parts, batch_create_part(batch), match_from);
+		batch_add_row(((TrustedRows *) llast(parts))->batch, row, batch_row_position(row));
+	}
+	ExecDropSingleTupleTableSlot(row);
+	return parts;
+}
+
+void
+gaps_trim(const QueryDef *def, TimestampTz before)
+{
+	ListCell *cell;
+
+	foreach (cell, load_gaps(def))
+		if (((Gap *) lfirst(cell))->last < before && ((Gap *) lfirst(cell))->cause != GAP_JUST_LOST)
+			remove_gap(def, lfirst(cell));
+}

@@ -1,0 +1,55 @@
+/*
+ * gaps.h
+ *		Remembers where a join's windows may lack rows, so that no absence is false.
+ *
+ * A gap is a span of time in which rows of one read were shed, failed, or were lost in a crash.
+ * Only joins that hold rows have them.  The caller holds the batch lock of the query's streams.
+ */
+#ifndef DSQOS_JOIN_GAPS_H
+#define DSQOS_JOIN_GAPS_H
+
+#include "catalog/query_catalog.h"
+#include "join/pattern.h"
+#include "stream/batch.h"
+
+/* Released rows whose result can be trusted, in an as-of join only if the match is that recent. */
+typedef struct TrustedRows
+{
+	Batch *batch;
+	TimestampTz match_from;
+} TrustedRows;
+
+extern bool gaps_are_kept(const QueryDef *def);
+
+extern List *gaps_tables(const QueryDef *def);
+
+/* Creates or drops the tables. */
+extern void gaps_rebuild(const QueryDef *def, bool wanted, bool keep);
+
+/* The read's window lacks rows, for good, up to the latest time that the streams have seen. */
+extern void gaps_note_forgotten(const QueryDef *def, int read_index);
+
+/* Call it before any use of the windows.  batch has a source's new rows, or is NULL. */
+extern void gaps_check_crash(const QueryDef *def, Batch *batch);
+
+extern void gaps_note_shed(const QueryDef *def, const Batch *batch);
+
+/* sides is NULL if the statement can no longer be analysed. */
+extern void gaps_note_failed(const QueryDef *def, const JoinSides *sides, Batch *batch,
+							 const Bitmapset *failed);
+
+/* Closes the gaps that these rows left when they failed. */
+extern void gaps_note_retried(const QueryDef *def, const JoinSides *sides, Batch *batch);
+
+/* The TrustedRows, in order, among the released rows of a read.  Shedding raises their weights. */
+extern List *gaps_sift(const QueryDef *def, const JoinSides *sides, int read_index, Batch *batch);
+
+extern void gaps_trim(const QueryDef *def, TimestampTz before);
+
+/*
+ * The side's columns that equal those of a shed_key on the side lossy, as names.  NIL if the
+ * join does not pair them all.
+ */
+extern List *gaps_shed_columns(const JoinSides *sides, int side, int lossy, List *shed_key);
+
+#endif
