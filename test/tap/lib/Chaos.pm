@@ -1,5 +1,5 @@
 # Mixed load, kills at seeded random moments, and the totals that must survive them.
-# The crash test and "make soak" share it.
+# The tests "crash" and "successors" share it with "make soak".
 #
 # Each transaction sends the rows 1 to n under a number of its own, and writes n in an ordinary
 # table, from which every expected result is computed.  An epoch is the time between two crashes.
@@ -11,15 +11,18 @@ use warnings;
 use IPC::Run;
 use List::Util qw(shuffle);
 use PostgreSQL::Test::Cluster;
-use PostgreSQL::Test::Utils qw(append_to_file slurp_file);
+use PostgreSQL::Test::Utils qw(append_to_file slurp_file system_or_bail);
 use Test::More;
 use Time::HiRes qw(sleep);
 use Dsqos qw(start_node use_node sql differences wait_for);
-use Operator qw(worker_pid);
+use Operator qw(configure worker_pid);
+use PlainSessions qw(in_sessions);
+
+my $CONF = "restart_after_crash = on\ndsqos.admission = off\nautovacuum_naptime = 10s\nwal_keep_size = 1GB\n";
 
 my $SCHEMA = <<'SQL';
 CREATE SEQUENCE tx;
-CREATE TABLE ledger (tx bigint, n int, epoch int);
+CREATE TABLE ledger (tx bigint, n int, epoch int, at timestamptz DEFAULT now());
 CREATE TABLE flushed (tx bigint);
 CREATE TABLE orders_seen (tx bigint, n bigint, total bigint);
 CREATE TABLE clicks_seen (LIKE orders_seen);
@@ -44,6 +47,37 @@ SELECT dsqos.create_view('recent_clicks', 'SELECT i, count(*) FROM clicks GROUP 
 SELECT dsqos.create_view('pairs', $$
     SELECT tx % 10 AS digit, count(*) AS n, sum(tx) AS total
     FROM orders JOIN receipts USING (tx) WHERE i = 1 GROUP BY 1$$, window_time => '1 min');
+
+-- Each transaction asks, and four in five answer the third before them.
+SELECT dsqos.create_stream(name, 'tx bigint, n int, at timestamptz DEFAULT now()', logged => true,
+    deadline => '200 ms', event_time => 'at', grace => '1 s')
+FROM unnest('{questions,answers}'::text[]) name;
+CREATE TABLE windows_seen (start timestamptz, kind int, total numeric, sizes bigint);
+CREATE TABLE sessions_seen (n int, first_at timestamptz, last_at timestamptz, total numeric);
+CREATE TABLE absences_seen (tx bigint);
+
+SELECT dsqos.create_view('windows', $$
+    SELECT date_bin('100 ms', at, 'epoch') AS start, n % 3 AS kind, sum(tx) AS total, count(DISTINCT n) AS sizes
+    FROM questions GROUP BY 1, 2$$,
+    close_column => 'start', close_after => '100 ms', retain => '5 s', retain_column => 'start');
+SELECT dsqos.create_view('sessions',
+    'SELECT n, min(at) AS first_at, max(at) AS last_at, sum(tx) AS total FROM questions GROUP BY n',
+    session_gap => '300 ms', retain => '5 s', retain_column => 'last_at');
+SELECT dsqos.create_change_stream('closed_' || name, name::regclass, '{close}')
+FROM unnest('{windows,sessions}'::text[]) name;
+SELECT dsqos.create_action('windows_seen',
+    'INSERT INTO windows_seen SELECT start, kind, total, sizes FROM closed_windows');
+SELECT dsqos.create_action('sessions_seen',
+    'INSERT INTO sessions_seen SELECT n, first_at, last_at, total FROM closed_sessions');
+SELECT dsqos.create_action('absences_seen', $$
+    INSERT INTO absences_seen
+    SELECT tx FROM questions q WHERE NOT EXISTS (SELECT FROM answers a WHERE a.tx - 3 = q.tx)$$,
+    window_time => '500 ms');
+
+-- A transaction that a kill or a slow machine holds up for longer than the grace makes stragglers.
+CREATE FUNCTION in_time(reader text, source regclass) RETURNS SETOF ledger STABLE LANGUAGE sql AS $$
+    SELECT * FROM ledger WHERE tx NOT IN (
+        SELECT (payload::jsonb ->> 'tx')::bigint FROM dsqos_stragglers WHERE query = reader AND stream = source)$$;
 SQL
 
 my $TRANSACTION = <<'SQL';
@@ -57,6 +91,8 @@ INSERT INTO orders VALUES (:tx, 1);
 ROLLBACK TO undone;
 INSERT INTO clicks SELECT :tx, generate_series(1, :n);
 INSERT INTO receipts VALUES (:tx);
+INSERT INTO questions VALUES (:tx, :n);
+INSERT INTO answers SELECT :tx, :n WHERE :n % 5 > 0;
 \if :fate = 1
 ROLLBACK;
 \else
@@ -84,6 +120,22 @@ my @EXACT = (
 	[ 'a view of an unlogged stream', 'TABLE clicks_total', 'SELECT sum(n), sum(total) FROM clicks_seen' ],
 	[ 'the results that flush waited for', 'SELECT tx FROM clicks_seen WHERE tx < 0', 'TABLE flushed' ]);
 
+# The same for what comes once, when the watermark has passed it.
+my @FINAL = (
+	[ 'closed windows', 'TABLE windows_seen', <<~'SQL' ],
+		SELECT date_bin('100 ms', at, 'epoch'), n % 3, sum(tx), count(DISTINCT n)
+		FROM in_time('windows', 'questions') GROUP BY 1, 2
+		SQL
+	[ 'closed sessions', 'TABLE sessions_seen', <<~"SQL" ],
+		SELECT n, min(at), max(at), sum(tx)
+		FROM @{[ in_sessions(q{in_time('sessions', 'questions')}, 'n', '300 ms') ]} GROUP BY n, session
+		SQL
+	[ 'absences', 'TABLE absences_seen', <<~'SQL' ]);
+		SELECT tx FROM in_time('absences_seen', 'questions') q WHERE NOT EXISTS (
+		    SELECT FROM in_time('absences_seen', 'answers') a
+		    WHERE a.tx - 3 = q.tx AND a.n % 5 > 0 AND a.at BETWEEN q.at - '500 ms'::interval AND q.at + '500 ms')
+		SQL
+
 # The way to each death, and whether the server restarts for it.
 my %KILLS = (
 	'worker terminated' => [ sub { kill 'TERM', $_[0]{worker} }, 0 ],
@@ -96,11 +148,7 @@ my %KILLS = (
 sub new
 {
 	my ($class, %options) = @_;
-	my $node = start_node(
-		'chaos',
-		preload => 1,
-		init => [ allows_streaming => 1 ],
-		conf => "restart_after_crash = on\ndsqos.admission = off\nautovacuum_naptime = 10s\nwal_keep_size = 1GB\n");
+	my $node = start_node('chaos', preload => 1, init => [ allows_streaming => 1 ], conf => $CONF);
 	my $self = { %options, node => $node, epoch => 0, unreported => 0, deck => [], kills => {} };
 
 	srand $options{seed};
@@ -204,6 +252,71 @@ sub kills
 	return join ', ', map { "$_: $self->{kills}{$_}" } sort keys %{ $self->{kills} };
 }
 
+# Makes two streams costly until "questions" has gone to a second worker, and then retires that.
+# The other stream cannot go in its place, since it has a reservation.
+sub move
+{
+	my ($self) = @_;
+	my $node = $self->{node};
+	my $worker = q{SELECT worker FROM dsqos_stats WHERE stream = 'questions'::regclass};
+
+	$self->start_load;
+	$self->let_results_come;
+	sql(q{SELECT dsqos.reserve('clicks', 1, '0')});
+	sql("SELECT dsqos.create_action('linger_$_', 'SELECT pg_sleep(count(DISTINCT tx) * 0.45 / $self->{rate}) FROM $_')")
+	  for qw(questions clicks);
+	configure($node, 'dsqos.workers', 2);
+	wait_for($node, $worker, 1);
+	$self->let_results_come;
+	sql(q{SELECT dsqos.drop_query('linger_questions'), dsqos.drop_query('linger_clicks'), dsqos.release('clicks')});
+	configure($node, 'dsqos.workers', 1);
+	wait_for($node, $worker, 0);
+	wait_for($node, 'SELECT count(*) FROM dsqos_stats_controller', 1);
+	return;
+}
+
+# Waits, under load, for more windows, sessions and absences.
+sub let_results_come
+{
+	my ($self) = @_;
+
+	for my $count (map { "SELECT count(*) FROM ${_}_seen" } qw(windows sessions absences))
+	{
+		wait_for($self->{node}, "SELECT ($count) > " . sql($count));
+	}
+	return;
+}
+
+sub replace_server
+{
+	my ($self, $successor) = @_;
+
+	$self->{earlier_log} .= slurp_file($self->{node}->logfile);
+	$self->{node} = $successor;
+	use_node($successor);
+	append_to_file($successor->basedir . '/transaction.sql', $TRANSACTION);
+	$self->stop_load;
+	$self->{epoch}++;
+	return;
+}
+
+# Replaces the server with a new one, into which a dump taken under load is restored.
+sub restore
+{
+	my ($self) = @_;
+	my $node = $self->{node};
+	my $new = start_node('restored', preload => 1, extension => 0, init => [ allows_streaming => 1 ], conf => $CONF);
+	my $dump = $new->basedir . '/dump';
+
+	$self->start_load;
+	$self->let_results_come;
+	system_or_bail(qw(pg_dump -Fc -Z0 -f), $dump, $node->connstr('postgres'));
+	$node->stop('immediate');
+	system_or_bail(qw(pg_restore --exit-on-error -d), $new->connstr('postgres'), $dump);
+	$self->replace_server($new);
+	return;
+}
+
 # Replaces the server with a standby of it, promoted under load.  That empties unlogged streams.
 sub promote
 {
@@ -221,17 +334,14 @@ sub promote
 		INSERT INTO ledger VALUES (nextval('tx'), 1, -1);
 		INSERT INTO orders VALUES (currval('tx'), 1);
 		INSERT INTO receipts VALUES (currval('tx'));
+		INSERT INTO questions VALUES (currval('tx'), 1);
+		INSERT INTO answers VALUES (currval('tx'), 1);
 		PREPARE TRANSACTION 'across';
 		SQL
 	$node->wait_for_catchup($standby, 'replay', $node->lsn('insert'));
 	$node->stop('immediate');
 	$standby->promote;
-	$self->{earlier_log} = slurp_file($node->logfile);
-	$self->{node} = $standby;
-	use_node($standby);
-	append_to_file($standby->basedir . '/transaction.sql', $TRANSACTION);
-	$self->stop_load;
-	$self->{epoch}++;
+	$self->replace_server($standby);
 	sql(q{SELECT dsqos.flush(); COMMIT PREPARED 'across'});
 	return;
 }
@@ -262,9 +372,13 @@ sub check
 	$self->start_load;
 	wait_for($self->{node}, "SELECT count(*) > 60 FROM ($this_epoch) t");
 	$self->stop_load;
+	wait_for($self->{node}, <<~'SQL');
+		SELECT least(dsqos.watermark('questions'), dsqos.watermark('answers')) > max(at) + '600 ms' FROM ledger
+		SQL
 	sql('SELECT dsqos.flush()');
 
-	is(sql(differences($_->[1], $_->[2])), 0, "exact: $_->[0]") for @EXACT;
+	is(sql(differences($_->[1], $_->[2])), 0, "exact: $_->[0]") for @EXACT, @FINAL;
+	is(sql('SELECT count(*) < (SELECT count(*) FROM ledger) / 10 FROM dsqos_stragglers'), 't', 'few rows were stragglers');
 	is( sql(differences(
 			"SELECT tx, sum(n), sum(total) FROM clicks_seen WHERE tx IN ($this_epoch) GROUP BY tx",
 			"$SENT WHERE epoch = $self->{epoch}")),
@@ -279,7 +393,7 @@ sub check
 	is($self->{unreported}, 0, "each of $self->{epoch} crashes was an event");
 	is(sql('SELECT sum(backlog), sum(removed + shed + expired) FROM dsqos_stats'),
 		'0|0', 'no row is waiting or written off');
-	is(sql(q{SELECT string_agg(name, ',') FROM dsqos.health() WHERE NOT ok}),
+	is(sql(q{SELECT string_agg(name, ',') FROM dsqos.health() WHERE NOT ok AND name <> 'stragglers'}),
 		'dead_letters', 'health has only the dead letters to report');
 	unlike(
 		($self->{earlier_log} // '') . slurp_file($self->{node}->logfile),
