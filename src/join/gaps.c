@@ -32,7 +32,9 @@
 #include "shmem/events.h"
 #include "stream/columns.h"
 
-#define INTACT_SUFFIX "window_intact" /* unlogged, with one row until a crash */
+/* Unlogged, with one row until a crash.  That is false while there may be a GAP_JUST_LOST. */
+#define INTACT_SUFFIX "window_intact"
+
 #define GAP_COLUMNS 7
 #define SPANS_PER_WINDOW 16
 
@@ -67,11 +69,11 @@ typedef struct RowReader
 /* What gaps_sift() compares a row with. */
 typedef struct Sifting
 {
-	List *gaps;
+	List *failures; /* the gaps of one key, in order of key_hash */
+	List *gaps;     /* the others */
 	bool as_of;
 	int64 window_us;
 	RowReader paired;
-	uint32 paired_columns; /* the partner's */
 	RowReader shed;
 	uint32 shed_columns[2]; /* by side; 0 if a draw by its shed_key cannot be repeated */
 } Sifting;
@@ -104,8 +106,7 @@ read_rows(const QueryDef *def, const char *suffix, TupleDesc *desc)
 
 	while ((tuple = heap_getnext(scan, ForwardScanDirection)) != NULL)
 		tuples = lappend(tuples, heap_copytuple(tuple));
-	if (desc)
-		*desc = CreateTupleDescCopy(RelationGetDescr(table));
+	*desc = CreateTupleDescCopy(RelationGetDescr(table));
 	table_endscan(scan);
 	UnregisterSnapshot(snapshot);
 	table_close(table, NoLock);
@@ -123,13 +124,19 @@ add_gap(const QueryDef *def, Gap gap)
 }
 
 static void
-remove_gap(const QueryDef *def, Gap *gap)
+delete_row(const QueryDef *def, const char *suffix, ItemPointer tid)
 {
-	Relation table = table_open(store_find(def->id, WINDOW_GAPS_SUFFIX), RowExclusiveLock);
+	Relation table = table_open(store_find(def->id, suffix), RowExclusiveLock);
 
-	simple_heap_delete(table, &gap->tid);
+	simple_heap_delete(table, tid);
 	table_close(table, NoLock);
 	CommandCounterIncrement();
+}
+
+static void
+remove_gap(const QueryDef *def, Gap *gap)
+{
+	delete_row(def, WINDOW_GAPS_SUFFIX, &gap->tid);
 }
 
 static List *
@@ -327,7 +334,7 @@ note_crash(const QueryDef *def, List *windows)
 					 "query \"%s\" reports no absence that rows lost in a crash could explain",
 					 def->name);
 	}
-	insert_row(def, INTACT_SUFFIX, (Datum[]){BoolGetDatum(true)});
+	insert_row(def, INTACT_SUFFIX, (Datum[]){BoolGetDatum(false)});
 }
 
 /* Rows are out of order by at most the grace, so those that follow show where the lost ones end. */
@@ -351,23 +358,46 @@ bound_loss(const QueryDef *def, Gap *gap, Batch *batch)
 	add_gap(def, *gap);
 }
 
+/* Returns whether there is still a GAP_JUST_LOST, of another stream. */
+static bool
+bound_losses(const QueryDef *def, List *windows, Batch *batch)
+{
+	bool unbounded = false;
+	ListCell *cell;
+
+	foreach (cell, load_gaps(def))
+	{
+		Gap *gap = lfirst(cell);
+
+		if (gap->cause != GAP_JUST_LOST)
+			continue;
+		if (((Window *) list_nth(windows, gap->read_index))->stream == batch->stream)
+			bound_loss(def, gap, batch);
+		else
+			unbounded = true;
+	}
+	return unbounded;
+}
+
 void
 gaps_check_crash(const QueryDef *def, Batch *batch)
 {
 	/* During a restore this raises an error, until the tables have their rows. */
 	List *windows = window_list(def);
-	ListCell *cell;
+	TupleDesc desc;
+	bool null;
 
-	if (read_rows(def, INTACT_SUFFIX, NULL) == NIL)
+	if (read_rows(def, INTACT_SUFFIX, &desc) == NIL)
 		note_crash(def, windows);
-	foreach (cell, batch && batch->nrows > 0 && !batch->replayed ? load_gaps(def) : NIL)
-	{
-		Gap *gap = lfirst(cell);
+	if (batch == NULL || batch->nrows == 0 || batch->replayed)
+		return;
 
-		if (gap->cause == GAP_JUST_LOST &&
-			((Window *) list_nth(windows, gap->read_index))->stream == batch->stream)
-			bound_loss(def, gap, batch);
-	}
+	HeapTuple marker = linitial(read_rows(def, INTACT_SUFFIX, &desc));
+
+	if (DatumGetBool(heap_getattr(marker, 1, desc, &null)) || bound_losses(def, windows, batch))
+		return;
+	delete_row(def, INTACT_SUFFIX, &marker->t_self);
+	insert_row(def, INTACT_SUFFIX, (Datum[]){BoolGetDatum(true)});
 }
 
 static bool
@@ -501,14 +531,23 @@ gaps_note_retried(const QueryDef *def, const JoinSides *sides, Batch *batch)
 	}
 }
 
+static int
+compare_keys(const ListCell *a, const ListCell *b)
+{
+	uint64 one = ((Gap *) lfirst(a))->key_hash;
+	uint64 other = ((Gap *) lfirst(b))->key_hash;
+
+	return (one > other) - (one < other);
+}
+
 static Sifting
 begin_sifting(const QueryDef *def, const JoinSides *sides, int side, List *gaps)
 {
 	Oid stream = sides->of[side].stream;
 	Sifting sifting = {.as_of = sides->kind == PATTERN_AS_OF,
 					   .window_us = def->window_us,
-					   .paired = row_reader(def, stream, paired_names(sides, side), 0),
-					   .paired_columns = columns_hash(paired_names(sides, 1 - side))};
+					   .paired = row_reader(def, stream, paired_names(sides, side), 0)};
+	uint32 partner_columns = columns_hash(paired_names(sides, 1 - side));
 	List *drawn_by = NIL;
 	ListCell *cell;
 
@@ -517,9 +556,13 @@ begin_sifting(const QueryDef *def, const JoinSides *sides, int side, List *gaps)
 	{
 		Gap *gap = lfirst(cell);
 
-		if (gap->read_index != side || (gap->cause == GAP_SHED && gap->chance > 0))
+		if (gap->read_index != side && gap->cause == GAP_FAILED &&
+			gap->key_columns == partner_columns)
+			sifting.failures = lappend(sifting.failures, gap);
+		else if (gap->read_index != side || (gap->cause == GAP_SHED && gap->chance > 0))
 			sifting.gaps = lappend(sifting.gaps, gap);
 	}
+	list_sort(sifting.failures, compare_keys);
 	for (int lossy = 0; lossy < 2; lossy++)
 	{
 		const StreamDef *source = stream_catalog_get(sides->of[lossy].stream);
@@ -539,6 +582,25 @@ begin_sifting(const QueryDef *def, const JoinSides *sides, int side, List *gaps)
 	return sifting;
 }
 
+/* The index of the first of sifting->failures whose key_hash is at least this. */
+static int
+first_failure(const Sifting *sifting, uint64 key_hash)
+{
+	int low = 0;
+	int high = list_length(sifting->failures);
+
+	while (low < high)
+	{
+		int middle = (low + high) / 2;
+
+		if (((Gap *) list_nth(sifting->failures, middle))->key_hash < key_hash)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
 /*
  * Returns the lowest chance that rows within the row's reach had.  *lost_through becomes the last
  * time at which a partner may be missing whatever its draw, or stays DT_NOBEGIN.
@@ -547,18 +609,26 @@ static double
 lowest_chance(const Sifting *sifting, TupleTableSlot *row, TimestampTz *lost_through)
 {
 	TimestampTz time = time_of(&sifting->paired, row);
+	TimestampTz first = time - sifting->window_us;
 	TimestampTz last = sifting->as_of ? time : time + sifting->window_us;
-	uint64 key_hash = key_of(&sifting->paired, row);
+	uint64 key_hash = sifting->failures ? key_of(&sifting->paired, row) : 0;
 	double chance = 1;
 	ListCell *cell;
 
+	for_each_from (cell, sifting->failures, first_failure(sifting, key_hash))
+	{
+		const Gap *gap = lfirst(cell);
+
+		if (gap->key_hash != key_hash)
+			break;
+		if (gap->last >= first && gap->last <= last)
+			*lost_through = Max(*lost_through, gap->last);
+	}
 	foreach (cell, sifting->gaps)
 	{
 		const Gap *gap = lfirst(cell);
 
-		if (gap->last < time - sifting->window_us || gap->first > last ||
-			(gap->cause == GAP_FAILED && gap->key_columns == sifting->paired_columns &&
-			 gap->key_hash != key_hash))
+		if (gap->last < first || gap->first > last)
 			continue;
 		if (gap->chance > 0 && gap->key_columns != 0 &&
 			gap->key_columns == sifting->shed_columns[gap->read_index])

@@ -49,6 +49,19 @@ window_serves_pattern(const QueryDef *def)
 	return OidIsValid(store_find(def->id, WINDOW_GAPS_SUFFIX));
 }
 
+/* An as-of join's index by time also orders ties, and has a name of its own. */
+static bool
+serves_as_of(const QueryDef *def)
+{
+	return OidIsValid(store_find(def->id, psprintf("%s_as_of", window_suffix(0, 0))));
+}
+
+int64
+window_result_delay_us(const QueryDef *def)
+{
+	return def->holds_rows && window_serves_pattern(def) && !serves_as_of(def) ? def->window_us : 0;
+}
+
 /* A restore makes the indexes last.  This SQLSTATE tells the worker to come back. */
 static Oid
 find_index(const QueryDef *def, const char *suffix, const char *column)
@@ -89,7 +102,7 @@ find_window(const QueryDef *def, int read_index)
 		Window *window = window_describe(def, suffix, read_index, lfirst_oid(cell));
 
 		if (window_follows_watermark(def))
-			window->time_index = find_index(def, suffix, "time");
+			window->time_index = find_index(def, suffix, serves_as_of(def) ? "as_of" : "time");
 		return window;
 	}
 	return NULL;

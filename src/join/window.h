@@ -40,6 +40,9 @@ extern bool window_exists(const QueryDef *def);
 /* Whether they are those of an outer, semi, anti or as-of join. */
 extern bool window_serves_pattern(const QueryDef *def);
 
+/* How long after the watermark passes a row its unmatched result may still come. */
+extern int64 window_result_delay_us(const QueryDef *def);
+
 /* Whether its windows are trimmed by its watermark, so that a row behind that is a straggler. */
 static inline bool
 window_follows_watermark(const QueryDef *def)

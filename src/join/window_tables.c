@@ -115,7 +115,8 @@ replace_indexes(const QueryDef *def, const Read *read, Oid table, const char *su
 	if (as_of)
 		order = lappend(order, "position");
 	if (window_follows_watermark(def))
-		store_create_index(def, table, psprintf("%s_time", suffix), order, false);
+		store_create_index(def, table, psprintf("%s_%s", suffix, as_of ? "as_of" : "time"), order,
+						   false);
 	else if (read->keys == NIL && def->window_us > 0)
 		store_create_index(def, table, psprintf("%s_arrival", suffix), order, false);
 	foreach (cell, read->keys)

@@ -71,6 +71,8 @@ run_as_owner(const QueryDef *def, Batch *batch)
 	Judge *judge = query_is_timed(def) && batch->nrows > 0 ? judge_create(def, batch) : NULL;
 
 	inputs_check_rights(def);
+	if (judge)
+		judge_delay_results(judge, window_result_delay_us(def));
 	judge_use(judge);
 
 	int64 produced = OidIsValid(def->view)
@@ -201,6 +203,17 @@ query_upkeep(const QueryDef *def, TimestampTz now, Allowance *allowance)
 	return Min(join_next, view_next);
 }
 
+/* A group must stay open for the unmatched rows that belong to it. */
+static TimestampTz
+advance_view(const QueryDef *def, TimestampTz frontier, Allowance *allowance)
+{
+	int64 delay_us = window_result_delay_us(def);
+	TimestampTz due = view_advance(
+		def, TIMESTAMP_NOT_FINITE(frontier) ? frontier : frontier - delay_us, allowance);
+
+	return TIMESTAMP_NOT_FINITE(due) ? due : due + delay_us;
+}
+
 TimestampTz
 query_advance(const QueryDef *def, TimestampTz frontier, Allowance *allowance,
 			  TimestampTz held_from)
@@ -217,7 +230,7 @@ query_advance(const QueryDef *def, TimestampTz frontier, Allowance *allowance,
 	Identity caller = query_become_owner(def);
 
 	if (OidIsValid(def->view))
-		due = view_advance(def, Min(frontier, held_from), allowance);
+		due = advance_view(def, Min(frontier, held_from), allowance);
 	if (window_follows_watermark(def) && window_exists(def))
 	{
 		TimestampTz trim_due = trim_advance(def, Min(frontier, held_from), allowance);

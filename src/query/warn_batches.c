@@ -14,6 +14,7 @@
 #include "parser/parsetree.h"
 #include "utils/lsyscache.h"
 
+#include "join/window.h"
 #include "query/origin.h"
 #include "query/warn_batches.h"
 #include "rewrite/expression.h"
@@ -216,6 +217,14 @@ find_dependence(const Reads *reads, Level *level)
 	return query->limitOffset && !is_integer(query->limitOffset, 0) ? "OFFSET" : NULL;
 }
 
+/* The only LIMIT that a join allows beneath it.  It sees the window, and not a batch. */
+static bool
+is_as_of_lookup(const QueryDef *def, const Level *level)
+{
+	return def->holds_rows && level->degree == 1 && level->query->limitCount &&
+		   window_serves_pattern(def);
+}
+
 void
 warn_of_batch_dependence(const QueryDef *def, const Query *query)
 {
@@ -225,7 +234,8 @@ warn_of_batch_dependence(const QueryDef *def, const Query *query)
 	foreach (cell, reads->levels)
 	{
 		Level *level = lfirst(cell);
-		const char *construct = level->items ? find_dependence(reads, level) : NULL;
+		const char *construct =
+			level->items && !is_as_of_lookup(def, level) ? find_dependence(reads, level) : NULL;
 
 		if (construct == NULL)
 			continue;

@@ -27,6 +27,7 @@ struct Judge
 	Bitmapset *positions; /* of the stragglers */
 	int64 joined;         /* those that have no position */
 	TimestampTz joined_arrival;
+	int64 joined_delay_us;
 };
 
 int64 stragglers_counted;
@@ -50,6 +51,12 @@ judge_create(const QueryDef *def, Batch *batch)
 		table_close(stream, NoLock);
 	}
 	return judge;
+}
+
+void
+judge_delay_results(Judge *judge, int64 delay_us)
+{
+	judge->joined_delay_us = delay_us;
 }
 
 Judge *
@@ -104,7 +111,8 @@ judge_is_on_time(TimestampTz final_at, TimestampTz arrival, int32 position)
 	if (judge == NULL || position < 0 || position > judge->batch->last_position)
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("dsqos.is_on_time() is not for use in SQL"));
-	if (!TIMESTAMP_NOT_FINITE(final_at) && final_at > watermark_for(judge, arrival))
+	if (!TIMESTAMP_NOT_FINITE(final_at) &&
+		final_at + (position == 0 ? judge->joined_delay_us : 0) > watermark_for(judge, arrival))
 		return true;
 
 	MemoryContext previous = MemoryContextSwitchTo(GetMemoryChunkContext(judge));

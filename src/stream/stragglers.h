@@ -19,6 +19,9 @@ extern int64 stragglers_counted;
 /* For one run of a timed query.  It allocates in the current context, which must outlast it. */
 extern Judge *judge_create(const QueryDef *def, Batch *batch);
 
+/* Joined rows are then judged by a watermark that is so much further back. */
+extern void judge_delay_results(Judge *judge, int64 delay_us);
+
 /* Makes a judge, or none, the one that the rest use.  Returns the last; restore it after an error.
  */
 extern Judge *judge_use(Judge *judge);

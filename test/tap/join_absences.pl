@@ -152,6 +152,23 @@ sql("SELECT dsqos.alter_query('q', sql => \$\$@{[ anti('q') =~ s/b.k = a.k/b.k =
 advance('q', 100);
 is(rows_of('q'), '(2,1)', 'alter_query keeps held rows, but not those whose partner a filter had left out');
 
+# Groups that close
+streams('m');
+sql(<<~"SQL");
+	@{[ view('m', q{SELECT date_bin('1 min', a.at, t(0)) AS minute, count(*) AS sent, count(b.k) AS answered
+		FROM m_a a LEFT JOIN m_b b USING (k) GROUP BY 1}, q{window_time => '10 s', close_column => 'minute', close_after => '1 min'}) ]};
+	SELECT dsqos.create_change_stream('m_closed', 'm', changes => '{close}');
+	@{[ view('m_final', 'SELECT sent, answered FROM m_closed', q{retain => '1 h'}) ]};
+	INSERT INTO m_a VALUES (1, 0, t(5)), (2, 0, t(58)), (3, 0, t(59)); INSERT INTO m_b VALUES (0, 0, t(59))
+	SQL
+advance('m', 62);
+sql('INSERT INTO m_b VALUES (3, 0, t(63))');
+advance('m', 70);
+is(rows_of('m_final'), '(3,1)', 'a group closes only once its late matches and unmatched rows are in');
+unlike(
+	($node->psql('postgres', view('m_as_of', as_of('m')) =~ s/create_view/create_action/r))[2],
+	qr/WARNING|ERROR/, 'an as-of join\'s LIMIT draws no warning');
+
 # Rights
 streams('p');
 sql(<<~"SQL");
