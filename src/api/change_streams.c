@@ -268,7 +268,7 @@ inputs_attach(QueryDef *def, Query *query)
 {
 	List *views = views_named(query);
 	bool attached = false;
-	ChangeRules rules;
+	ChangeRules rules = {0};
 	ListCell *cell;
 
 	if (views == NIL || reads_survey(reads_rewrite(copyObject(query)), NIL)->reads != NIL)

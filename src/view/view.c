@@ -15,8 +15,8 @@
 #include "exec/statement.h"
 #include "join/window.h"
 #include "stream/stragglers.h"
+#include "view/change_output.h"
 #include "view/change_rules.h"
-#include "view/changes.h"
 #include "view/closing.h"
 #include "view/compact.h"
 #include "view/expiry.h"
@@ -115,6 +115,7 @@ view_note_taken(const QueryDef *def, const Batch *batch)
 
 	if (results->layout->window->advance)
 		results->layout->window->advance(results, batch);
+	changes_end(results);
 	results_close(results);
 	end_work(previous);
 }
@@ -161,7 +162,8 @@ view_advance(const QueryDef *def, TimestampTz frontier, Allowance *allowance)
 	if (due > frontier && def->change_streams != NIL)
 	{
 		/* Expiry by the clock shares the allowance, and may be unfinished. */
-		TimestampTz again = allowance_is_spent(allowance) ? frontier : changes_forward_watermark(def, frontier);
+		TimestampTz again =
+			allowance_is_spent(allowance) ? frontier : changes_forward_watermark(def, frontier);
 
 		due = Min(due, again);
 	}

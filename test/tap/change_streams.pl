@@ -3,7 +3,7 @@ use strict;
 use warnings;
 
 use Test::More;
-use Dsqos qw(start_node sql differences wait_for);
+use Dsqos qw(start_node sql differences session wait_for);
 use Operator qw(error_of);
 
 my $node = start_node('main', conf => "timezone = 'UTC'\ndsqos.admission = off\n");
@@ -14,11 +14,11 @@ sql(<<~'SQL');
 	SELECT dsqos.create_stream('t', 'k int, y int');
 	CREATE TABLE plain (LIKE s);
 	CREATE TABLE names AS SELECT k, 'name ' || k AS name FROM generate_series(0, 5) k;
-	CREATE TABLE log (view text, change text, new jsonb, previous jsonb, tx xid, place bigserial);
+	CREATE TABLE log (view text, change text, new jsonb, previous jsonb);
 	CREATE SEQUENCE id
 	SQL
 
-# The rows that the log leaves in a view, given how many it had before.
+# Each row that the log leaves in a view, and how many times.
 sub replayed
 {
 	my ($name) = @_;
@@ -135,7 +135,6 @@ sql(q{SELECT dsqos.resume('joined_changes'); SELECT dsqos.flush()});
 is_rebuilt('joined', 'after a backfill');
 
 # alter_query
-sql(q{SELECT dsqos.drop_query(name) FROM dsqos_queries WHERE name LIKE 'log%visits' OR name = 'log_minutes'});
 sql(q{SELECT dsqos.alter_query('odd', 'SELECT k, count(*) AS n FROM s GROUP BY k HAVING count(*) % 3 <> 1'); SELECT dsqos.flush()});
 is_rebuilt('odd', 'after a new HAVING');
 sql(q{SELECT dsqos.alter_query(name, results => 'reset') FROM unnest('{groups,total}'::text[]) name; SELECT dsqos.flush()});
@@ -164,6 +163,23 @@ is(sql(q{SELECT count(*) FROM dsqos_dead_letters WHERE query = 'risky'}), 1, 'a 
 sql(q{UPDATE divisor SET d = 2; SELECT dsqos.retry('risky'); SELECT dsqos.flush()});
 is(sql('SELECT sum(q) FROM risky'), 6, 'and retried');
 is_rebuilt('risky', 'after a retry');
+
+# Under an old snapshot, on a stream that may shed, and with retain by the clock.
+my $old = session($node);
+$old->query_safe('BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT count(*) FROM plain');
+sql(<<~'SQL');
+	CREATE DOMAIN word AS text COLLATE "C" NOT NULL;
+	SELECT dsqos.create_stream('u', 'w word, x numeric(6, 2)', max_loss => 0.9)
+	SQL
+watch('weighted', 'SELECT w, sum(x * dsqos.weight()) AS x, count(DISTINCT x), max(x) FROM u GROUP BY w');
+sql(q{SELECT dsqos.alter_query('weighted', retain => '1 s')});
+sql("INSERT INTO u SELECT i % 2500, i % 7 FROM generate_series(1, 5000) i; SELECT dsqos.flush()") for 1 .. 2;
+wait_for($node, 'SELECT count(*) = 0 FROM weighted');
+sql('SELECT dsqos.flush()');
+is_rebuilt('weighted', 'when the clock has expired it');
+cmp_ok(sql(q{SELECT count(*) FROM log WHERE view = 'weighted' AND change = 'delete'}), '>', 0, 'by deletes');
+$old->quit;
+sql('DROP TABLE u CASCADE');
 
 my %refused = (
 	'LIMIT' => q{'SELECT k, count(*) FROM t GROUP BY k ORDER BY 2 LIMIT 3'},

@@ -160,6 +160,28 @@ is(sql(q{SELECT count(*) FROM dsqos_queries WHERE name LIKE '%days'}), 0, 'CASCA
 sql(q{SET client_min_messages = error; SELECT dsqos.drop_stream('s', cascade => true)});
 is(sql(q{SELECT count(*) FROM pg_class WHERE relnamespace = 'dsqos_store'::regnamespace}), 0, 'nothing is left');
 
+# Unmatched rows come a window late, and a view that closes above them must wait for that.
+sql(<<~'SQL');
+	SET client_min_messages = error;
+	SELECT dsqos.create_stream(name, 'id int, at timestamptz', event_time => 'at', grace => '0', watermark => 'data')
+	FROM unnest('{orders,payments}'::text[]) name;
+	SELECT dsqos.create_view('unpaid', 'SELECT id, at FROM orders o WHERE NOT EXISTS (SELECT FROM payments p WHERE p.id = o.id)',
+	    window_time => '10 min');
+	SELECT dsqos.create_view('unpaid_minutes', $$SELECT date_trunc('minute', at) AS minute, count(*) FROM unpaid GROUP BY 1$$,
+	    close_column => 'minute', close_after => '1 min');
+	SELECT dsqos.create_view('unpaid_total', 'SELECT sum(count) FROM unpaid_minutes');
+	CREATE VIEW sent AS SELECT id, timestamptz '2024-01-01' + id * interval '10 s' AS at FROM generate_series(0, 299) id
+	SQL
+sql(<<~"SQL") for 0 .. 9;
+	BEGIN;
+	INSERT INTO orders SELECT * FROM sent WHERE id / 30 = $_;
+	INSERT INTO payments SELECT * FROM sent WHERE id / 30 = $_ AND id % 7 > 0;
+	COMMIT;
+	SELECT dsqos.flush()
+	SQL
+sql(q{SELECT dsqos.advance_watermark(name, '2024-01-02') FROM unnest('{orders,payments}'::regclass[]) name; SELECT dsqos.flush()});
+is(sql('TABLE unpaid_total'), sql('SELECT count(*) FROM sent WHERE id % 7 = 0'), 'absences roll up');
+
 # By the clock, the last window of each level closes once input has stopped.
 sql(<<~'SQL');
 	SET client_min_messages = error;
