@@ -19,6 +19,7 @@
 #include "join/window_tables.h"
 #include "query/definition.h"
 #include "query/query.h"
+#include "query/running.h"
 #include "query/view_readers.h"
 #include "query/warnings.h"
 #include "query/whole_keys.h"
@@ -63,6 +64,7 @@ checked_statement(QueryDef *def)
 	Query *query = inputs_attach(def, definition_parse(def->sql));
 
 	definition_choose_time(def, query);
+	running_define(def, query, false);
 	definition_check(def, query);
 	definition_check_action_window(def, query);
 	return query;
@@ -91,6 +93,7 @@ dsqos_create_action(PG_FUNCTION_ARGS)
 		def.id = query_catalog_next_id();
 	definition_store(&def, query);
 	window_rebuild(&def, query, false);
+	running_build(&def);
 	query_catalog_insert(&def);
 	whole_keys_check(&def);
 	query_try(&def);

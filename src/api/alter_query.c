@@ -19,6 +19,7 @@
 #include "join/window_tables.h"
 #include "query/definition.h"
 #include "query/query.h"
+#include "query/running.h"
 #include "query/view_definition.h"
 #include "query/view_readers.h"
 #include "query/warnings.h"
@@ -44,6 +45,7 @@ redefine_action(QueryDef *def, const QueryDef *old, const Query *new_query, bool
 {
 	const Query *query = new_query ? new_query : query_function_load(def);
 
+	running_define(def, query, keep);
 	definition_check(def, query);
 
 	/* An action that already has a window to no purpose may keep it. */
@@ -54,6 +56,7 @@ redefine_action(QueryDef *def, const QueryDef *old, const Query *new_query, bool
 	if (new_query)
 		definition_store(def, query);
 	window_rebuild(def, query, keep);
+	running_build(def);
 }
 
 static void

@@ -13,12 +13,14 @@
 
 #include "core/weights.h"
 #include "join/timeline.h"
+#include "query/running.h"
 
 PG_FUNCTION_INFO_V1(dsqos_weight);
 PG_FUNCTION_INFO_V1(dsqos_arrival_time);
 PG_FUNCTION_INFO_V1(dsqos_joint_weight);
 PG_FUNCTION_INFO_V1(dsqos_key_hash);
 PG_FUNCTION_INFO_V1(dsqos_window_edge);
+PG_FUNCTION_INFO_V1(dsqos_running_value);
 
 typedef struct KeyHasher
 {
@@ -115,4 +117,15 @@ dsqos_window_edge(PG_FUNCTION_ARGS)
 {
 	PG_RETURN_INT64(timelines_edge(PG_GETARG_INT32(0), PG_GETARG_INT64(1), PG_GETARG_INT32(2),
 								   PG_GETARG_BOOL(3)));
+}
+
+Datum
+dsqos_running_value(PG_FUNCTION_ARGS)
+{
+	NullableDatum value = running_value(PG_ARGISNULL(0) ? -1 : PG_GETARG_INT32(0),
+										PG_ARGISNULL(1) ? -1 : PG_GETARG_INT64(1),
+										get_fn_expr_rettype(fcinfo->flinfo));
+
+	fcinfo->isnull = value.isnull;
+	return value.value;
 }

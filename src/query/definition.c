@@ -236,7 +236,6 @@ definition_check(QueryDef *def, const Query *query)
 	foreach (cell, reads->reads)
 		check_may_read(lfirst(cell));
 	unseen_check(query, reads);
-	def->holds_rows = false;
 	if (reads_are_joined(reads))
 		check_join(def, reads);
 	else
@@ -254,7 +253,8 @@ definition_check(QueryDef *def, const Query *query)
 void
 definition_check_action_window(const QueryDef *def, const Query *query)
 {
-	if ((def->window_us > 0 || def->window_rows > 0) && definition_count_reads(query) < 2)
+	if ((def->window_us > 0 || def->window_rows > 0) && !def->holds_rows &&
+		definition_count_reads(query) < 2)
 		ereport(
 			ERROR, errcode(ERRCODE_INVALID_OBJECT_DEFINITION),
 			errmsg("an action can have a window only if it joins streams"),
@@ -269,7 +269,7 @@ bool
 definition_has_unused_window(const QueryDef *def)
 {
 	return !OidIsValid(def->view) && (def->window_us > 0 || def->window_rows > 0) &&
-		   !window_exists(def);
+		   !def->holds_rows && !window_exists(def);
 }
 
 static void

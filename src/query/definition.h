@@ -4,9 +4,9 @@
  *
  * To create a query: fill in a zeroed QueryDef's name, sql, settings, owner and options, then
  *
- *		definition_parse()  definition_check()
+ *		definition_parse()  running_define()  definition_check()
  *		def->id = query_catalog_next_id()
- *		definition_store()  window_rebuild()  query_catalog_insert()
+ *		definition_store()  window_rebuild()  running_build()  query_catalog_insert()
  *		query_try()
  *
  * Altering one takes the same steps, after definition_lock().

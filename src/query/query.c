@@ -29,13 +29,21 @@
 #include "query/definition.h"
 #include "query/join_losses.h"
 #include "query/query.h"
+#include "query/running.h"
+#include "query/running_state.h"
 #include "query/view_readers.h"
 #include "stream/frontier.h"
 #include "stream/stragglers.h"
 #include "view/settings.h"
 #include "view/view.h"
 
-static const StatementRecipe action_recipe = {.build = query_function_load};
+static Query *
+build_action(const QueryDef *def)
+{
+	return running_statement(def, query_function_load(def));
+}
+
+static const StatementRecipe action_recipe = {.build = build_action};
 
 /*
  * A deferred trigger would fire at commit, as whoever commits, so the server refuses to queue
@@ -62,6 +70,22 @@ runs_in_worker(void)
 }
 
 static int64
+run_statement(const QueryDef *def, Batch *batch)
+{
+	if (running_state_exists(def))
+	{
+		if (batch->nrows > 0 && !batch->released)
+		{
+			running_hold(def);
+			return 0;
+		}
+		running_compute(def, batch);
+	}
+	return OidIsValid(def->view) ? view_run(def, batch)
+								 : statement_run(def, &action_recipe, batch, 0, None_Receiver);
+}
+
+static int64
 run_as_owner(const QueryDef *def, Batch *batch)
 {
 	if (!OidIsValid(def->view) && batch->nrows > 0)
@@ -75,9 +99,7 @@ run_as_owner(const QueryDef *def, Batch *batch)
 		judge_delay_results(judge, window_result_delay_us(def));
 	judge_use(judge);
 
-	int64 produced = OidIsValid(def->view)
-						 ? view_run(def, batch)
-						 : statement_run(def, &action_recipe, batch, 0, None_Receiver);
+	int64 produced = run_statement(def, batch);
 
 	if (judge)
 		judge_finish(judge);
@@ -96,6 +118,7 @@ query_run(const QueryDef *def, Batch *batch)
 	MemoryContext caller = MemoryContextSwitchTo(scratch);
 	bool in_worker = runs_in_worker();
 	Judge *outer_judge = judge_use(NULL);
+	RunningValues *outer_values = running_use(NULL);
 	volatile int64 produced = 0;
 	ProfileRun run;
 
@@ -109,6 +132,7 @@ query_run(const QueryDef *def, Batch *batch)
 	{
 		profile_end();
 		judge_use(outer_judge);
+		running_use(outer_values);
 		if (in_worker)
 			LockReleaseSession(USER_LOCKMETHOD);
 	}
@@ -236,6 +260,12 @@ query_advance(const QueryDef *def, TimestampTz frontier, Allowance *allowance,
 		TimestampTz trim_due = trim_advance(def, Min(frontier, held_from), allowance);
 
 		due = Min(due, trim_due);
+	}
+	if (running_state_exists(def))
+	{
+		TimestampTz forget_due = running_forget(def, Min(frontier, held_from), allowance);
+
+		due = Min(due, forget_due);
 	}
 	identity_leave(caller);
 	if (allowance->spent > spent)

@@ -13,6 +13,7 @@
 #include "catalog/query_function.h"
 #include "join/window_tables.h"
 #include "query/definition.h"
+#include "query/running.h"
 #include "query/view_definition.h"
 #include "rewrite/expression.h"
 #include "rewrite/reads.h"
@@ -47,12 +48,13 @@ refuse_hidden_streams(const Query *side, int named)
 
 /* Makes every check that needs no stored object, and sets def->sources. */
 static ViewShape *
-analyse(QueryDef *def, const Query *query)
+analyse(QueryDef *def, const Query *query, bool keep)
 {
 	if (query->commandType != CMD_SELECT)
 		view_refuse("A view only reads.", "Use dsqos.create_action().",
 					"be an INSERT, UPDATE, DELETE or MERGE");
 	def->sources = NIL;
+	running_define(def, query, keep);
 
 	ViewShape *shape = view_shape(def, copyObjectImpl(query));
 
@@ -79,12 +81,13 @@ checked_read_query(const QueryDef *def, const ViewShape *shape, Oid table)
 void
 view_define(QueryDef *def, const Query *query)
 {
-	ViewShape *shape = analyse(def, query);
+	ViewShape *shape = analyse(def, query, false);
 
 	if (def->id == 0)
 		def->id = query_catalog_next_id();
 	definition_store(def, query);
 	window_rebuild(def, view_write_query(def, shape), false);
+	running_build(def);
 	view_relation_create(def,
 						 checked_read_query(def, shape, view_table_create(def, &shape->layout)));
 }
@@ -113,12 +116,13 @@ view_redefine(QueryDef *def, const QueryDef *old, const Query *query, bool keep)
 		def->retain_column = original_name(def, query, def->retain_column);
 
 	ViewShape *old_shape = keep ? view_shape(old, query_function_load(old)) : NULL;
-	ViewShape *shape = analyse(def, query);
+	ViewShape *shape = analyse(def, query, keep);
 
 	definition_lock(def);
 	if (!same_select)
 		definition_store(def, query);
 	window_rebuild(def, view_write_query(def, shape), keep);
+	running_build(def);
 
 	/* The old table goes last, since the view depends on it until it has its new query. */
 	if (!keep)

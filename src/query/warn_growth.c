@@ -13,7 +13,9 @@
 #include "rewrite/rewriteHandler.h"
 
 #include "base/extension.h"
+#include "catalog/query_function.h"
 #include "query/origin.h"
+#include "query/running_state.h"
 #include "query/warn_clock.h"
 #include "query/warn_growth.h"
 #include "view/aggregate.h"
@@ -76,10 +78,29 @@ warn_of_growth(const QueryDef *def, const ViewShape *shape)
 
 	if (cause == NULL)
 		return;
-	ereport(WARNING, errmsg("view \"%s\" will grow with every row", def->name),
-			errdetail("%s", cause),
-			def->window_us > 0 || def->window_rows > 0
-				? errhint("Give retain. The window of a join limits only which rows meet.")
-				: errhint("Give retain, window_time or window_rows. To keep everything, have an "
-						  "action write to a table."));
+	ereport(
+		WARNING, errmsg("view \"%s\" will grow with every row", def->name), errdetail("%s", cause),
+		running_state_exists(def) ? errhint("Give retain. Its window_time only forgets quiet keys.")
+		: def->window_us > 0 || def->window_rows > 0
+			? errhint("Give retain. The window of a join limits only which rows meet.")
+			: errhint("Give retain, window_time or window_rows. To keep everything, have an "
+					  "action write to a table."));
+}
+
+void
+warn_of_kept_keys(const QueryDef *def)
+{
+	const Running *running =
+		def->window_us == 0 && def->holds_rows ? running_find(query_function_load(def)) : NULL;
+	ListCell *cell;
+
+	foreach (cell, running ? running->windows : NIL)
+	{
+		if (((RunningWindow *) lfirst(cell))->nkeys == 0)
+			continue;
+		ereport(WARNING, errmsg("the state of query \"%s\" will grow with its keys", def->name),
+				errdetail("Its window functions remember every value of PARTITION BY for ever."),
+				errhint("Give window_time, to forget a key that has been quiet for that long."));
+		return;
+	}
 }

@@ -10,4 +10,7 @@
 /* For a view that neither slides nor has retain. */
 extern void warn_of_growth(const QueryDef *def, const ViewShape *shape);
 
+/* For a query of either kind, if it has running functions. */
+extern void warn_of_kept_keys(const QueryDef *def);
+
 #endif

@@ -12,6 +12,7 @@
 #include "query/warn_growth.h"
 #include "query/warnings.h"
 #include "rewrite/reads.h"
+#include "rewrite/running_windows.h"
 #include "view/shape.h"
 #include "view/weight_warning.h"
 
@@ -22,7 +23,7 @@ warn_of_view(const QueryDef *def)
 	const ViewShape *shape = view_shape(def, query_function_load(def));
 	bool joined = reads_are_joined(reads_survey(shape->core, def->sources));
 
-	if (def->retain_us > 0 || (def->window_us > 0 && !joined))
+	if (def->retain_us > 0 || (def->window_us > 0 && !joined && !def->holds_rows))
 		return;
 	warn_of_recency_filter(def, shape);
 	if (def->window_rows == 0 || joined)
@@ -47,7 +48,9 @@ query_warn(const QueryDef *def, const QueryDef *old, const Query *parsed)
 	if (parsed)
 		warn_of_frozen_time(def, parsed);
 	if (parsed && !OidIsValid(def->view))
-		warn_of_batch_dependence(def, parsed);
+		warn_of_batch_dependence(def, running_statement(def, copyObjectImpl(parsed)));
+	if (parsed || lost_limit(def, old))
+		warn_of_kept_keys(def);
 	if (OidIsValid(def->view) && (parsed || lost_limit(def, old)))
 		warn_of_view(def);
 	identity_leave(caller);

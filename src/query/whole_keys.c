@@ -14,6 +14,7 @@
 #include "query/join_losses.h"
 #include "query/origin.h"
 #include "query/whole_keys.h"
+#include "rewrite/running_windows.h"
 #include "view/methods.h"
 #include "view/shape.h"
 
@@ -105,6 +106,20 @@ check_join(const QueryDef *def)
 			errhint("Give both a shed_key of columns that the join equates, in the same order."));
 }
 
+static void
+check_running(const QueryDef *def)
+{
+	const Running *running = running_find(query_function_load(def));
+	Bitmapset *keys = NULL;
+	ListCell *cell;
+
+	if (running == NULL)
+		return;
+	foreach (cell, running_key_columns(running))
+		keys = bms_add_member(keys, lfirst_int(cell));
+	whole_keys_require(def, running->stream, keys, "window functions over event_time");
+}
+
 void
 whole_keys_check(const QueryDef *def)
 {
@@ -112,4 +127,6 @@ whole_keys_check(const QueryDef *def)
 		check_join(def);
 	if (def->session_gap_us > 0)
 		check_sessions(def);
+	if (def->holds_rows)
+		check_running(def);
 }

@@ -60,6 +60,8 @@ struct Combiner
 	FmgrInfo serialize;
 	FmgrInfo deserialize;
 	FmgrInfo final;
+	FmgrInfo transition; /* this and initial are only for combiner_advance() */
+	NullableDatum initial;
 
 	/* Support functions insist on an Agg node, from which they only take a memory context. */
 	AggState *node;
@@ -334,8 +336,8 @@ prepare_function(const Combiner *combiner, Oid function, Expr *call, FmgrInfo *i
 	fmgr_info_set_expr((Node *) call, info);
 }
 
-Combiner *
-combiner_create(const Aggref *aggregate)
+static Combiner *
+create_combiner(const Aggref *aggregate, bool combines)
 {
 	Combiner *combiner = palloc0(sizeof(Combiner));
 	FormData_pg_aggregate row = read_aggregate(aggregate);
@@ -343,7 +345,7 @@ combiner_create(const Aggref *aggregate)
 	Expr *call;
 
 	require_execute(aggregate->aggfnoid, GetUserId());
-	if (!OidIsValid(row.aggcombinefn) || row.aggtranstype == INTERNALOID)
+	if (combines && (!OidIsValid(row.aggcombinefn) || row.aggtranstype == INTERNALOID))
 		check_combinable(aggregate);
 	read_arguments(aggregate, &arguments);
 	combiner->aggregate = aggregate;
@@ -352,10 +354,14 @@ combiner_create(const Aggref *aggregate)
 	combiner->node = makeNode(AggState);
 	combiner->node->curaggcontext = combiner->node->tmpcontext = makeNode(ExprContext);
 
-	build_aggregate_transfn_expr(&combiner->state_type, 1, 0, false, combiner->state_type,
-								 aggregate->inputcollid, row.aggcombinefn, InvalidOid, &call, NULL);
-	prepare_function(combiner, row.aggcombinefn, call, &combiner->combine);
-	if (combiner->state_type == INTERNALOID)
+	if (combines)
+	{
+		build_aggregate_transfn_expr(&combiner->state_type, 1, 0, false, combiner->state_type,
+									 aggregate->inputcollid, row.aggcombinefn, InvalidOid, &call,
+									 NULL);
+		prepare_function(combiner, row.aggcombinefn, call, &combiner->combine);
+	}
+	if (combines && combiner->state_type == INTERNALOID)
 	{
 		combiner->format = identify_format(aggregate, &row);
 		build_aggregate_serialfn_expr(row.aggserialfn, &call);
@@ -372,6 +378,12 @@ combiner_create(const Aggref *aggregate)
 		prepare_function(combiner, row.aggfinalfn, call, &combiner->final);
 	}
 	return combiner;
+}
+
+Combiner *
+combiner_create(const Aggref *aggregate)
+{
+	return create_combiner(aggregate, true);
 }
 
 static const NullableDatum null_datum = {.isnull = true};
@@ -530,6 +542,55 @@ initial_state(const Combiner *combiner)
 		return null_datum;
 	getTypeInputInfo(combiner->state_type, &input, &parameter);
 	return (NullableDatum){.value = OidInputFunctionCall(input, initial, parameter, -1)};
+}
+
+Combiner *
+combiner_create_for_rows(const Aggref *aggregate, bool combines)
+{
+	Combiner *combiner = create_combiner(aggregate, combines);
+	Oid transition = read_aggregate(aggregate).aggtransfn;
+	Arguments arguments;
+	Expr *call;
+
+	read_arguments(aggregate, &arguments);
+	build_aggregate_transfn_expr(arguments.types, arguments.count, 0, false, combiner->state_type,
+								 aggregate->inputcollid, transition, InvalidOid, &call, NULL);
+	prepare_function(combiner, transition, call, &combiner->transition);
+	combiner->initial = initial_state(combiner);
+	combiner->node->curaggcontext->ecxt_per_query_memory = CurrentMemoryContext;
+	return combiner;
+}
+
+/* As in the executor, a strict function skips nulls, and its first value can be its first state. */
+void
+combiner_advance(Combiner *combiner, Combined *sum, const NullableDatum *arguments,
+				 MemoryContext context)
+{
+	LOCAL_FCINFO(call, FUNC_MAX_ARGS);
+	int count = list_length(combiner->aggregate->args);
+	bool strict = combiner->transition.fn_strict;
+	NullableDatum state;
+
+	InitFunctionCallInfoData(*call, &combiner->transition, count + 1,
+							 combiner->aggregate->inputcollid, (Node *) combiner->node, NULL);
+	for (int i = 0; i < count; i++)
+	{
+		call->args[i + 1] = arguments[i];
+		if (strict && arguments[i].isnull)
+			return;
+	}
+	if (!sum->started)
+		replace_state(combiner, sum, combiner->initial, context);
+	call->args[0] = sum->state;
+	combiner->node->curaggcontext->ecxt_per_tuple_memory = context;
+	if (strict && sum->state.isnull)
+		state = count > 0 && combiner->initial.isnull ? arguments[0] : null_datum;
+	else
+	{
+		state.value = FunctionCallInvoke(call);
+		state.isnull = call->isnull;
+	}
+	replace_state(combiner, sum, state, context);
 }
 
 NullableDatum

@@ -54,6 +54,14 @@ extern char *aggregate_initial_state(const Aggref *aggregate);
 /* Allocates in the current context, and checks that the current user may run the aggregate. */
 extern Combiner *combiner_create(const Aggref *aggregate);
 
+/*
+ * One that can also add rows, by combiner_advance().  Unless combines, it cannot store a state of
+ * type internal, and can add a stored state only to an empty sum.
+ */
+extern Combiner *combiner_create_for_rows(const Aggref *aggregate, bool combines);
+extern void combiner_advance(Combiner *combiner, Combined *sum, const NullableDatum *arguments,
+							 MemoryContext context);
+
 /* Turns what a partial Agg node yields into a stored state. */
 extern NullableDatum combiner_seal(const Combiner *combiner, NullableDatum partial);
 

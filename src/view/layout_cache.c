@@ -25,6 +25,7 @@ typedef struct LayoutVersion
 	TransactionId function_xmin;
 	ItemPointerData function_tid;
 	int32 layout;
+	bool holds_rows;
 	int64 window_us;
 	int64 window_rows;
 	int64 retain_us;
@@ -65,6 +66,7 @@ read_version(const QueryDef *def, LayoutVersion *version)
 	version->function_xmin = HeapTupleHeaderGetRawXmin(function->t_data);
 	version->function_tid = function->t_self;
 	version->layout = def->layout;
+	version->holds_rows = def->holds_rows;
 	version->window_us = def->window_us;
 	version->window_rows = def->window_rows;
 	version->retain_us = def->retain_us;
@@ -81,8 +83,9 @@ same_version(LayoutVersion *a, LayoutVersion *b)
 {
 	return a->function == b->function && a->function_xmin == b->function_xmin &&
 		   ItemPointerEquals(&a->function_tid, &b->function_tid) && a->layout == b->layout &&
-		   a->retain_us == b->retain_us && a->window_us == b->window_us &&
-		   a->window_rows == b->window_rows && a->sessions == b->sessions &&
+		   a->holds_rows == b->holds_rows && a->retain_us == b->retain_us &&
+		   a->window_us == b->window_us && a->window_rows == b->window_rows &&
+		   a->sessions == b->sessions &&
 		   strcmp(NameStr(a->close_column), NameStr(b->close_column)) == 0 &&
 		   strcmp(NameStr(a->retain_column), NameStr(b->retain_column)) == 0;
 }

@@ -19,6 +19,7 @@
 #include "catalog/query_function.h"
 #include "compat.h"
 #include "rewrite/reads.h"
+#include "rewrite/running_windows.h"
 #include "view/aggregate.h"
 #include "view/find_split.h"
 #include "view/kind_distinct.h"
@@ -74,7 +75,7 @@ survey_streams(const QueryDef *def, ViewShape *shape)
 			((Read *) lfirst(cell))->stream != ((Read *) linitial(reads->reads))->stream;
 }
 
-/* In a join of streams, the window is the join's. */
+/* In a join of streams, the window is the join's.  With running functions, it is theirs. */
 static void
 choose_window(const QueryDef *def, ViewShape *shape)
 {
@@ -82,7 +83,7 @@ choose_window(const QueryDef *def, ViewShape *shape)
 	ViewLayout *layout = &shape->layout;
 
 	layout->window = &no_window;
-	if ((def->window_us == 0 && def->window_rows == 0) || layout->joins_streams)
+	if ((def->window_us == 0 && def->window_rows == 0) || layout->joins_streams || def->holds_rows)
 		return;
 	if (def->close_column || def->session_gap_us > 0)
 		view_refuse("A result that slides is never final.", "Use retain to remove old groups.",
@@ -200,6 +201,7 @@ ViewShape *
 view_shape(const QueryDef *def, Query *query)
 {
 	query_require_known_layout(def);
+	query = running_statement(def, query);
 
 	List *cores = view_find_cores(def, query);
 	ViewShape *shape = palloc0(sizeof(ViewShape));

@@ -123,7 +123,8 @@ view_note_taken(const QueryDef *def, const Batch *batch)
 bool
 view_needs_upkeep(const QueryDef *def)
 {
-	return (def->retain_us > 0 || (def->window_us > 0 && !window_exists(def))) &&
+	return (def->retain_us > 0 ||
+			(def->window_us > 0 && !def->holds_rows && !window_exists(def))) &&
 		   !view_expires_by_watermark(def, view_layout_get(def));
 }
 

@@ -1,0 +1,557 @@
+/*
+ * running_state.c
+ *		What a running window remembers of each key.
+ *
+ * Both tables start with the key, and end with the functions' columns.  check_from, which orders
+ * the keys for forgetting, is moved only once in a window_time, so most updates change no index.
+ */
+#include "postgres.h"
+
+#include "access/genam.h"
+#include "access/htup_details.h"
+#include "access/relscan.h"
+#include "access/table.h"
+#include "access/tableam.h"
+#include "access/xact.h"
+#include "catalog/indexing.h"
+#include "catalog/pg_collation.h"
+#include "catalog/pg_type.h"
+#include "executor/executor.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
+#include "utils/rel.h"
+#include "utils/snapmgr.h"
+#include "utils/timestamp.h"
+
+#include "catalog/store.h"
+#include "catalog/sweep.h"
+#include "compat.h"
+#include "query/running_state.h"
+#include "view/aggregate.h"
+
+/* The columns that follow the key. */
+enum
+{
+	KEY_CHECK_FROM,
+	KEY_TIME,
+	KEY_AT,
+	KEY_LAST,
+	KEY_FORGOTTEN,
+	KEY_FRAME_START,
+	KEY_FIRST_STORED,
+	KEY_OWN_COLUMNS
+};
+
+enum
+{
+	ROW_NUMBER,
+	ROW_AT,
+	ROW_OWN_COLUMNS
+};
+
+typedef struct Table
+{
+	Relation table; /* NULL if the window has no such table */
+	Relation index;
+	CatalogIndexState indexes;
+	IndexScanDesc scan;
+	ScanKey keys;
+	TupleTableSlot *slot;
+	Datum *values;
+	bool *nulls;
+} Table;
+
+struct RunningState
+{
+	const QueryDef *def;
+	const RunningWindow *window;
+	int index;
+	int nkeys; /* as stored: a window with no PARTITION BY has one that is null */
+	Table keys;
+	Table rows;
+};
+
+bool
+running_looks_back(const RunningWindow *window, const RunningFunction *function)
+{
+	return function->kind == RUNNING_AGGREGATE ? window->start != FRAME_UNBOUNDED
+											   : function->lag > 0;
+}
+
+static bool
+has_key_state(const RunningWindow *window, const RunningFunction *function)
+{
+	return function->kind == RUNNING_AGGREGATE && window->start == FRAME_UNBOUNDED;
+}
+
+static bool
+has_row_state(const RunningWindow *window, const RunningFunction *function)
+{
+	return function->combines && window->start != FRAME_UNBOUNDED;
+}
+
+static int
+stored_inputs(const RunningWindow *window, const RunningFunction *function)
+{
+	if (!running_looks_back(window, function))
+		return 0;
+	return function->kind == RUNNING_LAG ? 1 : function->ninputs;
+}
+
+Aggref *
+running_aggregate(const RunningFunction *function)
+{
+	const WindowFunc *call = function->call;
+	Aggref *aggregate = aggregate_call(call->winfnoid, call->wintype, call->args);
+
+	aggregate->aggcollid = call->wincollid;
+	aggregate->inputcollid = call->inputcollid;
+	return aggregate;
+}
+
+static char *
+suffix_of(int index, const char *part)
+{
+	return psprintf("running_%d_%s", index, part);
+}
+
+bool
+running_state_exists(const QueryDef *def)
+{
+	return def->holds_rows && OidIsValid(store_find(def->id, "running_0_keys"));
+}
+
+/* A domain is stored as its base type, so that a new constraint does not check past rows. */
+static List *
+add_column(List *columns, const char *name, Oid type, Oid collation)
+{
+	return lappend(columns, makeColumnDef(psprintf("%s_%d", name, list_length(columns) + 1),
+										  getBaseType(type), -1, collation));
+}
+
+static List *
+add_input(List *columns, const char *name, const RunningWindow *window, int input)
+{
+	Node *value = (Node *) running_input(window, input);
+
+	return add_column(columns, name, exprType(value), exprCollation(value));
+}
+
+static List *
+add_state(List *columns, const RunningFunction *function)
+{
+	return add_column(columns, "state", aggregate_stored_type(running_aggregate(function)),
+					  InvalidOid);
+}
+
+static List *
+key_columns(const RunningWindow *window)
+{
+	List *columns = NIL;
+
+	for (int i = 0; i < window->nkeys; i++)
+		columns = add_input(columns, "key", window, INPUT_FIRST_KEY + i);
+	return columns ? columns : add_column(NIL, "key", BOOLOID, InvalidOid);
+}
+
+static void
+create_table(const QueryDef *def, const char *suffix, List *columns, int nindexed)
+{
+	Oid table = store_find(def->id, suffix);
+	List *names = NIL;
+
+	if (!OidIsValid(table))
+	{
+		table = store_create_table(
+			def, suffix, columns, true,
+			list_make2(makeDefElem("fillfactor", (Node *) makeInteger(70), -1),
+					   makeDefElem("vacuum_truncate", (Node *) makeString("off"), -1)));
+		store_forbid_statistics(table, 1, list_length(columns));
+	}
+	for (int i = 0; i < nindexed; i++)
+		names = lappend(names, list_nth_node(ColumnDef, columns, i)->colname);
+	if (!OidIsValid(store_find(def->id, psprintf("%s_key", suffix))))
+		store_create_index(def, table, psprintf("%s_key", suffix), names, false);
+}
+
+void
+running_state_create(const QueryDef *def, const RunningWindow *window, int index)
+{
+	static const char *const times[] = {"check_from", "time", "at"};
+	static const char *const numbers[] = {"last", "forgotten", "frame_start", "first_stored"};
+	List *keys = key_columns(window);
+	List *rows = key_columns(window);
+	int nkeys = list_length(keys);
+	Oid due_index = store_find(def->id, suffix_of(index, "keys_due"));
+	bool looks_back = false;
+	ListCell *cell;
+
+	for (size_t i = 0; i < lengthof(times); i++)
+		keys = lappend(keys, makeColumnDef(times[i], TIMESTAMPTZOID, -1, InvalidOid));
+	for (size_t i = 0; i < lengthof(numbers); i++)
+		keys = lappend(keys, makeColumnDef(numbers[i], INT8OID, -1, InvalidOid));
+	rows = lappend(rows, makeColumnDef("number", INT8OID, -1, InvalidOid));
+	rows = lappend(rows, makeColumnDef("at", TIMESTAMPTZOID, -1, InvalidOid));
+	foreach (cell, window->functions)
+	{
+		const RunningFunction *function = lfirst(cell);
+
+		looks_back |= running_looks_back(window, function);
+		for (int i = 0; i < stored_inputs(window, function); i++)
+			rows = add_input(rows, "value", window, function->first_input + i);
+		if (has_key_state(window, function))
+			keys = add_state(keys, function);
+		if (has_row_state(window, function))
+			rows = add_state(rows, function);
+	}
+	create_table(def, suffix_of(index, "keys"), keys, nkeys);
+	if (looks_back)
+		create_table(def, suffix_of(index, "rows"), rows, nkeys + 1);
+	if (def->window_us > 0 && !OidIsValid(due_index))
+		store_create_index(def, store_find(def->id, suffix_of(index, "keys")),
+						   suffix_of(index, "keys_due"), list_make1("check_from"), false);
+	else if (def->window_us == 0 && OidIsValid(due_index))
+		store_drop_relations(list_make1_oid(due_index));
+}
+
+void
+running_state_drop(const QueryDef *def, int index)
+{
+	store_drop(def->id, suffix_of(index, ""));
+}
+
+static Table
+open_table(const QueryDef *def, const char *suffix)
+{
+	Oid relation = store_find(def->id, suffix);
+
+	if (!OidIsValid(relation))
+		return (Table){0};
+
+	Table table = {.table = table_open(relation, RowExclusiveLock),
+				   .index = store_open_index(def, psprintf("%s_key", suffix))};
+	int nkeys = IndexRelationGetNumberOfKeyAttributes(table.index);
+
+	table.indexes = CatalogOpenIndexes(table.table);
+	table.scan = index_scan_begin(table.table, table.index, SnapshotSelf, nkeys);
+	table.slot = table_slot_create(table.table, NULL);
+	table.values = palloc0(sizeof(Datum) * RelationGetNumberOfAttributes(table.table));
+	table.nulls = palloc0(RelationGetNumberOfAttributes(table.table));
+	table.keys = palloc(sizeof(ScanKeyData) * nkeys);
+	for (int i = 0; i < nkeys; i++)
+	{
+		Oid type = table.index->rd_opcintype[i];
+		Oid equal =
+			get_opfamily_member(table.index->rd_opfamily[i], type, type, BTEqualStrategyNumber);
+
+		ScanKeyEntryInitialize(&table.keys[i], 0, (AttrNumber) (i + 1), BTEqualStrategyNumber,
+							   InvalidOid, table.index->rd_indcollation[i], get_opcode(equal), 0);
+	}
+	return table;
+}
+
+static void
+close_table(Table *table)
+{
+	if (table->table == NULL)
+		return;
+	ExecDropSingleTupleTableSlot(table->slot);
+	index_endscan(table->scan);
+	CatalogCloseIndexes(table->indexes);
+	index_close(table->index, NoLock);
+	table_close(table->table, NoLock);
+}
+
+RunningState *
+running_state_open(const QueryDef *def, const RunningWindow *window, int index)
+{
+	RunningState *state = palloc(sizeof(RunningState));
+
+	*state = (RunningState){.def = def,
+							.window = window,
+							.index = index,
+							.nkeys = Max(1, window->nkeys),
+							.keys = open_table(def, suffix_of(index, "keys")),
+							.rows = open_table(def, suffix_of(index, "rows"))};
+	return state;
+}
+
+void
+running_state_close(RunningState *state)
+{
+	close_table(&state->keys);
+	close_table(&state->rows);
+	CommandCounterIncrement();
+}
+
+static NullableDatum
+key_part(const RunningState *state, const NullableDatum *key, int i)
+{
+	return state->window->nkeys > 0 ? key[i] : (NullableDatum){.isnull = true};
+}
+
+/* The scan allocates as it goes, and outlives the caller's context. */
+static bool
+fetch_next(RunningState *state, Table *table)
+{
+	MemoryContext previous = MemoryContextSwitchTo(GetMemoryChunkContext(state));
+	bool found = index_getnext_slot(table->scan, ForwardScanDirection, table->slot);
+
+	MemoryContextSwitchTo(previous);
+	return found;
+}
+
+static bool
+fetch_first(RunningState *state, Table *table, const NullableDatum *key)
+{
+	MemoryContext previous = MemoryContextSwitchTo(GetMemoryChunkContext(state));
+
+	for (int i = 0; i < state->nkeys; i++)
+	{
+		table->keys[i].sk_argument = key_part(state, key, i).value;
+		table->keys[i].sk_flags = key_part(state, key, i).isnull ? SK_ISNULL | SK_SEARCHNULL : 0;
+	}
+	index_rescan(table->scan, table->keys, table->scan->numberOfKeys, NULL, 0);
+	MemoryContextSwitchTo(previous);
+	return fetch_next(state, table);
+}
+
+/* Fills table->values from a copy of the row. */
+static void
+read_values(Table *table, TupleTableSlot *slot)
+{
+	heap_deform_tuple(ExecCopySlotHeapTuple(slot), RelationGetDescr(table->table), table->values,
+					  table->nulls);
+}
+
+typedef enum Direction
+{
+	FROM_TABLE,
+	TO_TABLE
+} Direction;
+
+static void
+move_value(Table *table, int column, NullableDatum *value, Direction direction)
+{
+	if (direction == FROM_TABLE)
+		*value = (NullableDatum){table->values[column], table->nulls[column]};
+	table->values[column] = value->value;
+	table->nulls[column] = value->isnull;
+}
+
+static void
+move_int64(Table *table, int column, int64 *field, Direction direction)
+{
+	NullableDatum value = {.value = Int64GetDatum(*field)};
+
+	move_value(table, column, &value, direction);
+	*field = DatumGetInt64(value.value);
+}
+
+static void
+move_key_state(RunningState *state, KeyState *key, Direction direction)
+{
+	int64 *own[KEY_OWN_COLUMNS] = {&key->check_from,  &key->time,      &key->at,
+								   &key->last,        &key->forgotten, &key->frame_start,
+								   &key->first_stored};
+	int column = state->nkeys;
+	ListCell *cell;
+
+	for (int i = 0; i < KEY_OWN_COLUMNS; i++)
+		move_int64(&state->keys, column++, own[i], direction);
+	foreach (cell, state->window->functions)
+		if (has_key_state(state->window, lfirst(cell)))
+			move_value(&state->keys, column++, &key->states[foreach_current_index(cell)],
+					   direction);
+}
+
+static void
+move_past_row(RunningState *state, PastRow *row, Direction direction)
+{
+	int column = state->nkeys + ROW_OWN_COLUMNS;
+	ListCell *cell;
+
+	move_int64(&state->rows, state->nkeys + ROW_NUMBER, &row->number, direction);
+	move_int64(&state->rows, state->nkeys + ROW_AT, &row->at, direction);
+	foreach (cell, state->window->functions)
+	{
+		const RunningFunction *function = lfirst(cell);
+
+		for (int i = 0; i < stored_inputs(state->window, function); i++)
+			move_value(&state->rows, column++, &row->inputs[function->first_input + i], direction);
+		if (has_row_state(state->window, function))
+			move_value(&state->rows, column++, &row->states[foreach_current_index(cell)],
+					   direction);
+	}
+}
+
+static NullableDatum *
+all_null(int count)
+{
+	NullableDatum *values = palloc(sizeof(NullableDatum) * count);
+
+	for (int i = 0; i < count; i++)
+		values[i] = (NullableDatum){.isnull = true};
+	return values;
+}
+
+static KeyState
+new_key_state(const RunningState *state, const NullableDatum *values)
+{
+	return (KeyState){.key = values,
+					  .check_from = DT_NOBEGIN,
+					  .time = DT_NOBEGIN,
+					  .at = DT_NOBEGIN,
+					  .frame_start = 1,
+					  .first_stored = 1,
+					  .states = all_null(list_length(state->window->functions))};
+}
+
+KeyState
+running_key_get(RunningState *state, const NullableDatum *values)
+{
+	KeyState key = new_key_state(state, values);
+
+	if (fetch_first(state, &state->keys, values))
+	{
+		key.tid = state->keys.slot->tts_tid;
+		read_values(&state->keys, state->keys.slot);
+		move_key_state(state, &key, FROM_TABLE);
+	}
+	return key;
+}
+
+static void
+write_values(RunningState *state, Table *table, const NullableDatum *key, ItemPointerData old)
+{
+	for (int i = 0; i < state->nkeys; i++)
+	{
+		NullableDatum part = key_part(state, key, i);
+
+		move_value(table, i, &part, TO_TABLE);
+	}
+
+	HeapTuple tuple = heap_form_tuple(RelationGetDescr(table->table), table->values, table->nulls);
+
+	if (ItemPointerIsValid(&old))
+		CatalogTupleUpdateWithInfo(table->table, &old, tuple, table->indexes);
+	else
+		CatalogTupleInsertWithInfo(table->table, tuple, table->indexes);
+}
+
+void
+running_key_put(RunningState *state, const KeyState *key)
+{
+	move_key_state(state, unconstify(KeyState *, key), TO_TABLE);
+	write_values(state, &state->keys, key->key, key->tid);
+}
+
+PastRow *
+running_row_get(RunningState *state, const KeyState *key, int64 number)
+{
+	if (state->rows.table == NULL)
+		return NULL;
+	state->rows.keys[state->nkeys].sk_argument = Int64GetDatum(number);
+	if (!fetch_first(state, &state->rows, key->key))
+		return NULL;
+
+	PastRow *row = palloc(sizeof(PastRow));
+
+	*row = (PastRow){.tid = state->rows.slot->tts_tid,
+					 .inputs = all_null(list_length(state->window->inputs->targetList)),
+					 .states = all_null(list_length(state->window->functions))};
+	read_values(&state->rows, state->rows.slot);
+	move_past_row(state, row, FROM_TABLE);
+	return row;
+}
+
+void
+running_row_put(RunningState *state, const KeyState *key, const PastRow *row)
+{
+	move_past_row(state, unconstify(PastRow *, row), TO_TABLE);
+	write_values(state, &state->rows, key->key, (ItemPointerData){0});
+}
+
+void
+running_row_delete(RunningState *state, PastRow *row)
+{
+	CatalogTupleDelete(state->rows.table, &row->tid);
+}
+
+/* Returns whether the allowance covered them all.  Each call deletes some. */
+static bool
+delete_rows_of(RunningState *state, const KeyState *key, Allowance *allowance)
+{
+	Table *rows = &state->rows;
+
+	if (rows->table == NULL)
+		return true;
+	ScanKeyInit(&rows->keys[state->nkeys], (AttrNumber) (state->nkeys + 1),
+				BTGreaterEqualStrategyNumber, F_INT8GE, Int64GetDatum(key->first_stored));
+	for (bool found = fetch_first(state, rows, key->key); found; found = fetch_next(state, rows))
+	{
+		CatalogTupleDelete(rows->table, &rows->slot->tts_tid);
+		allowance_spend(allowance, 1);
+		if (allowance_is_spent(allowance))
+			return false;
+	}
+	return true;
+}
+
+/* Returns when to look at the key again. */
+static TimestampTz
+check_key(RunningState *state, TupleTableSlot *slot, TimestampTz through, Allowance *allowance)
+{
+	NullableDatum *values = all_null(state->nkeys);
+	KeyState key = new_key_state(state, values);
+
+	key.tid = slot->tts_tid;
+	read_values(&state->keys, slot);
+	move_key_state(state, &key, FROM_TABLE);
+	for (int i = 0; i < state->nkeys; i++)
+		move_value(&state->keys, i, &values[i], FROM_TABLE);
+
+	TimestampTz quiet_at = key.time + state->def->window_us;
+
+	if (quiet_at > through)
+	{
+		key.check_from = key.time;
+		running_key_put(state, &key);
+		return quiet_at;
+	}
+	if (!delete_rows_of(state, &key, allowance))
+		return through;
+	CatalogTupleDelete(state->keys.table, &key.tid);
+	return DT_NOEND;
+}
+
+TimestampTz
+running_state_forget(RunningState *state, TimestampTz through, Allowance *allowance)
+{
+	Relation index = store_open_index(state->def, suffix_of(state->index, "keys_due"));
+	Sweep *sweep =
+		sweep_begin(state->keys.table, index, 0, NULL, NULL, sweep_place_of(index), allowance);
+	TimestampTz next = DT_NOEND;
+	bool stopped = false;
+
+	while (!stopped && sweep_next(sweep))
+	{
+		TimestampTz due = DatumGetTimestampTz(sweep_key(sweep).value) + state->def->window_us;
+
+		stopped = due > through;
+		if (!stopped)
+		{
+			TupleTableSlot *slot = sweep_row(sweep);
+
+			due = slot ? check_key(state, slot, through, allowance) : DT_NOEND;
+			stopped = due <= through;
+		}
+		next = Min(next, due);
+	}
+	if (!sweep_end(sweep) && !stopped)
+		next = through;
+	index_close(index, NoLock);
+	return next;
+}
