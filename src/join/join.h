@@ -8,8 +8,6 @@
 #include "catalog/query_catalog.h"
 #include "join/pattern.h"
 
-#define MAX_JOIN_READS 8
-
 /* Equalities by which a read's window can be searched, given a row of something else. */
 typedef struct JoinKey
 {

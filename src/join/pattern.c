@@ -8,7 +8,6 @@
 #include "optimizer/optimizer.h"
 
 #include "join/pattern.h"
-#include "join/window.h"
 #include "rewrite/carry.h"
 
 #define HINT_CHAIN "Let an action write that part into another stream, and join that stream."

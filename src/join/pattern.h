@@ -7,6 +7,7 @@
 
 #include "rewrite/reads.h"
 
+#define MAX_JOIN_READS 8
 #define MAX_PAIRED_COLUMNS 16
 
 typedef enum PatternKind
