@@ -24,6 +24,9 @@
 /* A shorter block is as quickly computed from its rows. */
 #define SHORTEST_BLOCK 4
 
+/* The part of a frame between multiples of this serves many rows, so its state is reused. */
+#define MIDDLE_ALIGNMENT 32
+
 #define CACHED_ROWS 251
 
 /* A key's rows that are no longer needed go at this rate, so that no one step is long. */
@@ -35,7 +38,10 @@ typedef struct Function
 	const RunningFunction *running;
 	int index;
 	Combiner *combiner;
-	Combined total; /* of the current key's unbounded frame */
+	Combined total;     /* of the current key's unbounded frame */
+	int64 middle_first; /* 0 if the current key has no middle yet */
+	int64 middle_last;
+	NullableDatum middle;
 	int16 result_length;
 	bool result_by_value;
 } Function;
@@ -168,6 +174,36 @@ add_rows(Frames *frames, Function *function, Combined *sum, int64 first, int64 l
 	}
 }
 
+static void
+add_frame(Frames *frames, Function *function, Combined *sum)
+{
+	const KeyState *key = &frames->key;
+	int64 first =
+		(key->frame_start + MIDDLE_ALIGNMENT - 2) / MIDDLE_ALIGNMENT * MIDDLE_ALIGNMENT + 1;
+	int64 last = key->last / MIDDLE_ALIGNMENT * MIDDLE_ALIGNMENT;
+
+	if (!function->running->combines || last - first < 2 * MIDDLE_ALIGNMENT)
+	{
+		add_rows(frames, function, sum, key->frame_start, key->last);
+		return;
+	}
+	if (function->middle_first != first || function->middle_last != last)
+	{
+		MemoryContext previous = MemoryContextSwitchTo(frames->for_key);
+		Combined middle = {0};
+
+		add_rows(frames, function, &middle, first, last);
+		function->middle = combiner_store(function->combiner, &middle);
+		function->middle_first = first;
+		function->middle_last = last;
+		MemoryContextSwitchTo(previous);
+	}
+	add_rows(frames, function, sum, key->frame_start, first - 1);
+	if (!function->middle.isnull)
+		combiner_add(function->combiner, sum, function->middle, CurrentMemoryContext);
+	add_rows(frames, function, sum, last + 1, key->last);
+}
+
 static NullableDatum
 copy_to(MemoryContext context, NullableDatum value, int16 length, bool by_value)
 {
@@ -256,7 +292,7 @@ aggregate_value(Frames *frames, Function *function, PastRow *peers, int count)
 	}
 	for (int i = 0; i < count; i++)
 		make_block(frames, function, &peers[i]);
-	add_rows(frames, function, &sum, frames->key.frame_start, frames->key.last);
+	add_frame(frames, function, &sum);
 	return combiner_finish(function->combiner, &sum);
 }
 
@@ -383,6 +419,7 @@ load_key(Frames *frames, List *rows, int first, int count)
 		Function *function = &frames->functions[i];
 
 		function->total = (Combined){0};
+		function->middle_first = 0;
 		if (!frames->key.states[i].isnull)
 			combiner_add(function->combiner, &function->total, frames->key.states[i],
 						 frames->for_key);

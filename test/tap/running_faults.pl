@@ -146,6 +146,28 @@ sql(<<~"SQL");
 release('lookup');
 is(sql(q{SELECT dsqos.flush(); SELECT (SELECT sum(x) FROM looked_up), sqlstate FROM dsqos_dead_letters WHERE query = 'looked_up'}),
 	'1|21000', 'a row that a join beneath the window repeats is a dead letter');
+
+sql(<<~"SQL");
+	CREATE TYPE mood AS ENUM ('sad', 'glad');
+	SELECT dsqos.create_stream('live', 'k mood, x int, at timestamp', event_time => 'at', grace => '200 ms', deadline => '50 ms');
+	SELECT dsqos.create_view('live_sums', 'SELECT $SUM, lag(dsqos.weight()) OVER (ORDER BY at) FROM live');
+	INSERT INTO live VALUES ('sad', 1, localtimestamp), ('sad', 2, localtimestamp)
+	SQL
+wait_for($node, 'SELECT count(*) FROM live_sums', 2);
+is(sql('SELECT sum(sum), sum(lag) FROM live_sums'), '6|1', 'rows come when input has stopped');
+
+stream($_) for qw(guarded onward);
+sql(<<~"SQL");
+	ALTER TABLE guarded ENABLE ROW LEVEL SECURITY; CREATE POLICY odd ON guarded USING (x % 2 = 1);
+	GRANT SELECT ON guarded TO writer; GRANT INSERT ON onward TO writer;
+	SELECT dsqos.create_view('onward_sum', 'SELECT sum(x) FROM onward');
+	SELECT dsqos.create_action('pass_on', 'INSERT INTO onward SELECT k, $SUM, at FROM guarded');
+	SELECT dsqos.alter_query('pass_on', owner => 'writer');
+	SELECT dsqos.backfill('pass_on', \$\$SELECT 1, 101, $T\$\$);
+	INSERT INTO guarded SELECT 1, i, $T + i * interval '1 s' FROM generate_series(1, 3) i
+	SQL
+release('guarded');
+is(sql(q{SELECT dsqos.flush('guarded'); TABLE onward_sum}), 101 + 102 + 105, 'backfill, row security and a flush down a chain apply to held rows');
 never_crashed($node);
 
 done_testing();
