@@ -50,7 +50,7 @@ extern RunningState *running_state_open(const QueryDef *def, const RunningWindow
 extern void running_state_close(RunningState *state);
 
 /* These allocate in the current context.  A key that is not stored has had no rows. */
-extern KeyState running_key_get(RunningState *state, const NullableDatum *key);
+extern KeyState running_key_get(RunningState *state, const NullableDatum *values);
 extern void running_key_put(RunningState *state, const KeyState *key);
 
 extern PastRow *running_row_get(RunningState *state, const KeyState *key,
