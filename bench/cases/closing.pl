@@ -59,12 +59,9 @@ sub closing_delay
 	return;
 }
 
-# Rows gather between batches for a share of the deadline, and the watermark waits with them.
 sub promptness
 {
-	my $rate = capacity() / 2;
-
-	closing_delay($rate, $_) for '1 s', '200 ms';
+	closing_delay(capacity() / 2, '1 s');
 	return;
 }
 

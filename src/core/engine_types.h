@@ -60,6 +60,7 @@ typedef struct FlowSpec
 	double frequency_step;
 	bool geometric;
 	bool even; /* a cut is spread over all of its backlog, so that it can choose among more rows */
+	bool prompt; /* what its rows close should follow them at once, so they hardly gather */
 	bool steady; /* its chance of keeping a row should change slowly, as a shed_key needs */
 } FlowSpec;
 

@@ -14,6 +14,7 @@
 
 #define GATHER_SHARE 0.05
 #define LONGEST_GATHER_US 50000.0
+#define PROMPT_GATHER_US 8000.0
 
 /* Rows start to gather at the first rate a second, and wait their longest at the second. */
 #define GATHER_FROM_ROWS 1000.0
@@ -33,7 +34,8 @@ gather_us(const Engine *engine, const Flow *flow)
 {
 	double rows_per_s = rate_per_us(&flow->recent_rate, engine->now_us) * 1e6;
 	double batches_per_s = rate_per_us(&engine->batch_rate, engine->now_us) * 1e6;
-	double longest_us = fmin(LONGEST_GATHER_US, GATHER_SHARE * (double) flow->spec.deadline_us);
+	double longest_us = fmin(flow->spec.prompt ? PROMPT_GATHER_US : LONGEST_GATHER_US,
+							 GATHER_SHARE * (double) flow->spec.deadline_us);
 
 	if (budget_exists(&flow->budget))
 		longest_us = fmin(longest_us, (double) flow->budget.terms.period_us);

@@ -95,6 +95,21 @@ forget_old_queries(const LiveStream *live)
 	}
 }
 
+static bool
+closes_anything(const StreamDef *stream, List *defs)
+{
+	ListCell *cell;
+
+	foreach (cell, defs)
+	{
+		const QueryDef *def = lfirst(cell);
+
+		if (def->close_column || def->session_gap_us > 0 || def->holds_rows)
+			return true;
+	}
+	return OidIsValid(stream->changes_of);
+}
+
 /* The new context hangs under the caller's until nothing more can fail. */
 static void
 replace_definition(LiveStream *live)
@@ -108,6 +123,7 @@ replace_definition(LiveStream *live)
 
 	Assert(batches_are_locked(list_make1_oid(live->stream)));
 	MemoryContextSwitchTo(previous);
+	def->qos.prompt = closes_anything(def, defs);
 	live->dead_letters = dead_letter_count(live->stream, ANY_QUERY);
 	if (live->flow == NULL)
 		live->flow = engine_add(this_worker.engine, &def->qos, live, clock_now());
