@@ -24,7 +24,7 @@ CREATE TABLE dsqos.straggler (
     query_id integer NOT NULL,
     number bigint NOT NULL,
     stream regclass NOT NULL,
-    at timestamptz,
+    at timestamptz NOT NULL,
     watermark timestamptz NOT NULL,
     payload text,
     PRIMARY KEY (query_id, number)
@@ -54,7 +54,8 @@ RETURNS boolean LANGUAGE c STABLE COST 1000 AS 'MODULE_PATHNAME', 'dsqos_is_on_t
 COMMENT ON FUNCTION dsqos.is_on_time IS 'Internal: sets a row aside if its result is final.';
 
 CREATE VIEW dsqos_stragglers WITH (security_barrier) AS
-SELECT n.name AS query, s.stream, s.at, nullif(s.watermark, '-infinity') AS watermark, s.payload
+SELECT n.name AS query, s.stream, nullif(s.at, '-infinity') AS at,
+       nullif(s.watermark, '-infinity') AS watermark, s.payload
 FROM dsqos.straggler s JOIN dsqos.query_names() n ON n.id = s.query_id
 WHERE dsqos.may_read(s.stream);
 COMMENT ON VIEW dsqos_stragglers IS 'The latest rows that came after their result was final, or had no time.';

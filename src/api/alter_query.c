@@ -115,5 +115,12 @@ dsqos_alter_query(PG_FUNCTION_ARGS)
 	whole_keys_check(&def);
 	query_try(&def);
 	query_warn(&def, old, query);
+	if (old->failure && query_follows_watermark(&def))
+		ereport(
+			NOTICE,
+			errmsg("query %s follows its watermark again once this transaction commits",
+				   query_display_name(&def)),
+			errhint(
+				"Call dsqos.retry() in the same transaction, or its dead letters may become stragglers."));
 	PG_RETURN_VOID();
 }

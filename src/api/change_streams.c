@@ -332,6 +332,11 @@ why_unfit(const StreamDef *stream, const ChangeRules *rules, List *columns)
 				stream->time.column) != 0))
 		return psprintf("Column \"%s\" would no longer be the time of its changes.",
 						stream->time.column);
+	if (stream->time.column && strcmp(stream->time.zone, rules->time_zone) != 0 &&
+		getBaseType(list_nth_node(ColumnDef, columns, rules->time_column - 1)->typeName->typeOid) ==
+			TIMESTAMPOID)
+		return psprintf("Column \"%s\" would no longer be in time zone \"%s\".",
+						stream->time.column, stream->time.zone);
 	return NULL;
 }
 

@@ -128,6 +128,10 @@ dsqos_query_watermark(PG_FUNCTION_ARGS)
 			seen = fcinfo->flinfo->fn_extra =
 				MemoryContextAllocZero(fcinfo->flinfo->fn_mcxt, sizeof(QueryTime));
 		seen->watermark = def && query_is_timed(def) ? frontier_of(def) : DT_NOBEGIN;
+
+		/* The reader subtracts the window. */
+		if (seen->watermark != DT_NOBEGIN && seen->watermark < MIN_TIMESTAMP + def->window_us)
+			seen->watermark = DT_NOBEGIN;
 		seen->query_id = PG_GETARG_INT32(0);
 	}
 	PG_RETURN_TIMESTAMPTZ(seen->watermark);

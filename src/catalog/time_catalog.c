@@ -37,7 +37,7 @@ static const CatalogColumn straggler_columns[] = {
 	{"query_id", FIELD_INT4, FIELD(Straggler, query_id)},
 	{"number", FIELD_INT8, FIELD(Straggler, number)},
 	{"stream", FIELD_REGCLASS, FIELD(Straggler, stream)},
-	{"at", FIELD_TIMESTAMPTZ, FIELD(Straggler, at), .nullable = true},
+	{"at", FIELD_TIMESTAMPTZ, FIELD(Straggler, at)},
 	{"watermark", FIELD_TIMESTAMPTZ, FIELD(Straggler, watermark)},
 	{"payload", FIELD_TEXT, FIELD(Straggler, payload), .nullable = true},
 };

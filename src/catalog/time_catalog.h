@@ -32,7 +32,7 @@ typedef struct Straggler
 	int32 query_id;
 	int64 number;
 	Oid stream;
-	TimestampTz at; /* the row's time; 0 for none */
+	TimestampTz at; /* the row's time; DT_NOBEGIN for none */
 	TimestampTz watermark;
 	char *payload;
 } Straggler;

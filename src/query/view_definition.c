@@ -4,9 +4,13 @@
  */
 #include "postgres.h"
 
+#include "access/table.h"
+#include "catalog/pg_type.h"
 #include "nodes/nodeFuncs.h"
 #include "parser/parse_relation.h"
+#include "pgtime.h"
 #include "storage/lmgr.h"
+#include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
 #include "base/extension.h"
@@ -17,6 +21,7 @@
 #include "query/view_definition.h"
 #include "rewrite/expression.h"
 #include "rewrite/reads.h"
+#include "stream/columns.h"
 #include "view/find_split.h"
 #include "view/keep.h"
 #include "view/read_query.h"
@@ -67,6 +72,46 @@ analyse(QueryDef *def, const Query *query, bool keep)
 	return shape;
 }
 
+static bool
+lacks_zone(const ViewLayout *layout, int column)
+{
+	return column >= 0 && getBaseType(layout->columns[column].type) != TIMESTAMPTZOID;
+}
+
+/* A local time is compared with the watermark in the view's zone, which must be the stream's. */
+static void
+check_zones(const QueryDef *def, const ViewLayout *layout)
+{
+	ListCell *cell;
+
+	if (!def->by_event_time ||
+		!(lacks_zone(layout, layout->close_column) || lacks_zone(layout, layout->retain_column)))
+		return;
+
+	Identity caller = query_become_owner(def);
+	pg_tz *own = session_timezone;
+
+	identity_leave(caller);
+	foreach (cell, def->sources)
+	{
+		const StreamDef *stream = stream_catalog_get(lfirst_oid(cell));
+		Relation table = table_open(stream->stream, AccessShareLock);
+		pg_tz *zone = time_column(table, &stream->time).zone;
+
+		table_close(table, NoLock);
+		if (zone != NULL && zone != own)
+			ereport(
+				ERROR, errcode(ERRCODE_INVALID_OBJECT_DEFINITION),
+				errmsg("view \"%s\" has time zone \"%s\", but the times of \"%s\" are in \"%s\"",
+					   def->name, pg_get_timezone_name(own),
+					   stream_name(stream_as_named(stream->stream)), stream->time.zone),
+				errdetail("Its rows would close or expire at the wrong time."),
+				errhint(
+					"Run SET TimeZone = %s, and then create the view, or give its SQL again with results => 'reset'.",
+					quote_literal_cstr(stream->time.zone)));
+	}
+}
+
 static Query *
 checked_read_query(const QueryDef *def, const ViewShape *shape, Oid table)
 {
@@ -86,6 +131,7 @@ view_define(QueryDef *def, const Query *query)
 	if (def->id == 0)
 		def->id = query_catalog_next_id();
 	definition_store(def, query);
+	check_zones(def, &shape->layout);
 	window_rebuild(def, view_write_query(def, shape), false);
 	running_build(def);
 	view_relation_create(def,
@@ -121,6 +167,7 @@ view_redefine(QueryDef *def, const QueryDef *old, const Query *query, bool keep)
 	definition_lock(def);
 	if (!same_select)
 		definition_store(def, query);
+	check_zones(def, &shape->layout);
 	window_rebuild(def, view_write_query(def, shape), keep);
 	running_build(def);
 

@@ -176,7 +176,8 @@ keep(const Judge *judge, QueryTime *time, TupleTableSlot *row)
 {
 	Straggler straggler = {.query_id = judge->def->id,
 						   .number = time->next_straggler++,
-						   .stream = judge->batch->stream};
+						   .stream = judge->batch->stream,
+						   .at = DT_NOBEGIN};
 
 	if (straggler.number < time->first_straggler)
 		return;
@@ -185,7 +186,7 @@ keep(const Judge *judge, QueryTime *time, TupleTableSlot *row)
 	if (row)
 	{
 		slot_getallattrs(row);
-		straggler.at = time_of_row(judge, row) == DT_NOBEGIN ? 0 : time_of_row(judge, row);
+		straggler.at = time_of_row(judge, row);
 		straggler.payload = dead_letter_payload(row);
 	}
 	stragglers_insert(&straggler);

@@ -4,23 +4,26 @@
  *
  * A result is final from the moment that the watermark passes it, because later rows are
  * stragglers.  Closing is the work that follows: the change streams are told, once, and the values
- * that count(DISTINCT) has kept are replaced by their number.  That takes as many steps as it
- *needs.
+ * that count(DISTINCT) has kept are replaced by their number, in as many steps as that needs.
  *
  * Open rows are found by the column "closes".  A session's stays as it is while the session grows,
  * so that its updates touch no index, and is put off when it comes due too early.
  */
 #include "postgres.h"
 
+#include "common/int.h"
 #include "executor/executor.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 
 #include "catalog/query_cache.h"
 #include "view/aggregate.h"
+#include "view/change_output.h"
 #include "view/changes.h"
 #include "view/closing.h"
+#include "view/expiry.h"
 #include "view/on_time.h"
+#include "view/tombstone.h"
 
 typedef struct Closing
 {
@@ -38,6 +41,14 @@ release_closing(void *entry)
 
 static const QueryCache closings = {sizeof(Closing), release_closing};
 
+static TimestampTz
+session_end(TimestampTz last, int64 gap_us)
+{
+	TimestampTz end;
+
+	return pg_add_s64_overflow(last, gap_us, &end) || !IS_VALID_TIMESTAMP(end) ? DT_NOEND : end;
+}
+
 TimestampTz
 closing_time(const Results *results, TupleTableSlot *row)
 {
@@ -45,8 +56,9 @@ closing_time(const Results *results, TupleTableSlot *row)
 
 	slot_getallattrs(row);
 	if (view_has_sessions(layout))
-		return DatumGetTimestampTz(row->tts_values[results->columns[layout->session_key + 2]]) +
-			   results->def->session_gap_us;
+		return session_end(
+			DatumGetTimestampTz(row->tts_values[results->columns[layout->session_key + 2]]),
+			results->def->session_gap_us);
 	return on_time_closes_at(results->def, getBaseType(layout->columns[layout->close_column].type),
 							 row->tts_values[results->columns[layout->close_column]]);
 }
@@ -172,6 +184,28 @@ visit(Results *results, Closing *closing, TupleTableSlot *row, TupleTableSlot *n
 	return true;
 }
 
+static bool
+has_outlived_retain(const Results *results, TupleTableSlot *row, TimestampTz frontier)
+{
+	return row->tts_isnull[results->closes] && expiry_has_passed(results, row) &&
+		   results_expiry(results, row) <= frontier;
+}
+
+/* The change streams get the close first, and then the delete. */
+static void
+remove_closed(Results *results, ItemPointer place, Allowance *allowance)
+{
+	changes_end(results);
+	changes_begin(results);
+	if (!results_fetch(results, place))
+		elog(ERROR, "a closed row of view \"%s\" has vanished", results->def->name);
+	expiry_remove(results, results->found, allowance);
+	changes_end(results);
+	changes_begin(results);
+	if (results->tombstones >= MAX_TOMBSTONES)
+		tombstones_clear(results, allowance);
+}
+
 static Sweep *
 sweep_open_rows(Results *results, Closing *closing, Allowance *allowance)
 {
@@ -202,15 +236,29 @@ closing_step(Results *results, TimestampTz frontier, Allowance *allowance)
 		AllocSetContextCreate(CurrentMemoryContext, "dsqos closing", ALLOCSET_DEFAULT_SIZES);
 	bool going = true;
 
+	if (results->tombstones > MAX_TOMBSTONES)
+		tombstones_clear(results, allowance);
 	while (going && sweep_next(sweep) && DatumGetTimestampTz(sweep_key(sweep).value) <= frontier)
 	{
 		TupleTableSlot *row = sweep_row(sweep);
 		MemoryContext previous = MemoryContextSwitchTo(scratch);
 
 		going = row == NULL || visit(results, closing, row, next, frontier, allowance);
+
+		bool outlived = row && going && has_outlived_retain(results, next, frontier);
+		ItemPointerData place = next->tts_tid;
+
 		ExecClearTuple(next);
 		MemoryContextSwitchTo(previous);
 		MemoryContextReset(scratch);
+		if (!outlived)
+			continue;
+
+		/* Writing changes runs the user's code, which may free the sweep's place. */
+		sweep_end(sweep);
+		remove_closed(results, &place, allowance);
+		closing = query_cache_enter(&closings, results->def->id);
+		sweep = sweep_open_rows(results, closing, allowance);
 	}
 	sweep_end(sweep);
 	return next_due(results);

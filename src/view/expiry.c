@@ -3,8 +3,8 @@
  *		Removes the stored rows that a window of time or retain no longer covers.
  *
  * Rows are taken in the order of the "due" index, and each sweep starts where the last one
- * ended.  Nothing live is left behind that place, since no row is stored or moved once it has
- * expired.
+ * ended.  No row is stored or moved once it has expired, so only open groups and sessions are left
+ * behind that place.  closing.c removes those.
  */
 #include "postgres.h"
 
@@ -19,17 +19,38 @@
 #define MIN_SWEEP_GAP_US INT64CONST(10000)
 #define MAX_SWEEP_GAP_US USECS_PER_SEC
 
-static void
-release_place(void *place)
+typedef struct Progress
 {
-	sweep_forget(place);
+	SweepPlace place;
+	bool begun;
+	TimestampTz passed; /* the latest expiry that a sweep has reached */
+} Progress;
+
+static void
+release_progress(void *entry)
+{
+	sweep_forget(&((Progress *) entry)->place);
 }
 
-static const QueryCache places = {sizeof(SweepPlace), release_place};
+static const QueryCache progresses = {sizeof(Progress), release_progress};
+
+bool
+expiry_has_passed(const Results *results, TupleTableSlot *row)
+{
+	const Progress *progress = query_cache_enter(&progresses, results->def->id);
+
+	return progress->begun && results_expiry(results, row) <= progress->passed;
+}
+
+static bool
+is_open(const Results *results, TupleTableSlot *row)
+{
+	return results->closes >= 0 && !slot_attisnull(row, results->closes + 1);
+}
 
 /* Outside a sliding window, a group's other rows go with it, so that no reader sees half. */
-static void
-remove_row(Results *results, TupleTableSlot *row, Allowance *allowance)
+void
+expiry_remove(Results *results, TupleTableSlot *row, Allowance *allowance)
 {
 	if (view_has_tombstones(results->layout))
 	{
@@ -53,8 +74,9 @@ space_out(const Results *results, TimestampTz next, TimestampTz now)
 static TimestampTz
 remove_due_rows(Results *results, TimestampTz now, Allowance *allowance)
 {
-	SweepPlace *place = query_cache_enter(&places, results->def->id);
-	Sweep *sweep = sweep_begin(results->table, results->due_index, 0, NULL, NULL, place, allowance);
+	Progress *progress = query_cache_enter(&progresses, results->def->id);
+	Sweep *sweep =
+		sweep_begin(results->table, results->due_index, 0, NULL, NULL, &progress->place, allowance);
 	TimestampTz next = now;
 
 	while (sweep_next(sweep) && results->tombstones < MAX_TOMBSTONES)
@@ -69,8 +91,10 @@ remove_due_rows(Results *results, TimestampTz now, Allowance *allowance)
 
 		TupleTableSlot *row = sweep_row(sweep);
 
-		if (row)
-			remove_row(results, row, allowance);
+		progress->passed = progress->begun ? Max(progress->passed, expiry) : expiry;
+		progress->begun = true;
+		if (row && !is_open(results, row))
+			expiry_remove(results, row, allowance);
 	}
 	return sweep_end(sweep) ? DT_NOEND : next;
 }

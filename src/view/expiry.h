@@ -11,4 +11,9 @@
 /* Returns when to call again: now if the allowance ran out, DT_NOEND if nothing can expire. */
 extern TimestampTz view_expire(Results *results, TimestampTz now, Allowance *allowance);
 
+/* Whether view_expire() may have gone by the row while it was open, and will not come back. */
+extern bool expiry_has_passed(const Results *results, TupleTableSlot *row);
+
+extern void expiry_remove(Results *results, TupleTableSlot *row, Allowance *allowance);
+
 #endif

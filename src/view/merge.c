@@ -83,7 +83,8 @@ merge_make_row(Merge *merge, const TupleTableSlot *input)
 bool
 merge_has_expired(const Merge *merge)
 {
-	return results_expiry(merge->results, merge->row) <= merge->now;
+	/* In a view that closes, whatever is merged is still open, and so stays. */
+	return merge->results->closes < 0 && results_expiry(merge->results, merge->row) <= merge->now;
 }
 
 /* Whether merge->row comes after earlier in a DISTINCT ON's order.  A tie goes to the newer. */

@@ -95,7 +95,8 @@ on_time_add_conditions(const QueryDef *def, const ViewShape *shape, Query *write
 
 	if (layout->close_column >= 0)
 		finals = list_make1(closes_at(def, list_nth(shape->expressions, layout->close_column)));
-	if (view_expires_by_watermark(def, layout))
+	if (view_expires_by_watermark(def, layout) &&
+		(layout->close_column < 0 || layout->retain_column != layout->close_column))
 		finals =
 			lappend(finals, view_slides(layout)
 								? later_by(row_time_call(layout->by_event_time), def->window_us)

@@ -192,7 +192,7 @@ check_retention(const QueryDef *def)
 	int64 open_us = def->close_after ? interval_to_us(def->close_after) : def->session_gap_us;
 
 	if (def->retain_column && def->retain_us < open_us)
-		view_refuse("Groups would be removed before they close.", "Give a longer retain.",
+		view_refuse("Groups would be due for removal before they close.", "Give a longer retain.",
 					"have a retain that is shorter than its %s",
 					def->close_after ? "close_after" : "session_gap");
 }
