@@ -141,7 +141,7 @@ hold_rows(const QueryDef *def, const JoinSides *sides, Batch *batch)
 	if (batch->replayed)
 		gaps_note_retried(def, sides, batch);
 	if (list_member_oid(sides_held_streams(sides), batch->stream))
-		held_add(def, batch, sides->kind == PATTERN_AS_OF ? 0 : def->window_us);
+		held_add(def, batch, sides_delay_us(sides, def->window_us));
 }
 
 static int64

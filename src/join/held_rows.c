@@ -24,6 +24,7 @@
 #include "utils/memutils.h"
 #include "utils/rel.h"
 #include "utils/ruleutils.h"
+#include "utils/snapmgr.h"
 #include "utils/timestamp.h"
 
 #include "base/identity.h"
@@ -66,6 +67,12 @@ table_suffix(const QueryDef *def, Oid stream)
 	elog(ERROR, "stream %u is not among the query's sources", stream);
 }
 
+static char *
+index_suffix(const QueryDef *def, Oid stream)
+{
+	return psprintf("%s_due", table_suffix(def, stream));
+}
+
 static Oid
 find_table(const QueryDef *def, Oid stream)
 {
@@ -104,6 +111,13 @@ create_table(const QueryDef *def, Oid stream)
 	store_forbid_statistics(table, 1, list_length(columns));
 }
 
+static void
+create_index(const QueryDef *def, Oid stream)
+{
+	store_create_index(def, find_table(def, stream), index_suffix(def, stream),
+					   list_make3("dsqos.due", "dsqos.tie", "dsqos.position"), false);
+}
+
 void
 held_rebuild(const QueryDef *def, List *streams, bool keep)
 {
@@ -118,13 +132,10 @@ held_rebuild(const QueryDef *def, List *streams, bool keep)
 	store_drop_relations(unwanted);
 	foreach (cell, streams)
 	{
-		char *index = psprintf("%s_due", table_suffix(def, lfirst_oid(cell)));
-
 		if (!OidIsValid(find_table(def, lfirst_oid(cell))))
 			create_table(def, lfirst_oid(cell));
-		if (!OidIsValid(store_find(def->id, index)))
-			store_create_index(def, find_table(def, lfirst_oid(cell)), index,
-							   list_make3("dsqos.due", "dsqos.tie", "dsqos.position"), false);
+		if (!OidIsValid(store_find(def->id, index_suffix(def, lfirst_oid(cell)))))
+			create_index(def, lfirst_oid(cell));
 	}
 }
 
@@ -230,7 +241,7 @@ open_held(const QueryDef *def, Oid stream)
 	Held held = {.table = table_open(find_table(def, stream), RowExclusiveLock),
 				 .stream = table_open(stream, AccessShareLock)};
 
-	held.index = store_open_index(def, psprintf("%s_due", table_suffix(def, stream)));
+	held.index = store_open_index(def, index_suffix(def, stream));
 	held.places = find_places(held.table, held.stream);
 	return held;
 }
@@ -252,6 +263,14 @@ reserve_positions(int64 count)
 
 	next = first + count;
 	return first;
+}
+
+static TimeColumn
+time_column_of(const QueryDef *def, const Held *held)
+{
+	if (!def->by_event_time)
+		return (TimeColumn){0};
+	return time_column(held->stream, &stream_catalog_get(RelationGetRelid(held->stream))->time);
 }
 
 static TimestampTz
@@ -288,9 +307,7 @@ add_rows(const QueryDef *def, Batch *batch, int64 delay_us, const RowKey *key)
 	Held held = open_held(def, batch->stream);
 	TupleDesc desc = RelationGetDescr(held.table);
 	IndexInfo *index_info = BuildIndexInfo(held.index);
-	TimeColumn column = def->by_event_time
-							? time_column(held.stream, &stream_catalog_get(batch->stream)->time)
-							: (TimeColumn){0};
+	TimeColumn column = time_column_of(def, &held);
 	TimestampTz acted_on = query_time_get(def->id).watermark;
 	int64 position = reserve_positions(batch->nrows);
 	Datum *values = palloc0(sizeof(Datum) * desc->natts);
@@ -340,8 +357,56 @@ held_add_tied(const QueryDef *def, Batch *batch, const RowKey *key)
 	add_rows(def, batch, 0, key);
 }
 
-/* Finds the first live row that is due, from the next entry on.  Else *due is when to look again.
- */
+/* Returns whether the row's due time had to change.  The index is left as it was. */
+static bool
+reschedule_row(const Held *held, TimeColumn column, HeapTuple row, int64 delay_us)
+{
+	TupleDesc desc = RelationGetDescr(held->table);
+	int attno = (column.attno ? held->places[column.attno - 1] : HELD_ARRIVAL) + 1;
+	bool null;
+	Datum value = heap_getattr(row, attno, desc, &null);
+	TimestampTz time =
+		column.attno ? time_of_value(column, value, null) : DatumGetTimestampTz(value);
+	int due_attno = HELD_DUE + 1;
+
+	if (time == DT_NOBEGIN ||
+		time + delay_us == DatumGetTimestampTz(heap_getattr(row, due_attno, desc, &null)))
+		return false;
+
+	Datum due = TimestampTzGetDatum(time + delay_us);
+	HeapTuple moved = heap_modify_tuple_by_cols(row, desc, 1, &due_attno, &due, &(bool){false});
+
+	simple_heap_delete(held->table, &row->t_self);
+	simple_heap_insert(held->table, moved);
+	heap_freetuple(moved);
+	return true;
+}
+
+/* A sweep keeps its place by the index, so it starts a new one from the beginning. */
+void
+held_reschedule(const QueryDef *def, Oid stream, int64 delay_us)
+{
+	Held held = open_held(def, stream);
+	Oid index = RelationGetRelid(held.index);
+	TimeColumn column = time_column_of(def, &held);
+	Snapshot snapshot = RegisterSnapshot(GetLatestSnapshot());
+	TableScanDesc scan = table_beginscan(held.table, snapshot, 0, NULL);
+	bool changed = false;
+	HeapTuple row;
+
+	while ((row = heap_getnext(scan, ForwardScanDirection)) != NULL)
+		changed |= reschedule_row(&held, column, row, delay_us);
+	table_endscan(scan);
+	UnregisterSnapshot(snapshot);
+	close_held(&held);
+	if (!changed)
+		return;
+	CommandCounterIncrement();
+	store_drop_relations(list_make1_oid(index));
+	create_index(def, stream);
+}
+
+/* Finds the next live row that is due.  If there is none, *due is when to look again. */
 static TupleTableSlot *
 next_due_row(Sweep *sweep, TimestampTz frontier, int *dead_entries, TimestampTz *due)
 {

@@ -30,6 +30,9 @@ extern void held_add(const QueryDef *def, Batch *batch, int64 delay_us);
 /* The same with no delay.  Rows of one time and one key will be tied: see Batch. */
 extern void held_add_tied(const QueryDef *def, Batch *batch, const RowKey *key);
 
+/* Makes the stream's held rows due as if they had been added with this delay. */
+extern void held_reschedule(const QueryDef *def, Oid stream, int64 delay_us);
+
 /*
  * When the stream's first held row is due, or DT_NOEND.  Whoever calls this or held_take() must
  * pass frontier to frontier_store() if the allowance was spent on.

@@ -59,6 +59,13 @@ sides_hold_rows(const JoinSides *sides)
 	return sides->of[0].held || sides->of[1].held;
 }
 
+/* How long after its time a held row can still get a partner. */
+static inline int64
+sides_delay_us(const JoinSides *sides, int64 window_us)
+{
+	return sides->kind == PATTERN_AS_OF ? 0 : window_us;
+}
+
 /* Whether rows are produced as they arrive.  If not, a held side needs no window. */
 static inline bool
 sides_match_at_once(const JoinSides *sides)

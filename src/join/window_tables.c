@@ -229,6 +229,8 @@ window_rebuild(const QueryDef *def, const Query *query, bool keep_rows)
 		rebuild_timeline(def, foreach_current_index(cell), lfirst_oid(cell), kept_reads);
 	if (keep_rows && sides_hold_rows(&sides))
 		note_forgotten(def, reads, kept_reads);
+	foreach (cell, keep_rows ? sides_held_streams(&sides) : NIL)
+		held_reschedule(def, lfirst_oid(cell), sides_delay_us(&sides, def->window_us));
 	if (keep_rows)
 		window_follow_persistence(def);
 }

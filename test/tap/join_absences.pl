@@ -152,6 +152,19 @@ sql("SELECT dsqos.alter_query('q', sql => \$\$@{[ anti('q') =~ s/b.k = a.k/b.k =
 advance('q', 100);
 is(rows_of('q'), '(2,1)', 'alter_query keeps held rows, but not those whose partner a filter had left out');
 
+streams('narrow');
+sql(view('narrow', anti('narrow'), q{window_time => '100 s'}));
+sql(<<~'SQL');
+	INSERT INTO narrow_a VALUES (1, 0, t(0)), (2, 0, t(0)); INSERT INTO narrow_b VALUES (1, 0, t(1));
+	SELECT dsqos.flush()
+	SQL
+advance('narrow', 20);
+sql(q{SELECT dsqos.alter_query('narrow', window_time => '5 s')});
+advance('narrow', 50);
+is(rows_of('narrow'), '(2,1)', 'held rows come when a narrower window says');
+advance('narrow', 500);
+is(rows_of('narrow'), '(2,1)', 'and do not outlive their partners');
+
 # Groups that close
 streams('m');
 sql(<<~"SQL");
