@@ -28,8 +28,9 @@
 typedef struct QueryDef
 {
 	int32 id;
-	Oid view;     /* InvalidOid for an action */
-	char *schema; /* a view's are those that it has now */
+	Oid view;      /* InvalidOid for an action */
+	bool new_view; /* it is being defined as a view, and view may not be set yet */
+	char *schema;  /* a view's are those that it has now */
 	char *name;
 	char *sql;           /* as given, for display */
 	ArrayType *settings; /* name=value, as ProcessGUCArray takes them */

@@ -51,7 +51,7 @@ static const Query *wanted_inputs;
 static const Running *
 stored_running(const QueryDef *def)
 {
-	const Running *running = running_find(query_function_load(def));
+	const Running *running = running_find(def, query_function_load(def));
 
 	if (running == NULL)
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
@@ -139,7 +139,7 @@ check_window(const RunningWindow *window)
 void
 running_define(QueryDef *def, const Query *query, bool keep)
 {
-	const Running *running = def->by_event_time ? running_find(query) : NULL;
+	const Running *running = def->by_event_time ? running_find(def, query) : NULL;
 	ListCell *cell;
 
 	/* Another stream may be read through a view. */
@@ -161,7 +161,7 @@ running_define(QueryDef *def, const Query *query, bool keep)
 void
 running_build(const QueryDef *def)
 {
-	const Running *running = def->holds_rows ? running_find(query_function_load(def)) : NULL;
+	const Running *running = def->holds_rows ? running_find(def, query_function_load(def)) : NULL;
 	ListCell *cell;
 
 	if (running == NULL)

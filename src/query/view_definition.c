@@ -59,6 +59,7 @@ analyse(QueryDef *def, const Query *query, bool keep)
 		view_refuse("A view only reads.", "Use dsqos.create_action().",
 					"be an INSERT, UPDATE, DELETE or MERGE");
 	def->sources = NIL;
+	def->new_view = !OidIsValid(def->view);
 	running_define(def, query, keep);
 
 	ViewShape *shape = view_shape(def, copyObjectImpl(query));

@@ -91,7 +91,7 @@ void
 warn_of_kept_keys(const QueryDef *def)
 {
 	const Running *running =
-		def->window_us == 0 && def->holds_rows ? running_find(query_function_load(def)) : NULL;
+		def->window_us == 0 && def->holds_rows ? running_find(def, query_function_load(def)) : NULL;
 	ListCell *cell;
 
 	foreach (cell, running ? running->windows : NIL)

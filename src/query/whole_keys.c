@@ -109,7 +109,7 @@ check_join(const QueryDef *def)
 static void
 check_running(const QueryDef *def)
 {
-	const Running *running = running_find(query_function_load(def));
+	const Running *running = running_find(def, query_function_load(def));
 	Bitmapset *keys = NULL;
 	ListCell *cell;
 

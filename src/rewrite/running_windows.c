@@ -31,6 +31,7 @@ typedef struct Search
 {
 	const Level *top;
 	AttrNumber time_attno;
+	bool for_view;
 	List *windows;
 	List *functions;
 } Search;
@@ -111,6 +112,7 @@ sole_user(const Level *level)
 	return list_length(level->users) == 1 ? ((FromItem *) linitial(level->users))->level : NULL;
 }
 
+/* A view need not wait for these, since it can replace a row.  An action cannot. */
 static bool
 is_top_n(const Level *numbered)
 {
@@ -496,7 +498,7 @@ take_windows(Search *search, const Level *level)
 		windows = lappend(windows, window);
 		functions = list_concat(functions, window->functions);
 	}
-	if (is_top_n(level) ||
+	if ((search->for_view && is_top_n(level)) ||
 		list_length(search->windows) + list_length(windows) > MAX_RUNNING_WINDOWS)
 		return false;
 	foreach (cell, functions)
@@ -529,7 +531,7 @@ time_attno(Oid stream)
 }
 
 Running *
-running_find(const Query *query)
+running_find(const QueryDef *def, const Query *query)
 {
 	const Reads *reads = reads_survey(query, NIL);
 
@@ -537,7 +539,9 @@ running_find(const Query *query)
 		return NULL;
 
 	const Read *read = linitial(reads->reads);
-	Search search = {.top = reads->top, .time_attno = time_attno(read->stream)};
+	Search search = {.top = reads->top,
+					 .time_attno = time_attno(read->stream),
+					 .for_view = OidIsValid(def->view) || def->new_view};
 
 	for (const Level *level = search.time_attno ? read->item->level : NULL;
 		 level && selects_rows(&search, level) &&
@@ -558,7 +562,7 @@ running_find(const Query *query)
 Query *
 running_statement(const QueryDef *def, Query *query)
 {
-	const Running *running = def->holds_rows ? running_find(query) : NULL;
+	const Running *running = def->holds_rows ? running_find(def, query) : NULL;
 
 	return running ? running->statement : query;
 }

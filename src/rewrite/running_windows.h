@@ -71,7 +71,7 @@ typedef struct Running
 } Running;
 
 /* NULL if the statement has no such function.  Leaves query as it was, and takes no lock. */
-extern Running *running_find(const Query *query);
+extern Running *running_find(const QueryDef *def, const Query *query);
 
 /* What a query runs in place of its statement, which may be that statement. */
 extern Query *running_statement(const QueryDef *def, Query *query);

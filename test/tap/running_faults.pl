@@ -80,6 +80,17 @@ sql(<<~"SQL");
 	SQL
 is(sql('SELECT (SELECT sum(x) FROM first_two), (SELECT sum(lead) FROM next_one)'), '3|5', 'top-N and lead wait for no watermark');
 
+stream('once');
+sql(<<~"SQL");
+	CREATE TABLE firsts (x int);
+	SELECT dsqos.create_action('first_of_key',
+		'INSERT INTO firsts SELECT x FROM (SELECT x, row_number() OVER (PARTITION BY k ORDER BY at) n FROM once) r WHERE n = 1')
+	SQL
+sql("INSERT INTO once VALUES ($_ % 2, $_, $T + $_ * interval '1 s'); SELECT dsqos.flush()") for 4, 3, 1, 2, 5;
+release('once');
+sql('SELECT dsqos.flush()');
+is(sql('SELECT array_agg(x ORDER BY x) FROM firsts'), '{1,2}', 'an action takes the first row of each key, whatever the batches');
+
 action('bad', $SUM);
 sql("ALTER TABLE bad_out ADD CONSTRAINT small CHECK (x <> 4); INSERT INTO bad SELECT 1, i, $T + i / 7 * interval '1 s' FROM generate_series(1, 7) i");
 release('bad');
