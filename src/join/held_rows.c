@@ -15,6 +15,7 @@
 #include "access/xact.h"
 #include "catalog/index.h"
 #include "catalog/pg_type.h"
+#include "common/int.h"
 #include "executor/executor.h"
 #include "executor/spi.h"
 #include "nodes/makefuncs.h"
@@ -199,6 +200,23 @@ commands_to_fit(Relation table, Relation stream)
 	return commands;
 }
 
+/* A row that lost its time would find no partner, and have no place in the order. */
+static void
+check_time_fits(const QueryDef *def, Relation table, Relation stream)
+{
+	const char *name =
+		def->by_event_time ? stream_catalog_get(RelationGetRelid(stream))->time.column : NULL;
+	int attno = name ? attnameAttNum(stream, name, false) : InvalidAttrNumber;
+
+	if (attno > 0 && find_places(table, stream)[attno - 1] < 0)
+		ereport(
+			ERROR, errcode(ERRCODE_DEPENDENT_OBJECTS_STILL_EXIST),
+			errmsg(
+				"cannot change the type of the event_time of stream \"%s\" because query %s holds rows by it",
+				RelationGetRelationName(stream), query_display_name(def)),
+			errhint("Drop the query first."));
+}
+
 void
 held_follow_columns(const QueryDef *def, Oid stream)
 {
@@ -213,6 +231,7 @@ held_follow_columns(const QueryDef *def, Oid stream)
 	Relation source = table_open(stream, AccessShareLock);
 	List *commands = commands_to_fit(table, source);
 
+	check_time_fits(def, table, source);
 	table_close(source, NoLock);
 	table_close(table, NoLock);
 	foreach (cell, commands)
@@ -282,6 +301,16 @@ time_of_row(TimeColumn column, TupleTableSlot *row)
 						 row->tts_isnull[column.attno - 1]);
 }
 
+static TimestampTz
+due_time(TimestampTz time, int64 delay_us)
+{
+	TimestampTz due;
+
+	if (time == DT_NOBEGIN)
+		return time;
+	return pg_add_s64_overflow(time, delay_us, &due) ? DT_NOEND : due;
+}
+
 static void
 copy_columns(const Held *held, TupleTableSlot *row, Datum *values, bool *nulls)
 {
@@ -321,8 +350,7 @@ add_rows(const QueryDef *def, Batch *batch, int64 delay_us, const RowKey *key)
 
 		TimestampTz time = time_of_row(column, row);
 
-		values[HELD_DUE] =
-			TimestampTzGetDatum(Max(acted_on, time == DT_NOBEGIN ? time : time + delay_us));
+		values[HELD_DUE] = TimestampTzGetDatum(Max(acted_on, due_time(time, delay_us)));
 		values[HELD_POSITION] = Int64GetDatum(position++);
 		nulls[HELD_TIE] = key == NULL;
 		if (key)
@@ -370,10 +398,10 @@ reschedule_row(const Held *held, TimeColumn column, HeapTuple row, int64 delay_u
 	int due_attno = HELD_DUE + 1;
 
 	if (time == DT_NOBEGIN ||
-		time + delay_us == DatumGetTimestampTz(heap_getattr(row, due_attno, desc, &null)))
+		due_time(time, delay_us) == DatumGetTimestampTz(heap_getattr(row, due_attno, desc, &null)))
 		return false;
 
-	Datum due = TimestampTzGetDatum(time + delay_us);
+	Datum due = TimestampTzGetDatum(due_time(time, delay_us));
 	HeapTuple moved = heap_modify_tuple_by_cols(row, desc, 1, &due_attno, &due, &(bool){false});
 
 	simple_heap_delete(held->table, &row->t_self);

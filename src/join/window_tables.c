@@ -281,6 +281,9 @@ window_drop_unfit(const QueryDef *def, const Query *before, const Query *after)
 	ListCell *old_cell;
 	ListCell *new_cell;
 
+	/* These have come with their matches already, and would come again. */
+	if (old_sides.kind == PATTERN_OUTER && new_sides.kind == PATTERN_AS_OF)
+		held_rebuild(def, NIL, false);
 	forboth (old_cell, old_reads, new_cell, new_reads)
 	{
 		Read *old = lfirst(old_cell);

@@ -165,6 +165,27 @@ is(rows_of('narrow'), '(2,1)', 'held rows come when a narrower window says');
 advance('narrow', 500);
 is(rows_of('narrow'), '(2,1)', 'and do not outlive their partners');
 
+streams('turn');
+sql(<<~'SQL');
+	CREATE TABLE turned (k int, v int);
+	SELECT dsqos.create_action('turn', 'INSERT INTO turned SELECT a.k, b.v FROM turn_a a LEFT JOIN turn_b b ON a.k = b.k AND b.at <= a.at',
+		window_time => '10 s');
+	INSERT INTO turn_b VALUES (1, 7, t(0)); INSERT INTO turn_a VALUES (1, 0, t(1)); SELECT dsqos.flush();
+	SELECT dsqos.alter_query('turn', sql => 'INSERT INTO turned SELECT a.k, b.v FROM turn_a a LEFT JOIN LATERAL
+		(SELECT v FROM turn_b b WHERE a.k = b.k AND b.at <= a.at ORDER BY b.at DESC LIMIT 1) b ON true')
+	SQL
+advance('turn', 100);
+is(rows_of('turned'), '(1,7)', 'a matched row does not come again when its join becomes as-of');
+
+# Times
+streams('far');
+sql(view('far', anti('far'), q{window_time => '1 year'}));
+sql(q{INSERT INTO far_a VALUES (1, 0, '294276-12-30'); INSERT INTO far_b VALUES (2, 0, t(0)); SELECT dsqos.flush()});
+advance('far', 100);
+is(sql(q{SELECT rows_in, rows_out, errors FROM dsqos_stats_queries WHERE name = 'far'}),
+	'2|0|0', 'a row at the end of time is not due at once');
+like(error_of($node, 'ALTER TABLE far_a ALTER at TYPE timestamp'), qr/holds rows by it/, 'held rows cannot lose their time');
+
 # Groups that close
 streams('m');
 sql(<<~"SQL");
