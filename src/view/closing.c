@@ -18,12 +18,10 @@
 
 #include "catalog/query_cache.h"
 #include "view/aggregate.h"
-#include "view/change_output.h"
 #include "view/changes.h"
 #include "view/closing.h"
 #include "view/expiry.h"
 #include "view/on_time.h"
-#include "view/tombstone.h"
 
 typedef struct Closing
 {
@@ -191,21 +189,6 @@ has_outlived_retain(const Results *results, TupleTableSlot *row, TimestampTz fro
 		   results_expiry(results, row) <= frontier;
 }
 
-/* The change streams get the close first, and then the delete. */
-static void
-remove_closed(Results *results, ItemPointer place, Allowance *allowance)
-{
-	changes_end(results);
-	changes_begin(results);
-	if (!results_fetch(results, place))
-		elog(ERROR, "a closed row of view \"%s\" has vanished", results->def->name);
-	expiry_remove(results, results->found, allowance);
-	changes_end(results);
-	changes_begin(results);
-	if (results->tombstones >= MAX_TOMBSTONES)
-		tombstones_clear(results, allowance);
-}
-
 static Sweep *
 sweep_open_rows(Results *results, Closing *closing, Allowance *allowance)
 {
@@ -227,7 +210,7 @@ next_due(Results *results)
 
 /* The sweep works on a copy of each page, so it does not see the sessions that it puts off. */
 TimestampTz
-closing_step(Results *results, TimestampTz frontier, Allowance *allowance)
+closing_step(Results *results, TimestampTz frontier, Allowance *allowance, ItemPointer outlived)
 {
 	Closing *closing = query_cache_enter(&closings, results->def->id);
 	Sweep *sweep = sweep_open_rows(results, closing, allowance);
@@ -236,31 +219,24 @@ closing_step(Results *results, TimestampTz frontier, Allowance *allowance)
 		AllocSetContextCreate(CurrentMemoryContext, "dsqos closing", ALLOCSET_DEFAULT_SIZES);
 	bool going = true;
 
-	if (results->tombstones > MAX_TOMBSTONES)
-		tombstones_clear(results, allowance);
+	ItemPointerSetInvalid(outlived);
 	while (going && sweep_next(sweep) && DatumGetTimestampTz(sweep_key(sweep).value) <= frontier)
 	{
 		TupleTableSlot *row = sweep_row(sweep);
 		MemoryContext previous = MemoryContextSwitchTo(scratch);
 
 		going = row == NULL || visit(results, closing, row, next, frontier, allowance);
-
-		bool outlived = row && going && has_outlived_retain(results, next, frontier);
-		ItemPointerData place = next->tts_tid;
-
+		if (row && going && has_outlived_retain(results, next, frontier))
+		{
+			*outlived = next->tts_tid;
+			going = false;
+		}
 		ExecClearTuple(next);
 		MemoryContextSwitchTo(previous);
 		MemoryContextReset(scratch);
-		if (!outlived)
-			continue;
-
-		/* Writing changes runs the user's code, which may free the sweep's place. */
-		sweep_end(sweep);
-		remove_closed(results, &place, allowance);
-		closing = query_cache_enter(&closings, results->def->id);
-		sweep = sweep_open_rows(results, closing, allowance);
 	}
 	sweep_end(sweep);
+	MemoryContextDelete(scratch);
 	return next_due(results);
 }
 

@@ -14,8 +14,13 @@ extern TimestampTz closing_time(const Results *results, TupleTableSlot *row);
 /* Whether closing may be under way around a stored row, which must then stay where it is. */
 extern bool closing_is_due(const Results *results, TupleTableSlot *row);
 
-/* Returns the watermark at which there is more to close: at most frontier if it is not finished. */
-extern TimestampTz closing_step(Results *results, TimestampTz frontier, Allowance *allowance);
+/*
+ * Returns the watermark at which there is more to close: at most frontier if it is not finished.
+ * It stops after a row that expiry has gone by, and leaves that in outlived for the caller to
+ * remove.
+ */
+extern TimestampTz closing_step(Results *results, TimestampTz frontier, Allowance *allowance,
+								ItemPointer outlived);
 
 /* Everything that closes at or before the result, which is at most frontier, has been closed. */
 extern TimestampTz closing_through(Results *results, TimestampTz frontier);

@@ -4,7 +4,7 @@
  *
  * Rows are taken in the order of the "due" index, and each sweep starts where the last one
  * ended.  No row is stored or moved once it has expired, so only open groups and sessions are left
- * behind that place.  closing.c removes those.
+ * behind that place.  Those are removed as they close.
  */
 #include "postgres.h"
 

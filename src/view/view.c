@@ -141,12 +141,43 @@ view_upkeep(const QueryDef *def, TimestampTz now, Allowance *allowance)
 	return next;
 }
 
+/* The change streams get the close first, and then the delete. */
+static void
+remove_closed(Results *results, ItemPointer place, Allowance *allowance)
+{
+	changes_end(results);
+	changes_begin(results);
+	if (!results_fetch(results, place))
+		elog(ERROR, "a closed row of view \"%s\" has vanished", results->def->name);
+	expiry_remove(results, results->found, allowance);
+	changes_end(results);
+	changes_begin(results);
+}
+
+static TimestampTz
+close_rows(Results *results, TimestampTz frontier, Allowance *allowance)
+{
+	for (;;)
+	{
+		ItemPointerData outlived;
+
+		if (results->tombstones > MAX_TOMBSTONES)
+			tombstones_clear(results, allowance);
+
+		TimestampTz due = closing_step(results, frontier, allowance, &outlived);
+
+		if (!ItemPointerIsValid(&outlived))
+			return due;
+		remove_closed(results, &outlived, allowance);
+	}
+}
+
 TimestampTz
 view_advance(const QueryDef *def, TimestampTz frontier, Allowance *allowance)
 {
 	MemoryContext previous = begin_work();
 	Results *results = open_results(def);
-	TimestampTz due = results->closes >= 0 ? closing_step(results, frontier, allowance) : DT_NOEND;
+	TimestampTz due = results->closes >= 0 ? close_rows(results, frontier, allowance) : DT_NOEND;
 
 	/* Nothing leaves before it has closed. */
 	if (due > frontier && frontier != DT_NOBEGIN && view_expires_by_watermark(def, results->layout))

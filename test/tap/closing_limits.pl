@@ -1,4 +1,4 @@
-# Closing where it meets retain, time zones, failed queries and the ends of the calendar.
+# Closing where it meets retain, time zones, failed queries, standbys and the ends of the calendar.
 use strict;
 use warnings;
 
@@ -6,7 +6,7 @@ use Test::More;
 use Dsqos qw(start_node sql);
 use Operator qw(error_of never_crashed);
 
-my $node = start_node('main', conf => "timezone = 'UTC'\n");
+my $node = start_node('main', init => [ allows_streaming => 1 ], conf => "timezone = 'UTC'\n");
 
 sub stream
 {
@@ -115,6 +115,31 @@ my (undef, undef, $notices) =
   $node->psql('postgres', q{BEGIN; SELECT dsqos.alter_query('mended', owner => current_user::regrole); SELECT dsqos.retry('mended'); COMMIT});
 like($notices, qr/retry\(\) in the same transaction/, 'mending a failed query says how to keep its rows');
 is(sql('SELECT sum(count) FROM mended'), 2, 'and that keeps them');
+
+stream('copied', 'timestamptz');
+sql(<<~'SQL');
+	SELECT dsqos.create_view('sliding', 'SELECT x FROM copied', window_time => '1 min');
+	SELECT dsqos.create_view('spells', 'SELECT count(DISTINCT x) FROM copied', session_gap => '1 min')
+	SQL
+send_rows('copied', q{VALUES (1, 1, '2024-01-01 10:00:00'), (1, 2, '2024-01-01 10:00:30')});
+$node->backup('base');
+
+my $standby = PostgreSQL::Test::Cluster->new('standby');
+
+$standby->init_from_backup($node, 'base', has_streaming => 1);
+$standby->start;
+
+my $reader = $node->background_psql('postgres');
+
+$reader->query_safe('BEGIN ISOLATION LEVEL REPEATABLE READ; TABLE spells');
+advance('copied', '2024-01-01 10:01:10');
+$node->wait_for_catchup($standby);
+is($standby->safe_psql('postgres', 'TABLE sliding'), 2, 'a view slides on a standby');
+advance('copied', '2024-01-01 10:02');
+is($reader->query_safe('TABLE spells'), 2, 'an old snapshot keeps its count while the values are freed');
+$reader->quit;
+$node->wait_for_catchup($standby);
+is($standby->safe_psql('postgres', q{SELECT *, dsqos.watermark('copied') FROM spells}), '2|2024-01-01 10:02:00+00', 'a standby has the closed session');
 
 never_crashed($node);
 done_testing();
