@@ -44,7 +44,7 @@ sub contents_after
 }
 
 my @released = map { /dsqos--(.*)\.sql$/ } glob 'test/released/dsqos--*.sql';
-my %upgradable = map { basename($_) =~ /^dsqos--(.*)--/ ? ($1 => 1) : () } glob 'sql/dsqos--*--*.sql';
+my %upgradable = map { basename($_) =~ /^dsqos--(.*)--/ ? ($1 => 1) : () } glob "$extensions/dsqos--*--*.sql";
 is_deeply([ sort keys %upgradable ], [ sort @released ],
 	'each earlier version has its install script kept, and an upgrade script');
 
