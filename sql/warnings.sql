@@ -106,3 +106,11 @@ SELECT ok, detail FROM dsqos.health() WHERE name = 'unused_windows';
 SELECT dsqos.create_stream('lossy', 'v float8', max_loss => 0.5);
 CALL view_of('SELECT count(*), sum(v), avg(v), max(v), count(DISTINCT v) AS n, stddev(v), corr(v, v) FROM lossy');
 CALL view_of('SELECT mode() WITHIN GROUP (ORDER BY n) FROM (SELECT v AS n FROM lossy LIMIT 9) l', slide => '1 h');
+
+-- A condition on time that reaches past the window
+SELECT dsqos.create_stream('events', 'k int, at timestamptz, due timestamptz', event_time => 'at', grace => '1 s');
+SELECT dsqos.create_action('unanswered', $$
+    SELECT FROM events a WHERE NOT EXISTS (
+        SELECT FROM events b WHERE b.k = a.k AND b.at > a.at AND b.at <= a.at + '1 h' AND b.due < a.at + '1 day')$$, '1 h');
+SELECT dsqos.alter_query('unanswered', window_time => '10 min');
+SELECT dsqos.create_action('answered', $$SELECT FROM events a JOIN events b ON b.at - a.at < '2 h'$$, '1 h');

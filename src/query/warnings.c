@@ -10,6 +10,7 @@
 #include "query/warn_batches.h"
 #include "query/warn_clock.h"
 #include "query/warn_growth.h"
+#include "query/warn_window.h"
 #include "query/warnings.h"
 #include "rewrite/reads.h"
 #include "rewrite/running_windows.h"
@@ -47,6 +48,8 @@ query_warn(const QueryDef *def, const QueryDef *old, const Query *parsed)
 
 	if (parsed)
 		warn_of_frozen_time(def, parsed);
+	if (parsed || def->window_us < old->window_us)
+		warn_of_short_window(def, parsed ? parsed : query_function_load(def));
 	if (parsed && !OidIsValid(def->view))
 		warn_of_batch_dependence(def, running_statement(def, copyObjectImpl(parsed)));
 	if (parsed || lost_limit(def, old))

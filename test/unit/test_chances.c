@@ -48,7 +48,10 @@ draw_rows(ChanceRules rules, double keep, double other_keep)
 					 : place < 0.9 ? 1
 								   : 2 + (int) (random_bits(&random) % (TENANTS - 2));
 		double size = i % 7 == 0 ? 0 : exp(random_between(&random, 0, 12)) * (i % 5 == 0 ? -1 : 1);
-		RowTraits traits = {hash_of(tenant), hash_of(i / KEY_ROWS), size, 1};
+		RowTraits traits = {.fair_hash = hash_of(tenant),
+							.key_hash = hash_of(i / KEY_ROWS),
+							.size = size,
+							.weight = 1};
 
 		if (i % BATCH_ROWS == 0)
 			chances_begin(chances, i / BATCH_ROWS % 2 ? other_keep : keep,
