@@ -12,6 +12,7 @@
 typedef struct Entry
 {
 	const QueryCache *cache;
+	int part;
 	struct Entry *next;
 	void *contents;
 } Entry;
@@ -25,21 +26,21 @@ typedef struct QueryEntries
 static HTAB *by_query;
 
 void *
-query_cache_find(const QueryCache *cache, int32 id)
+query_cache_find_part(const QueryCache *cache, int32 id, int part)
 {
 	QueryEntries *query = by_query ? hash_search(by_query, &id, HASH_FIND, NULL) : NULL;
 
 	for (Entry *entry = query ? query->first : NULL; entry; entry = entry->next)
-		if (entry->cache == cache)
+		if (entry->cache == cache && entry->part == part)
 			return entry->contents;
 	return NULL;
 }
 
 void *
-query_cache_enter(const QueryCache *cache, int32 id)
+query_cache_enter_part(const QueryCache *cache, int32 id, int part)
 {
 	HASHCTL shape = {.keysize = sizeof(int32), .entrysize = sizeof(QueryEntries)};
-	void *contents = query_cache_find(cache, id);
+	void *contents = query_cache_find_part(cache, id, part);
 	bool found;
 
 	if (contents)
@@ -55,7 +56,7 @@ query_cache_enter(const QueryCache *cache, int32 id)
 	Size header_size = MAXALIGN(sizeof(Entry));
 	Entry *entry = MemoryContextAllocZero(TopMemoryContext, header_size + cache->entry_size);
 
-	*entry = (Entry){cache, query->first, (char *) entry + header_size};
+	*entry = (Entry){cache, part, query->first, (char *) entry + header_size};
 	query->first = entry;
 	return entry->contents;
 }

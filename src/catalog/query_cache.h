@@ -13,10 +13,17 @@ typedef struct QueryCache
 } QueryCache;
 
 /* NULL if there is none.  Running a user's code may free any entry. */
-extern void *query_cache_find(const QueryCache *cache, int32 id);
+extern void *query_cache_find_part(const QueryCache *cache, int32 id, int part);
 
 /* The same, but adds an entry of zeroes if there is none. */
-extern void *query_cache_enter(const QueryCache *cache, int32 id);
+extern void *query_cache_enter_part(const QueryCache *cache, int32 id, int part);
+
+/* For what is remembered once for the whole query, and not for each stored part of a view. */
+static inline void *
+query_cache_enter(const QueryCache *cache, int32 id)
+{
+	return query_cache_enter_part(cache, id, 0);
+}
 
 /* Frees the query's entry in every cache.  Call it when the definition changes. */
 extern void query_forget(int32 id);

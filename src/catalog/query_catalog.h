@@ -51,6 +51,7 @@ typedef struct QueryDef
 	char *failure;
 	Oid function; /* found by name, not stored; InvalidOid if it is gone */
 	Oid owner;    /* the function's */
+	int part;     /* which of a view's stored parts is meant; see view/parts.h */
 } QueryDef;
 
 /* Whether it goes by a watermark, and so can have stragglers.  See stream/frontier.h. */

@@ -144,7 +144,8 @@ enter(BatchPlan *plan)
 {
 	plan->bytes = MemoryContextMemAllocated(plan->context, false);
 	make_room(plan->bytes);
-	dlist_push_tail(query_cache_enter(&plans_by_query, plan->query_id), &plan->by_query);
+	dlist_push_tail(query_cache_enter_part(&plans_by_query, plan->query_id, plan->part),
+					&plan->by_query);
 	plan->listed = true;
 	MemoryContextSetParent(plan->context, cache_context);
 	dlist_push_head(&plans_by_use, &plan->by_use);
@@ -202,6 +203,7 @@ make_plan(const QueryDef *def, const StatementRecipe *recipe, Oid stream, bool r
 
 	plan->budget = profile_take_budget(def, stream, size_class);
 	plan->query_id = def->id;
+	plan->part = def->part;
 	plan->recipe = recipe;
 	plan->stream = stream;
 	plan->released = released;
@@ -246,7 +248,7 @@ static BatchPlan *
 find_plan(const QueryDef *def, const StatementRecipe *recipe, Oid stream, bool released,
 		  int size_class)
 {
-	dlist_head *plans = query_cache_enter(&plans_by_query, def->id);
+	dlist_head *plans = query_cache_enter_part(&plans_by_query, def->id, def->part);
 	dlist_iter each;
 
 	dlist_foreach (each, plans)

@@ -24,6 +24,7 @@ typedef struct BatchPlan
 
 	/* The rest is the cache's own. */
 	int32 query_id;
+	int part;
 	const StatementRecipe *recipe;
 	Oid stream;
 	bool released;

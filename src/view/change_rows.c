@@ -183,7 +183,8 @@ static Query *
 build_for_given(const QueryDef *def)
 {
 	const ViewLayout *layout = view_layout_get(def);
-	Relation table = table_open(store_find(def->id, RESULTS_TABLE), AccessShareLock);
+	Relation table =
+		table_open(store_find(def->id, part_suffix(def, RESULTS_TABLE)), AccessShareLock);
 	TupleDesc given = describe_given(layout, table);
 	Query *query = select_from(given_entry(given));
 	Query *read = castNode(Query, view_rule_read(def->view));

@@ -201,7 +201,8 @@ static TimestampTz
 next_due(Results *results)
 {
 	Allowance one = {.entries = 1, .until = DT_NOEND};
-	Sweep *sweep = sweep_open_rows(results, query_cache_enter(&closings, results->def->id), &one);
+	Sweep *sweep = sweep_open_rows(
+		results, query_cache_enter_part(&closings, results->def->id, results->def->part), &one);
 	TimestampTz due = sweep_next(sweep) ? DatumGetTimestampTz(sweep_key(sweep).value) : DT_NOEND;
 
 	sweep_end(sweep);
@@ -212,7 +213,7 @@ next_due(Results *results)
 TimestampTz
 closing_step(Results *results, TimestampTz frontier, Allowance *allowance, ItemPointer outlived)
 {
-	Closing *closing = query_cache_enter(&closings, results->def->id);
+	Closing *closing = query_cache_enter_part(&closings, results->def->id, results->def->part);
 	Sweep *sweep = sweep_open_rows(results, closing, allowance);
 	TupleTableSlot *next = results_make_row(results, &TTSOpsVirtual);
 	MemoryContext scratch =

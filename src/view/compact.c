@@ -73,7 +73,7 @@ current_pass(const Results *results)
 				  .began = clock_now(),
 				  .goal = (BlockNumber) goal_pages(results->table),
 				  .back = RelationGetNumberOfBlocks(results->table)};
-	Pass *pass = query_cache_enter(&passes, results->def->id);
+	Pass *pass = query_cache_enter_part(&passes, results->def->id, results->def->part);
 
 	if (pass->counted_pages != fresh.counted_pages || pass->counted_rows != fresh.counted_rows ||
 		(pass->back <= pass->goal && fresh.began - pass->began > PASS_GAP_US))
@@ -150,5 +150,5 @@ view_compact(Results *results)
 		if (!empty_page(results, &pass, pass.back, copy))
 			pass.back = pass.goal;
 	}
-	*(Pass *) query_cache_enter(&passes, results->def->id) = pass;
+	*(Pass *) query_cache_enter_part(&passes, results->def->id, results->def->part) = pass;
 }

@@ -37,7 +37,8 @@ static const QueryCache progresses = {sizeof(Progress), release_progress};
 bool
 expiry_has_passed(const Results *results, TupleTableSlot *row)
 {
-	const Progress *progress = query_cache_enter(&progresses, results->def->id);
+	const Progress *progress =
+		query_cache_enter_part(&progresses, results->def->id, results->def->part);
 
 	return progress->begun && results_expiry(results, row) <= progress->passed;
 }
@@ -74,7 +75,7 @@ space_out(const Results *results, TimestampTz next, TimestampTz now)
 static TimestampTz
 remove_due_rows(Results *results, TimestampTz now, Allowance *allowance)
 {
-	Progress *progress = query_cache_enter(&progresses, results->def->id);
+	Progress *progress = query_cache_enter_part(&progresses, results->def->id, results->def->part);
 	Sweep *sweep =
 		sweep_begin(results->table, results->due_index, 0, NULL, NULL, &progress->place, allowance);
 	TimestampTz next = now;

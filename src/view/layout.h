@@ -25,6 +25,13 @@
 #define RESULTS_TOMBSTONE_INDEX "results_tombstones"
 #define RESULTS_CLOSES_INDEX "results_closes"
 
+/* What a name like those above is in the store, for the stored part that def means. */
+static inline const char *
+part_suffix(const QueryDef *def, const char *suffix)
+{
+	return def->part == 0 ? suffix : psprintf("part%d_%s", def->part, suffix);
+}
+
 #define CLOSES_COLUMN "closes"
 #define PART_COLUMN "part"
 #define TOUCHED_COLUMN "touched"
@@ -71,6 +78,7 @@ typedef struct ViewLayout
 	int session_key;   /* likewise; the session's first and last time are the next two */
 	bool by_event_time;
 	int32 rules; /* the QUERY_LAYOUT_* that it follows */
+	int nparts;  /* of the whole view */
 	int nkeys;
 	int nvalues;
 	bool has_marks;

@@ -106,7 +106,7 @@ copy_layout(const ViewLayout *layout)
 }
 
 static void
-remember_layout(int32 id, const LayoutVersion *version, const ViewLayout *layout)
+remember_layout(const QueryDef *def, const LayoutVersion *version, const ViewLayout *layout)
 {
 	/* It hangs under the caller's context until it is complete, so an error frees it. */
 	MemoryContext context =
@@ -116,7 +116,7 @@ remember_layout(int32 id, const LayoutVersion *version, const ViewLayout *layout
 
 	MemoryContextSwitchTo(previous);
 
-	CachedLayout *cached = query_cache_enter(&layouts, id);
+	CachedLayout *cached = query_cache_enter_part(&layouts, def->id, def->part);
 
 	release_layout(cached);
 	*cached = entry;
@@ -127,7 +127,7 @@ ViewLayout *
 view_layout_get(const QueryDef *def)
 {
 	LayoutVersion version;
-	CachedLayout *cached = query_cache_find(&layouts, def->id);
+	CachedLayout *cached = query_cache_find_part(&layouts, def->id, def->part);
 
 	read_version(def, &version);
 	if (cached && same_version(&cached->version, &version))
@@ -136,6 +136,6 @@ view_layout_get(const QueryDef *def)
 	/* A reader of the view must not wait for, or hold up, DDL on its stream. */
 	ViewLayout *layout = &view_shape(def, query_function_read(def))->layout;
 
-	remember_layout(def->id, &version, layout);
+	remember_layout(def, &version, layout);
 	return layout;
 }

@@ -98,10 +98,12 @@ locate_columns(Results *results)
 static void
 locate_indexes(Results *results)
 {
-	char *key_name = store_name(results->def->id, RESULTS_KEY_INDEX);
-	char *due_name = store_name(results->def->id, RESULTS_DUE_INDEX);
-	char *closes_name = store_name(results->def->id, RESULTS_CLOSES_INDEX);
-	char *tombstone_name = store_name(results->def->id, RESULTS_TOMBSTONE_INDEX);
+	char *key_name = store_name(results->def->id, part_suffix(results->def, RESULTS_KEY_INDEX));
+	char *due_name = store_name(results->def->id, part_suffix(results->def, RESULTS_DUE_INDEX));
+	char *closes_name =
+		store_name(results->def->id, part_suffix(results->def, RESULTS_CLOSES_INDEX));
+	char *tombstone_name =
+		store_name(results->def->id, part_suffix(results->def, RESULTS_TOMBSTONE_INDEX));
 
 	for (int i = 0; i < results->target->ri_NumIndices; i++)
 	{
@@ -131,7 +133,8 @@ results_open(const QueryDef *def, const ViewLayout *layout)
 
 	results->def = def;
 	results->layout = layout;
-	results->table = try_table_open(store_find(def->id, RESULTS_TABLE), RowExclusiveLock);
+	results->table =
+		try_table_open(store_find(def->id, part_suffix(def, RESULTS_TABLE)), RowExclusiveLock);
 	if (results->table == NULL || results->table->rd_rel->relam != HEAP_TABLE_AM_OID)
 		report_damage(def, "Their table is missing.");
 	locate_columns(results);

@@ -211,6 +211,7 @@ view_shape(const QueryDef *def, Query *query)
 	shape->layout.kind = choose_kind(shape->core);
 	if (shape->layout.kind->aggregated)
 		spell_out_columns(shape->core);
+	shape->layout.nparts = 1;
 	shape->layout.rules = def->layout;
 	shape->layout.by_event_time = def->by_event_time;
 	shape->layout.session_key = -1;

@@ -54,7 +54,7 @@ execute(const char *statement)
 static char *
 qualified(const QueryDef *def, const char *suffix)
 {
-	return psprintf(STORE_SCHEMA ".%s", store_name(def->id, suffix));
+	return psprintf(STORE_SCHEMA ".%s", store_name(def->id, part_suffix(def, suffix)));
 }
 
 void
@@ -116,8 +116,9 @@ lookup_method(const ViewColumn *column)
 static char *
 index_statement(const QueryDef *def, const char *suffix, const char *method, const char *columns)
 {
-	return psprintf("CREATE INDEX %s ON %s USING %s (%s)", store_name(def->id, suffix),
-					qualified(def, RESULTS_TABLE), method, columns);
+	return psprintf("CREATE INDEX %s ON %s USING %s (%s)",
+					store_name(def->id, part_suffix(def, suffix)), qualified(def, RESULTS_TABLE),
+					method, columns);
 }
 
 static void
@@ -225,7 +226,7 @@ static List *
 own_indexes(const QueryDef *def, Oid table)
 {
 	Relation relation = table_open(table, AccessExclusiveLock);
-	const char *prefix = store_name(def->id, RESULTS_TABLE "_");
+	const char *prefix = store_name(def->id, part_suffix(def, RESULTS_TABLE "_"));
 	List *names = NIL;
 	ListCell *cell;
 
@@ -278,7 +279,7 @@ view_table_create(const QueryDef *def, const ViewLayout *layout)
 		options =
 			list_make1(makeDefElem("fillfactor", (Node *) makeInteger(GROUPS_FILLFACTOR), -1));
 
-	Oid table = store_create_table(def, RESULTS_TABLE, columns, true, options);
+	Oid table = store_create_table(def, part_suffix(def, RESULTS_TABLE), columns, true, options);
 
 	/* Without an identity, a publication FOR ALL TABLES would make every update fail. */
 	execute(psprintf("ALTER TABLE %s REPLICA IDENTITY FULL", qualified(def, RESULTS_TABLE)));
@@ -289,19 +290,19 @@ view_table_create(const QueryDef *def, const ViewLayout *layout)
 void
 view_table_retire(const QueryDef *def)
 {
-	Oid table = store_find(def->id, RESULTS_TABLE);
+	Oid table = store_find(def->id, part_suffix(def, RESULTS_TABLE));
 
 	if (!OidIsValid(table))
 		return;
 	drop_indexes(def, table);
 	execute(psprintf("ALTER TABLE %s RENAME TO %s", qualified(def, RESULTS_TABLE),
-					 store_name(def->id, RETIRED_TABLE)));
+					 store_name(def->id, part_suffix(def, RETIRED_TABLE))));
 }
 
 void
 view_table_drop_retired(const QueryDef *def)
 {
-	store_drop(def->id, RETIRED_TABLE);
+	store_drop(def->id, part_suffix(def, RETIRED_TABLE));
 }
 
 void
@@ -369,7 +370,7 @@ Oid
 view_table_reshape(const QueryDef *def, const ViewLayout *layout, const QueryDef *old_def,
 				   const ViewLayout *old_layout, const int *origins)
 {
-	Oid table = store_find(def->id, RESULTS_TABLE);
+	Oid table = store_find(def->id, part_suffix(def, RESULTS_TABLE));
 	List *indexes = index_statements(def, layout);
 	List *additions = NIL;
 

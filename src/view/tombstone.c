@@ -119,7 +119,7 @@ delete_values(Results *results, TupleTableSlot *group, SweepPlace *place, Allowa
 static void
 delete_superseded(Results *results, TupleTableSlot *newer)
 {
-	Clearing *clearing = query_cache_enter(&clearings, results->def->id);
+	Clearing *clearing = query_cache_enter_part(&clearings, results->def->id, results->def->part);
 	TupleTableSlot *older = table_slot_create(results->table, NULL);
 	IndexScanDesc scan = scan_tombstones(results);
 
@@ -178,7 +178,7 @@ next_tombstone(Results *results, Clearing *clearing, TupleTableSlot *tombstone)
 void
 tombstones_clear(Results *results, Allowance *allowance)
 {
-	Clearing *clearing = query_cache_enter(&clearings, results->def->id);
+	Clearing *clearing = query_cache_enter_part(&clearings, results->def->id, results->def->part);
 	TupleTableSlot *tombstone = results_make_row(results, &TTSOpsBufferHeapTuple);
 
 	while (results->tombstones > 0 && next_tombstone(results, clearing, tombstone) &&
@@ -217,7 +217,7 @@ tombstone_condition(const QueryDef *def, const ViewLayout *layout)
 					 ".%s tombstone WHERE tombstone." PART_COLUMN " = %d "
 					 "AND (results." TOUCHED_COLUMN " <= tombstone." TOUCHED_COLUMN
 					 ") IS NOT FALSE",
-					 store_name(def->id, RESULTS_TABLE), PART_TOMBSTONE);
+					 store_name(def->id, part_suffix(def, RESULTS_TABLE)), PART_TOMBSTONE);
 	for (int i = 0; i < layout->ncolumns; i++)
 	{
 		const ViewColumn *column = &layout->columns[i];
