@@ -20,6 +20,7 @@
 #include "query/warn_growth.h"
 #include "view/aggregate.h"
 #include "view/kind_rows.h"
+#include "view/kind_top.h"
 
 static bool
 never_repeats(const Reads *reads, Node *value)
@@ -50,6 +51,8 @@ never_repeats(const Reads *reads, Node *value)
 static const char *
 cause_of_growth(const QueryDef *def, const ViewShape *shape)
 {
+	if (shape->layout.kind == &view_of_rows_in_turn)
+		return "It shows only its top rows, but has to store the others too.";
 	if (shape->layout.kind == &view_of_rows)
 		return "It stores each row that it yields, even under a LIMIT or a window function.";
 

@@ -93,6 +93,13 @@ bounds_row_number(const Level *numbered, const Level *level, Node *condition)
 	foreach (cell, is_andclause(condition) ? ((BoolExpr *) condition)->args : NIL)
 		if (bounds_row_number(numbered, level, lfirst(cell)))
 			return true;
+	if (condition && IsA(condition, ScalarArrayOpExpr))
+	{
+		const ScalarArrayOpExpr *in = (ScalarArrayOpExpr *) condition;
+
+		return in->useOr && is_row_number_of(numbered, level, linitial(in->args)) &&
+			   !contain_var_clause(lsecond(in->args)) && strcmp(get_opname(in->opno), "=") == 0;
+	}
 	if (!is_opclause(condition) || get_rightop(condition) == NULL)
 		return false;
 

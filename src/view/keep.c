@@ -69,6 +69,16 @@ match_columns(const QueryDef *def, const ViewShape *shape, const QueryDef *old_d
 	int *origins = palloc(sizeof(int) * layout->ncolumns);
 	List *meanings = NIL;
 
+	if (view_has_top(&old->layout) &&
+		(!view_has_top(layout) || layout->top.places > old->layout.top.places))
+		refuse_to_keep(def,
+					   psprintf("It has kept only its top %d, and would need rows beyond those.",
+								old->layout.top.places));
+	if (view_has_top(layout) &&
+		(!view_has_top(&old->layout) || layout->top.with_ties != old->layout.top.with_ties))
+		refuse_to_keep(
+			def,
+			"It would start to keep only its top rows, or change whether it keeps their ties.");
 	if (strcmp(layout->kind->holds, old->layout.kind->holds) != 0)
 		refuse_to_keep(def, "It would change between rows, distinct rows, groups and sessions.");
 	if (!closes_alike(def, old_def))
@@ -97,7 +107,8 @@ match_columns(const QueryDef *def, const ViewShape *shape, const QueryDef *old_d
 	for (int i = 0; i < layout->ncolumns; i++)
 		if (origins[i] < 0 &&
 			(layout->columns[i].role == COLUMN_KEY || layout->columns[i].rank > 0))
-			refuse_to_keep(def, "It would have a new key, or a new order for DISTINCT ON.");
+			refuse_to_keep(
+				def, "It would have a new key, or a new order for DISTINCT ON or its top rows.");
 	if (layout->close_column >= 0 && origins[layout->close_column] != old->layout.close_column)
 		refuse_to_keep(def, "Its groups would close by another column.");
 	return origins;

@@ -4,11 +4,8 @@
  */
 #include "postgres.h"
 
-#include "catalog/pg_type.h"
 #include "optimizer/optimizer.h"
 
-#include "rewrite/expression.h"
-#include "rewrite/reads.h"
 #include "view/kind_latest.h"
 #include "view/merge.h"
 #include "view/order.h"
@@ -38,25 +35,13 @@ rank_values(ViewShape *shape)
 	return rank;
 }
 
-/*
- * One stream's rows are merged in order, so a tie goes to the row in hand.  Several streams take
- * turns as their batches fall, so a row has to record how new it is.
- */
 static void
 rank_by_age(Splitter *splitter, int ranks)
 {
-	const ViewLayout *layout = &splitter->shape->layout;
+	ListCell *cell;
 
-	if (layout->several_streams || layout->joins_streams)
-		splitter_add_tie_breaker(
-			splitter, function_call(splitter->arrival_function, TIMESTAMPTZOID, NIL), ++ranks);
-	if (layout->joins_streams)
-	{
-		Expr *positions = row_position_call();
-
-		castNode(FuncExpr, positions)->funcresulttype = INT8ARRAYOID;
-		splitter_add_tie_breaker(splitter, positions, ranks + 1);
-	}
+	foreach (cell, order_age_values(&splitter->shape->layout))
+		splitter_add_tie_breaker(splitter, lfirst(cell), ++ranks);
 }
 
 static void
@@ -88,10 +73,7 @@ keep_first_of_each(Query *write, const ViewLayout *layout, List *keys)
 		if (OidIsValid(lfirst_node(SortGroupClause, cell)->sortop))
 			write->sortClause = lappend(write->sortClause, copyObject(lfirst(cell)));
 	write->sortClause = list_concat(write->sortClause, order_of_ranks(layout, write->targetList));
-	if (layout->joins_streams)
-		write->sortClause = lappend(write->sortClause, write_order_by_image(write));
-	else
-		write_order_newest_first(write);
+	write_order_newest_first(write, layout);
 }
 
 static void

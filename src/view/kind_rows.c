@@ -9,15 +9,21 @@
 #include "view/merge.h"
 #include "view/splitter.h"
 
-static void
-append_row(Merge *merge, const TupleTableSlot *input)
+void
+rows_append(Merge *merge)
 {
-	merge_make_row(merge, input);
 	if (merge_has_expired(merge))
 		return;
 	results_insert(merge->results, merge->row);
 	changes_note_insert(merge->results, merge->row);
 	merge->written++;
+}
+
+static void
+append_row(Merge *merge, const TupleTableSlot *input)
+{
+	merge_make_row(merge, input);
+	rows_append(merge);
 }
 
 const ViewKind view_of_rows = {.holds = "rows", .split = splitter_restate, .merge_row = append_row};

@@ -9,4 +9,7 @@
 
 extern const ViewKind view_of_rows;
 
+/* Stores merge->row, unless it has expired. */
+extern void rows_append(struct Merge *merge);
+
 #endif

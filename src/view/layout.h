@@ -68,6 +68,16 @@ typedef struct ViewColumn
 	Aggref *aggregate;          /* of a state, mark or argument */
 } ViewColumn;
 
+/* See kind_top.c. */
+typedef struct TopLayout
+{
+	int places; /* for each key; 0 unless the other rows are dropped */
+	bool with_ties;
+	int nranks; /* those of the ORDER BY; the ranks after them break ties */
+	int seat;   /* an index into columns */
+	int turn;   /* likewise */
+} TopLayout;
+
 typedef struct ViewLayout
 {
 	const struct ViewKind *kind; /* see methods.h */
@@ -76,6 +86,7 @@ typedef struct ViewLayout
 	int retain_column; /* an index into columns, or -1 */
 	int close_column;  /* likewise */
 	int session_key;   /* likewise; the session's first and last time are the next two */
+	TopLayout top;
 	bool by_event_time;
 	int32 rules; /* the QUERY_LAYOUT_* that it follows */
 	int nparts;  /* of the whole view */

@@ -75,11 +75,17 @@ view_has_tombstones(const ViewLayout *layout)
 	return layout->retains && layout->kind->remove_dependents != NULL;
 }
 
-/* Whether each key has one of its rows, as DISTINCT ON chooses it. */
+/* Whether each key has some of its rows, as DISTINCT ON or a top-N chooses them. */
 static inline bool
 view_picks_rows(const ViewLayout *layout)
 {
 	return layout->kind->keyed && !layout->kind->aggregated && layout->nvalues > 0;
+}
+
+static inline bool
+view_has_top(const ViewLayout *layout)
+{
+	return layout->top.places > 0;
 }
 
 static inline bool

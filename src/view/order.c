@@ -16,7 +16,9 @@
 #include "utils/lsyscache.h"
 #include "utils/typcache.h"
 
+#include "base/extension.h"
 #include "rewrite/expression.h"
+#include "rewrite/reads.h"
 #include "view/order.h"
 
 bool
@@ -87,4 +89,23 @@ order_of_ranks(const ViewLayout *layout, List *targets)
 				clauses = lappend(clauses,
 								  compare_by(list_nth(targets, i), &layout->columns[i].comparison));
 	return clauses;
+}
+
+/*
+ * One stream's rows are merged in order, so a tie goes to the row in hand.  Several streams take
+ * turns as their batches fall, so a row has to record how new it is.
+ */
+List *
+order_age_values(const ViewLayout *layout)
+{
+	List *values = NIL;
+
+	if (layout->several_streams || layout->joins_streams)
+		values = list_make1(function_call(extension_function("arrival_time"), TIMESTAMPTZOID, NIL));
+	if (layout->joins_streams)
+	{
+		values = lappend(values, row_position_call());
+		llast_node(FuncExpr, values)->funcresulttype = INT8ARRAYOID;
+	}
+	return values;
 }

@@ -16,4 +16,7 @@ extern void order_mark_columns(ViewShape *shape);
 /* The SortGroupClauses by which DISTINCT ON ranks rows, given a TargetEntry for each column. */
 extern List *order_of_ranks(const ViewLayout *layout, List *targets);
 
+/* What a stored row needs, beyond the order of merging, to show that it is the later of two. */
+extern List *order_age_values(const ViewLayout *layout);
+
 #endif

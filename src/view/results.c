@@ -377,6 +377,7 @@ make_scan_keys(Results *results, TupleTableSlot *row, ScanKey keys)
 	}
 }
 
+/* With no keys, it goes on from where the last search stopped. */
 static bool
 search(Results *results, TupleTableSlot *row, ScanKey keys, ScanDirection direction,
 	   bool (*same)(Results *, TupleTableSlot *, TupleTableSlot *))
@@ -386,7 +387,8 @@ search(Results *results, TupleTableSlot *row, ScanKey keys, ScanDirection direct
 	MemoryContext caller_context = MemoryContextSwitchTo(scan_context);
 	bool found = false;
 
-	index_rescan(results->key_scan, keys, results->key_scan->numberOfKeys, NULL, 0);
+	if (keys)
+		index_rescan(results->key_scan, keys, results->key_scan->numberOfKeys, NULL, 0);
 	while (!found && index_getnext_tid(results->key_scan, direction))
 	{
 		MemoryContextSwitchTo(caller_context);
@@ -408,7 +410,7 @@ results_find(Results *results, TupleTableSlot *row, ItemPointer hint)
 	return search(results, row, keys, ForwardScanDirection, results_same);
 }
 
-/* The key index has the keys, then the part, then any session. */
+/* The key index has the keys, then the part, then any session or seat. */
 static int
 columns_through_part(const Results *results)
 {
@@ -432,6 +434,23 @@ results_find_session(Results *results, TupleTableSlot *row, ScanDirection direct
 				forward ? BTGreaterStrategyNumber : BTLessEqualStrategyNumber,
 				forward ? F_TIMESTAMPTZ_GT : F_TIMESTAMPTZ_LE, session->sk_argument);
 	return search(results, row, keys, direction, results_same_but_session);
+}
+
+bool
+results_find_seat(Results *results, TupleTableSlot *row, int seat)
+{
+	ScanKeyData keys[INDEX_MAX_KEYS];
+	ScanKey from = &keys[columns_through_part(results)];
+
+	make_scan_keys(results, row, keys);
+	ScanKeyInit(from, from->sk_attno, BTGreaterEqualStrategyNumber, F_INT4GE, Int32GetDatum(seat));
+	return search(results, row, keys, ForwardScanDirection, results_same);
+}
+
+bool
+results_next_seat(Results *results, TupleTableSlot *row)
+{
+	return search(results, row, NULL, ForwardScanDirection, results_same);
 }
 
 TupleTableSlot *

@@ -91,6 +91,10 @@ extern bool results_find(Results *results, TupleTableSlot *row, ItemPointer hint
 /* Looks for the nearest session with row's keys: from row's own backwards, or forwards after it. */
 extern bool results_find_session(Results *results, TupleTableSlot *row, ScanDirection direction);
 
+/* Look for the top rows with row's keys, in the order of their seats, from seat on. */
+extern bool results_find_seat(Results *results, TupleTableSlot *row, int seat);
+extern bool results_next_seat(Results *results, TupleTableSlot *row);
+
 /* How many columns of key_index are the same for all of a group's distinct values. */
 extern int results_values_prefix(const Results *results);
 

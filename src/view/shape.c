@@ -32,6 +32,7 @@
 #include "view/shape.h"
 #include "view/splitter.h"
 #include "view/time_window.h"
+#include "view/top_shape.h"
 
 #define SLICES_PER_WINDOW 100
 
@@ -240,5 +241,6 @@ view_shape(const QueryDef *def, Query *query)
 	shape->layout.retain_column =
 		def->retain_column ? choose_retain_column(shape, def->retain_column) : -1;
 	check_retention(def);
+	top_reshape(shape);
 	return shape;
 }

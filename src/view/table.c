@@ -175,6 +175,8 @@ key_index_statements(const QueryDef *def, const ViewLayout *layout)
 		appendStringInfoString(columns, ", " SLICE_COLUMN);
 	if (view_has_sessions(layout))
 		appendStringInfo(columns, ", %s", NameStr(layout->columns[layout->session_key].name));
+	if (view_has_top(layout))
+		appendStringInfo(columns, ", %s", NameStr(layout->columns[layout->top.seat].name));
 	if (layout->has_marks)
 		append_distinct_values(columns, layout);
 	return lcons(index_statement(def, RESULTS_KEY_INDEX, "btree", columns->data), statements);

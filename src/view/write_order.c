@@ -75,8 +75,9 @@ image_operator(const char *name)
 		RECORDOID);
 }
 
-SortGroupClause *
-write_order_by_image(Query *write)
+/* Adds an output that tells any two different rows apart, and returns a clause to sort by it. */
+static SortGroupClause *
+order_by_image(Query *write)
 {
 	RowExpr *row = makeNode(RowExpr);
 	SortGroupClause model = {
@@ -97,13 +98,15 @@ stream_order(Query *write, bool newest_first)
 	SortGroupClause model = default_order(INT8OID, newest_first);
 	List *order = list_make1(compare_by(query_add_output(write, row_position_call()), &model));
 
-	return only_scans(write, false) ? order : lappend(order, write_order_by_image(write));
+	return only_scans(write, false) ? order : lappend(order, order_by_image(write));
 }
 
 void
-write_order_newest_first(Query *write)
+write_order_newest_first(Query *write, const ViewLayout *layout)
 {
-	write->sortClause = list_concat(write->sortClause, stream_order(write, true));
+	write->sortClause =
+		list_concat(write->sortClause, layout->joins_streams ? list_make1(order_by_image(write))
+															 : stream_order(write, true));
 }
 
 static Node *

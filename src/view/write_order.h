@@ -7,18 +7,16 @@
 
 #include "view/layout.h"
 
-/* The first two are not for a join of streams, whose rows have no one order. */
-
-/* Extends the ORDER BY of a DISTINCT ON, so that the newest of tied rows comes first. */
-extern void write_order_newest_first(Query *write);
+/*
+ * Extends the ORDER BY, so that the newest of tied rows comes first.  The rows of a join of streams
+ * have no one order, so there it must already have order_age_values().
+ */
+extern void write_order_newest_first(Query *write, const ViewLayout *layout);
 
 /*
  * Lets each group meet its rows oldest first.  *keys are the SortGroupClauses that are about to
- * group them.  Returns the statement to use in the place of write.
+ * group them.  Returns the statement to use in the place of write.  Not for a join of streams.
  */
 extern Query *write_order_oldest_first(Query *write, const ViewLayout *layout, List **keys);
-
-/* Adds an output that tells any two different rows apart, and returns a clause to sort by it. */
-extern SortGroupClause *write_order_by_image(Query *write);
 
 #endif
