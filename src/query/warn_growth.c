@@ -56,6 +56,11 @@ cause_of_growth(const QueryDef *def, const ViewShape *shape)
 	if (shape->layout.kind == &view_of_rows)
 		return "It stores each row that it yields, even under a LIMIT or a window function.";
 
+	for (int i = 0; i < shape->layout.ncolumns; i++)
+		if (shape->layout.columns[i].per_row)
+			return psprintf("It stores each row's arguments for %s().",
+							called_name((Node *) shape->layout.columns[i].aggregate));
+
 	const Reads *reads = reads_survey(shape->core, def->sources);
 	ListCell *cell;
 

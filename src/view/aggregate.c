@@ -25,6 +25,7 @@
 #include "utils/acl.h"
 #include "utils/builtins.h"
 #include "utils/datum.h"
+#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/regproc.h"
 #include "utils/syscache.h"
@@ -204,6 +205,19 @@ open_argument_types(const Aggref *aggregate)
 	return types;
 }
 
+/* An argument's type that a state of type internal would name by an OID that a restore changes. */
+static Oid
+unportable_type(const Aggref *aggregate)
+{
+	ListCell *cell;
+
+	foreach (cell, open_argument_types(aggregate))
+		if (lfirst_oid(cell) >= FirstGenbkiObjectId ||
+			get_typtype(lfirst_oid(cell)) == TYPTYPE_PSEUDO)
+			return lfirst_oid(cell);
+	return InvalidOid;
+}
+
 static void
 check_combinable(const Aggref *aggregate)
 {
@@ -211,7 +225,6 @@ check_combinable(const Aggref *aggregate)
 							"bound it, and aggregate them when you read.";
 	const char *name = format_procedure(aggregate->aggfnoid);
 	FormData_pg_aggregate row = read_aggregate(aggregate);
-	ListCell *cell;
 
 	if (aggregate->aggorder != NIL)
 		view_refuse("It needs all of a group's rows at once, in order.", way_round,
@@ -224,12 +237,11 @@ check_combinable(const Aggref *aggregate)
 	if (!OidIsValid(row.aggserialfn))
 		view_refuse("It has no serialization function, so its state cannot be stored.", way_round,
 					"keep aggregate %s", name);
-	foreach (cell, open_argument_types(aggregate))
-		if (lfirst_oid(cell) >= FirstGenbkiObjectId ||
-			get_typtype(lfirst_oid(cell)) == TYPTYPE_PSEUDO)
-			view_refuse("Its state would name the type by an OID, which a restore changes.",
-						"Cast the argument to a built-in type, such as text or jsonb.",
-						"keep aggregate %s over type %s", name, format_type_be(lfirst_oid(cell)));
+	if (OidIsValid(unportable_type(aggregate)))
+		view_refuse("Its state would name the type by an OID, which a restore changes.",
+					"Cast the argument to a built-in type, such as text or jsonb.",
+					"keep aggregate %s over type %s", name,
+					format_type_be(unportable_type(aggregate)));
 }
 
 /* These are dumped by name, so a column of one follows its object through a restore. */
@@ -256,6 +268,28 @@ aggregate_identifier_type(const Aggref *aggregate)
 			if (is_object_identifier(lfirst_oid(cell)))
 				return lfirst_oid(cell);
 	return InvalidOid;
+}
+
+/* These can be combined only from PostgreSQL 16, and a layout must outlast pg_upgrade. */
+static bool
+collects_values(Oid aggregate)
+{
+	return aggregate == F_ARRAY_AGG_ANYNONARRAY || aggregate == F_ARRAY_AGG_ANYARRAY ||
+		   aggregate == F_STRING_AGG_TEXT_TEXT || aggregate == F_STRING_AGG_BYTEA_BYTEA;
+}
+
+bool
+aggregate_needs_inputs(const Aggref *aggregate)
+{
+	FormData_pg_aggregate row = read_aggregate(aggregate);
+
+	if (aggregate->aggorder != NIL || aggregate->aggkind != AGGKIND_NORMAL ||
+		!OidIsValid(row.aggcombinefn) || collects_values(aggregate->aggfnoid))
+		return true;
+	if (row.aggtranstype != INTERNALOID)
+		return get_typtype(aggregate_state_type(aggregate)) == TYPTYPE_PSEUDO;
+	return !OidIsValid(row.aggserialfn) || OidIsValid(unportable_type(aggregate)) ||
+		   OidIsValid(aggregate_identifier_type(aggregate));
 }
 
 void

@@ -23,6 +23,10 @@ extern Aggref *aggregate_call(Oid function, Oid result_type, List *arguments);
 /* No column can hold the (a, b) of count(DISTINCT (a, b)), so each field gets one.  Else NIL. */
 extern List *view_argument_fields(const Expr *argument);
 
+/* Whether a view of layout 2 stores the aggregate's inputs, for want of a state that it can keep.
+ */
+extern bool aggregate_needs_inputs(const Aggref *aggregate);
+
 /* Raises an error unless a view can keep the aggregate's state. */
 extern void aggregate_check(const Aggref *aggregate);
 

@@ -95,6 +95,8 @@ find_obstacle(const ViewShape *shape)
 {
 	if (view_slides(&shape->layout))
 		return "It slides, so its rows change as time or other rows pass.";
+	if (shape->layout.rolls_up)
+		return "Its rows depend on one another, through GROUPING SETS, ROLLUP or CUBE.";
 
 	const char *what = list_length(shape->kept_entries) > 1
 						   ? "a second read of its groups"

@@ -8,6 +8,7 @@
 #include "utils/rel.h"
 
 #include "view/distinct_values.h"
+#include "view/group_inputs.h"
 
 static bool
 may_be_hidden(const Results *results, const TupleTableSlot *value)
@@ -52,8 +53,14 @@ void
 distinct_values_write(Merge *merge, const TupleTableSlot *input, const TimestampTz *session)
 {
 	for (int i = 0; i < merge->layout->ncolumns; i++)
-		if (merge->layout->columns[i].role == COLUMN_MARK)
+		if (merge->layout->columns[i].role == COLUMN_MARK && !merge->layout->columns[i].per_row)
 			write_value(merge, input, i, session);
+	if (!merge->layout->has_inputs)
+		return;
+	merge_start_row(merge, input, PART_DISTINCT);
+	if (session)
+		put_session(merge->results, merge->row, *session);
+	group_inputs_write(merge, input);
 }
 
 /* The later of two sessions is the one that moves, and it spans no more than the grace. */

@@ -26,7 +26,8 @@ static List *
 column_meaning(const ViewShape *shape, int index)
 {
 	const ViewColumn *column = &shape->layout.columns[index];
-	Node *aggregate = view_canonical(shape->core, (Node *) column->aggregate);
+	bool shared = column->per_row && column->role != COLUMN_MARK;
+	Node *aggregate = shared ? NULL : view_canonical(shape->core, (Node *) column->aggregate);
 	List *meaning =
 		list_make2(view_canonical(shape->core, list_nth(shape->expressions, index)), aggregate);
 	int traits[] = {column->role,

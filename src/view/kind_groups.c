@@ -42,7 +42,7 @@ void
 groups_stop_at_partial_states(const ViewLayout *layout, PlannedStmt *statement)
 {
 	Plan *plan = statement->planTree;
-	bool has_states = layout->nkeys == 0;
+	bool has_states = layout->nkeys == 0 || layout->has_inputs;
 
 	for (int i = 0; i < layout->ncolumns; i++)
 		has_states |= layout->columns[i].role == COLUMN_STATE;
@@ -69,7 +69,7 @@ merge_group(Merge *merge, const TupleTableSlot *input)
 static bool
 regroups(const ViewLayout *layout)
 {
-	return layout->nkeys == 0 || view_slides(layout);
+	return layout->nkeys == 0 || view_slides(layout) || layout->rolls_up;
 }
 
 const ViewKind view_of_groups = {.holds = GROUPS_HOLD,

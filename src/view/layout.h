@@ -33,6 +33,7 @@ part_suffix(const QueryDef *def, const char *suffix)
 }
 
 #define CLOSES_COLUMN "closes"
+#define GROUPING_OUTPUT "grouping_" /* and a number: an output of "kept" that is not stored */
 #define PART_COLUMN "part"
 #define TOUCHED_COLUMN "touched"
 #define SLICE_COLUMN "slot" /* its name in the tables of 0.1.0 */
@@ -40,7 +41,7 @@ part_suffix(const QueryDef *def, const char *suffix)
 typedef enum RowPart
 {
 	PART_RESULT,   /* a row or a group */
-	PART_DISTINCT, /* a value that one of a group's DISTINCT aggregates has seen */
+	PART_DISTINCT, /* a value that a group's DISTINCT aggregate has seen, or one of its inputs */
 	PART_POSITION, /* only a slice: how many rows a window of rows had counted */
 	PART_TOMBSTONE /* hides the values of a group that has expired; see tombstone.c */
 } RowPart;
@@ -52,7 +53,8 @@ typedef enum ColumnRole
 	COLUMN_STATE,    /* of an aggregate */
 	COLUMN_MARK,     /* true in the rows of one DISTINCT aggregate, else null */
 	COLUMN_ARGUMENT, /* of the aggregate whose mark comes before it */
-	COLUMN_COUNTED   /* how many values of that count(DISTINCT) closing has freed */
+	COLUMN_COUNTED,  /* how many values of that count(DISTINCT) closing has freed */
+	COLUMN_INPUT     /* a row's value, for the aggregates that have no state; see group_inputs.c */
 } ColumnRole;
 
 typedef struct ViewColumn
@@ -65,6 +67,7 @@ typedef struct ViewColumn
 	SortGroupClause comparison; /* of a key or an argument, or a value that DISTINCT ON ranks by */
 	int rank;                   /* such a value's place in the ORDER BY, from 1; else 0 */
 	bool shows_order;           /* see order.c */
+	bool per_row;               /* an input, or a mark or the argument that numbers them */
 	Aggref *aggregate;          /* of a state, mark or argument */
 } ViewColumn;
 
@@ -93,6 +96,8 @@ typedef struct ViewLayout
 	int nkeys;
 	int nvalues;
 	bool has_marks;
+	bool has_inputs;  /* some column is per_row */
+	bool rolls_up;    /* the core has grouping sets */
 	bool shows_order; /* one of its columns does */
 	bool joins_streams;
 	bool several_streams; /* joined, or in a UNION ALL */
@@ -107,6 +112,8 @@ typedef struct ViewShape
 	Query *core;       /* as it was before the split; see find_split.c */
 	List *expressions; /* over core's FROM, one for each column of the layout */
 	List *aggregates;  /* the core's, as written */
+	List *input_calls; /* for each per_row mark, its aggregate over Vars of the layout's columns */
+	List *groupings;   /* the core's GROUPING() calls, which "kept" yields after those columns */
 
 	/*
 	 * The SELECT, reading "kept" where the core read its FROM.  Each of kept_entries is a subquery

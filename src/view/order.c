@@ -56,6 +56,8 @@ aggregate_shows_order(const Aggref *aggregate)
 static bool
 column_shows_order(const ViewColumn *column, const Node *expression)
 {
+	if (column->per_row)
+		return false;
 	if (column->role == COLUMN_STATE)
 		return aggregate_shows_order(column->aggregate);
 	if (column->role == COLUMN_ARGUMENT && column->aggregate->aggfnoid == F_COUNT_ANY)

@@ -9,6 +9,7 @@
 #include "postgres.h"
 
 #include "access/table.h"
+#include "catalog/pg_aggregate.h"
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
@@ -27,6 +28,8 @@
 #include "compat.h"
 #include "rewrite/expression.h"
 #include "view/aggregate.h"
+#include "view/group_inputs.h"
+#include "view/grouping_sets.h"
 #include "view/order.h"
 #include "view/read_query.h"
 #include "view/read_ties.h"
@@ -36,7 +39,7 @@ typedef struct Reader
 {
 	const QueryDef *def;
 	const ViewLayout *layout;
-	List *expressions;
+	const ViewShape *shape;
 	ParseState *parse;
 	ParseNamespaceItem *table;
 	bool regroups; /* a group is spread over several stored rows, or may have none */
@@ -57,7 +60,7 @@ static Node *
 stored_value(const Reader *reader, int index)
 {
 	Node *value = stored(reader, NameStr(reader->layout->columns[index].name));
-	Oid type = exprType(list_nth(reader->expressions, index));
+	Oid type = exprType(list_nth(reader->shape->expressions, index));
 
 	if (exprType(value) == type)
 		return value;
@@ -159,6 +162,42 @@ distinct_aggregate(const Reader *reader, int index)
 	return (Node *) operator_call("+", (Expr *) aggregate, (Expr *) counted);
 }
 
+static Node *
+read_stored(Var *column, replace_rte_variables_context *context)
+{
+	Node *value = stored_value(context->callback_arg, column->varattno - 1);
+
+	IncrementVarSublevelsUp(value, (int) column->varlevelsup, 0);
+	return value;
+}
+
+/* The user's own call, for the mark at index.  It meets rows that tie in the stream's order. */
+static Node *
+aggregate_of_inputs(const Reader *reader, Query *kept, int index)
+{
+	const ViewLayout *layout = reader->layout;
+	int ncalls = 0;
+
+	for (int i = 0; i < index; i++)
+		ncalls += layout->columns[i].per_row && layout->columns[i].role == COLUMN_MARK;
+
+	Aggref *call = (Aggref *) replace_rte_variables(list_nth(reader->shape->input_calls, ncalls), 1,
+													0, read_stored, unconstify(Reader *, reader),
+													&kept->hasSubLinks);
+
+	if (call->aggkind != AGGKIND_NORMAL || call->aggdistinct != NIL || call->aggstar)
+		return (Node *) call;
+
+	TargetEntry *number =
+		makeTargetEntry((Expr *) stored_value(reader, group_inputs_number_column(layout)),
+						(AttrNumber) (list_length(call->args) + 1), NULL, true);
+
+	/* No argument's reference can exceed the number of arguments. */
+	call->args = lappend(call->args, number);
+	call->aggorder = lappend(call->aggorder, compare_by(number, NULL));
+	return (Node *) call;
+}
+
 static void
 add_output(const Reader *reader, Query *kept, int index)
 {
@@ -167,9 +206,11 @@ add_output(const Reader *reader, Query *kept, int index)
 
 	if (column->role == COLUMN_STATE)
 		value = finished_state(reader, index);
+	else if (column->role == COLUMN_MARK && column->per_row)
+		value = aggregate_of_inputs(reader, kept, index);
 	else if (column->role == COLUMN_MARK)
 		value = distinct_aggregate(reader, index);
-	else if (column->role == COLUMN_ARGUMENT || column->role == COLUMN_COUNTED)
+	else if (column->role == COLUMN_ARGUMENT || column->role == COLUMN_COUNTED || column->per_row)
 		value = makeBoolConst(false, true); /* keeps the columns after it in their places */
 	else if (column->role == COLUMN_VALUE && reader->regroups)
 		value = latest_value(reader, index);
@@ -180,6 +221,7 @@ add_output(const Reader *reader, Query *kept, int index)
 										  pstrdup(NameStr(column->name)), false);
 
 	kept->targetList = lappend(kept->targetList, target);
+	kept->hasSubLinks |= checkExprHasSubLink(value);
 	kept->hasAggs |= contain_aggs_of_level(value, 0);
 	if (reader->regroups && column->role == COLUMN_KEY)
 	{
@@ -272,7 +314,7 @@ sort_stored_rows(const Reader *reader, Query *kept)
 	rows->hasSubLinks = kept->hasSubLinks;
 	compat_take_permissions(rows, reader->parse);
 	query_set_from(kept, subquery_entry("results", rows, names), NULL);
-	kept->hasSubLinks = false;
+	kept->hasSubLinks = checkExprHasSubLink((Node *) kept->targetList);
 }
 
 /* Without slices, a group has one row of states, and only its key comes from several rows. */
@@ -291,7 +333,7 @@ static Query *
 kept_query(const QueryDef *def, const ViewShape *shape, Relation table)
 {
 	const ViewLayout *layout = &shape->layout;
-	Reader reader = {def, layout, shape->expressions, make_parsestate(NULL), NULL, false};
+	Reader reader = {def, layout, shape, make_parsestate(NULL), NULL, false};
 
 	reader.table = addRangeTableEntryForRelation(reader.parse, table, AccessShareLock,
 												 makeAlias("results", NIL), true, true);
@@ -305,6 +347,9 @@ kept_query(const QueryDef *def, const ViewShape *shape, Relation table)
 	/* With neither keys nor aggregates, as after a bare HAVING, there is still one group. */
 	if (reader.regroups && !kept->hasAggs && kept->groupClause == NIL)
 		kept->groupingSets = list_make1(makeGroupingSet(GROUPING_SET_EMPTY, NIL, -1));
+
+	if (layout->rolls_up)
+		grouping_sets_apply(shape, kept);
 
 	if (view_slides(layout))
 		query_add_condition(kept,

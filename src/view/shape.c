@@ -51,16 +51,8 @@ spell_out_columns(Query *core)
 static const ViewKind *
 choose_kind(const Query *core)
 {
-	if (core->groupingSets != NIL)
-		view_refuse("It keeps one set of keys.",
-					"Group by all the keys in the view, and roll that up in an outer query.",
-					"use GROUPING SETS, ROLLUP or CUBE on a stream");
-	if (core->hasAggs || core->groupClause || core->havingQual)
+	if (core->hasAggs || core->groupClause || core->groupingSets || core->havingQual)
 		return &view_of_groups;
-	if (core->hasWindowFuncs && core->hasTargetSRFs)
-		view_refuse("The one runs as rows arrive, and the other when they are read.",
-					"Call the set-returning function in FROM.",
-					"have both set-returning and window functions in a stream's select list");
 	return core->distinctClause && !core->hasWindowFuncs ? &view_of_latest : &view_of_rows;
 }
 

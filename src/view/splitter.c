@@ -24,6 +24,7 @@
 #include "rewrite/expression.h"
 #include "view/aggregate.h"
 #include "view/find_split.h"
+#include "view/pieces.h"
 #include "view/splitter.h"
 
 #define MAX_STORED_COLUMNS 1000
@@ -32,7 +33,8 @@
 static ViewColumn *
 add_column(Splitter *splitter, ColumnRole role, Node *expression)
 {
-	static const char *const prefixes[] = {"key", "value", "state", "mark", "argument", "counted"};
+	static const char *const prefixes[] = {"key",      "value",   "state", "mark",
+										   "argument", "counted", "input"};
 	ViewShape *shape = splitter->shape;
 	ViewLayout *layout = &shape->layout;
 
@@ -53,7 +55,7 @@ add_column(Splitter *splitter, ColumnRole role, Node *expression)
 						   .collation = exprCollation(expression)};
 
 	/* These are null in the rows of other parts, which a domain might forbid in a restore. */
-	if (role == COLUMN_ARGUMENT || layout->window->slice_per_row ||
+	if (role == COLUMN_ARGUMENT || role == COLUMN_INPUT || layout->window->slice_per_row ||
 		(role == COLUMN_VALUE && layout->kind->aggregated))
 		column->type = getBaseTypeAndTypmod(column->type, &column->typmod);
 	snprintf(NameStr(column->name), NAMEDATALEN, "%s_%d", prefixes[role], layout->ncolumns);
@@ -86,8 +88,9 @@ kept_column(const Splitter *splitter, int index, const Node *like)
 }
 
 static Node *
-keep_value(Splitter *splitter, Node *expression)
+keep_piece(Node *expression, void *context)
 {
+	Splitter *splitter = context;
 	const ViewLayout *layout = &splitter->shape->layout;
 	int index = splitter_find_column(splitter->shape, expression);
 
@@ -100,19 +103,16 @@ keep_value(Splitter *splitter, Node *expression)
 	return kept_column(splitter, index, expression);
 }
 
-void
-splitter_add_keys(Splitter *splitter, List *clauses)
+static Node *
+keep_value(Splitter *splitter, Node *expression)
 {
-	ListCell *cell;
+	int depth = splitter->depth;
 
-	foreach (cell, clauses)
-	{
-		SortGroupClause *clause = lfirst(cell);
-		Node *key = get_sortgroupclause_expr(clause, splitter->shape->core->targetList);
-
-		if (splitter_find_column(splitter->shape, key) < 0)
-			add_column(splitter, COLUMN_KEY, key)->comparison = *clause;
-	}
+	splitter->depth = 0;
+	expression = pieces_keep(splitter->shape->core, expression, keep_piece, splitter);
+	splitter->depth = depth;
+	IncrementVarSublevelsUp(expression, depth, 0);
+	return expression;
 }
 
 static SortGroupClause
@@ -123,6 +123,34 @@ default_comparison(const Node *value)
 	get_sort_group_operators(exprType(value), false, true, false, &clause.sortop, &clause.eqop,
 							 NULL, &clause.hashable);
 	return clause;
+}
+
+static Node *
+keep_piece_of_key(Node *piece, void *context)
+{
+	Splitter *splitter = context;
+
+	if (splitter_find_column(splitter->shape, piece) < 0)
+		add_column(splitter, COLUMN_KEY, piece)->comparison = default_comparison(piece);
+	return keep_piece(piece, splitter);
+}
+
+void
+splitter_add_keys(Splitter *splitter, List *clauses)
+{
+	ListCell *cell;
+
+	foreach (cell, clauses)
+	{
+		SortGroupClause *clause = lfirst(cell);
+		Node *key = get_sortgroupclause_expr(clause, splitter->shape->core->targetList);
+
+		/* A grouping set would make each piece null, and not the whole. */
+		if (get_typtype(exprType(key)) == TYPTYPE_PSEUDO && !splitter->shape->layout.rolls_up)
+			pieces_keep(splitter->shape->core, key, keep_piece_of_key, splitter);
+		else if (splitter_find_column(splitter->shape, key) < 0)
+			add_column(splitter, COLUMN_KEY, key)->comparison = *clause;
+	}
 }
 
 void
@@ -192,10 +220,107 @@ add_distinct_aggregate(Splitter *splitter, Aggref *aggregate)
 		foreach (field, fields)
 			add_argument(splitter, aggregate, lfirst(field), default_comparison(lfirst(field)));
 	}
-	if (aggregate->aggfnoid == F_COUNT_ANY &&
+
+	/* The counts of closed groups would not add up to the count of their union. */
+	if (aggregate->aggfnoid == F_COUNT_ANY && !splitter->shape->layout.rolls_up &&
 		(splitter->def->close_column || splitter->def->session_gap_us > 0))
 		add_column(splitter, COLUMN_COUNTED, (Node *) makeNullConst(INT8OID, -1, InvalidOid))
 			->aggregate = aggregate;
+}
+
+/* Aggregates share an input if they compute it alike. */
+static Node *
+keep_input(Node *value, void *context)
+{
+	Splitter *splitter = context;
+	const ViewShape *shape = splitter->shape;
+
+	if (IsA(value, Const))
+		return copyObject(value);
+
+	Node *stored = filtered_argument(splitter->aggregate, (Expr *) value);
+	int index = contain_volatile_functions(stored) ? shape->layout.ncolumns : 0;
+
+	while (index < shape->layout.ncolumns && (shape->layout.columns[index].role != COLUMN_INPUT ||
+											  !equal(stored, list_nth(shape->expressions, index))))
+		index++;
+	if (index == shape->layout.ncolumns)
+	{
+		ViewColumn *column = add_column(splitter, COLUMN_INPUT, stored);
+
+		column->aggregate = splitter->aggregate;
+		column->per_row = true;
+	}
+	return kept_column(splitter, index, value);
+}
+
+static Node *restate(Node *node, Splitter *splitter);
+
+/* The mark says which of the stored inputs have passed this aggregate's FILTER. */
+static void
+add_aggregate_of_inputs(Splitter *splitter, Aggref *aggregate)
+{
+	ViewShape *shape = splitter->shape;
+	Node *mark = aggregate->aggfilter ? (Node *) aggregate->aggfilter : makeBoolConst(true, false);
+	Aggref *call = copyObject(aggregate);
+	int depth = splitter->depth;
+	ListCell *cell;
+
+	splitter->depth = 0;
+	call->aggdirectargs = (List *) restate((Node *) call->aggdirectargs, splitter);
+
+	ViewColumn *column = add_column(splitter, COLUMN_MARK, mark);
+
+	column->aggregate = splitter->aggregate = aggregate;
+	column->type = BOOLOID;
+	column->per_row = true;
+	call->aggfilter = (Expr *) kept_column(splitter, shape->layout.ncolumns - 1, mark);
+	if (!shape->layout.has_inputs)
+	{
+		Node *number = (Node *) makeNullConst(INT8OID, -1, InvalidOid);
+
+		column = add_column(splitter, COLUMN_ARGUMENT, number);
+		column->aggregate = aggregate;
+		column->comparison = default_comparison(number);
+		column->per_row = shape->layout.has_inputs = true;
+	}
+	foreach (cell, call->args)
+	{
+		TargetEntry *argument = lfirst(cell);
+
+		argument->expr =
+			(Expr *) pieces_keep(shape->core, (Node *) argument->expr, keep_input, splitter);
+	}
+	shape->input_calls = lappend(shape->input_calls, call);
+	splitter->depth = depth;
+}
+
+/* Whether add_distinct_aggregate() would have to store a value of a pseudo-type. */
+static bool
+has_unstorable_argument(const Aggref *aggregate)
+{
+	ListCell *cell;
+	ListCell *field;
+
+	foreach (cell, aggregate->args)
+	{
+		Expr *argument = lfirst_node(TargetEntry, cell)->expr;
+		List *fields = view_argument_fields(argument);
+
+		foreach (field, fields ? fields : list_make1(argument))
+			if (get_typtype(exprType(lfirst(field))) == TYPTYPE_PSEUDO)
+				return true;
+	}
+	return false;
+}
+
+static bool
+needs_inputs(const Splitter *splitter, const Aggref *aggregate)
+{
+	if (splitter->shape->layout.rules == QUERY_LAYOUT_FIRST)
+		return false;
+	return aggregate_ignores_repeats(aggregate) ? has_unstorable_argument(aggregate)
+												: aggregate_needs_inputs(aggregate);
 }
 
 static Node *
@@ -204,6 +329,8 @@ keep_aggregate(Splitter *splitter, Aggref *aggregate)
 	aggregate_check_key(aggregate);
 	if (splitter_find_column(splitter->shape, (Node *) aggregate) >= 0)
 		;
+	else if (needs_inputs(splitter, aggregate))
+		add_aggregate_of_inputs(splitter, aggregate);
 	else if (aggregate_ignores_repeats(aggregate))
 		add_distinct_aggregate(splitter, aggregate);
 	else
@@ -275,6 +402,21 @@ at_core_level(const Splitter *splitter, Node *node)
 	return copy;
 }
 
+static Node *
+keep_grouping(Splitter *splitter, Node *call)
+{
+	ViewShape *shape = splitter->shape;
+
+	if (!shape->layout.rolls_up)
+		return (Node *) int4_constant(0);
+
+	Node *column = kept_column(splitter, list_length(shape->groupings), call);
+
+	shape->groupings = lappend(shape->groupings, call);
+	splitter->grouping_vars = lappend(splitter->grouping_vars, column);
+	return column;
+}
+
 /* Restates an expression of the core over the kept columns, adding to them as needed. */
 static Node *
 restate(Node *node, Splitter *splitter)
@@ -294,7 +436,7 @@ restate(Node *node, Splitter *splitter)
 	if (IsA(node, Var) && (int) ((Var *) node)->varlevelsup == splitter->depth)
 		return (grouped ? keep_grouped : keep_value)(splitter, at_core_level(splitter, node));
 	if (IsA(node, GroupingFunc) && (int) ((GroupingFunc *) node)->agglevelsup == splitter->depth)
-		return (Node *) int4_constant(0);
+		return keep_grouping(splitter, node);
 	if (grouped && splitter->depth == 0 && !IsA(node, Const) &&
 		splitter_find_column(shape, node) >= 0)
 		return kept_column(splitter, splitter_find_column(shape, node), node);
@@ -369,7 +511,7 @@ void
 splitter_restate(Splitter *splitter, Query *read)
 {
 	bool grouped = splitter->shape->layout.kind->aggregated;
-	bool sets_last = expands_sets_last(read);
+	bool sets_last = read->hasWindowFuncs || expands_sets_last(read);
 	ListCell *cell;
 
 	foreach (cell, read->targetList)
@@ -377,8 +519,11 @@ splitter_restate(Splitter *splitter, Query *read)
 		TargetEntry *target = lfirst(cell);
 		Node *expression = (Node *) target->expr;
 
-		if (grouped || contain_windowfuncs(expression) || ages(splitter, target) ||
-			(sets_last && expression_returns_set(expression)))
+		if (splitter->shape->layout.rolls_up && IsA(expression, Const) &&
+			get_sortgroupref_clause_noerr(target->ressortgroupref, read->groupClause))
+			target->expr = (Expr *) keep_value(splitter, expression);
+		else if (grouped || contain_windowfuncs(expression) || ages(splitter, target) ||
+				 (sets_last && expression_returns_set(expression)))
 			target->expr = (Expr *) restate(expression, splitter);
 		else
 			target->expr = (Expr *) keep_value(splitter, expression);
@@ -389,31 +534,51 @@ splitter_restate(Splitter *splitter, Query *read)
 }
 
 static RangeTblEntry *
-make_kept_entry(const ViewLayout *layout)
+make_kept_entry(const ViewShape *shape)
 {
+	const ViewLayout *layout = &shape->layout;
 	List *names = NIL;
 
 	for (int i = 0; i < layout->ncolumns; i++)
 		names = lappend(names, makeString(pstrdup(NameStr(layout->columns[i].name))));
+	for (int i = 1; i <= list_length(shape->groupings); i++)
+		names = lappend(names, makeString(psprintf(GROUPING_OUTPUT "%d", i)));
 	return subquery_entry("kept", NULL, names);
 }
 
 Query *
 splitter_split(const QueryDef *def, ViewShape *shape)
 {
-	Splitter splitter = {
-		def, shape, 8, 0, extension_function("weight"), extension_function("arrival_time")};
+	Splitter splitter = {.def = def,
+						 .shape = shape,
+						 .capacity = 8,
+						 .weight_function = extension_function("weight"),
+						 .arrival_function = extension_function("arrival_time")};
 	Query *read = copyObject(shape->core);
+	ListCell *cell;
 
+	shape->layout.rolls_up = read->groupingSets != NIL;
+	if (shape->layout.rolls_up && def->session_gap_us > 0)
+		view_refuse("Each set of keys would have sessions of its own.",
+					"Create a view for each set of keys.",
+					"have both session_gap and GROUPING SETS, ROLLUP or CUBE");
 	shape->layout.columns = palloc(sizeof(ViewColumn) * splitter.capacity);
 	shape->layout.kind->split(&splitter, read);
-	query_set_from(read, make_kept_entry(&shape->layout), (Expr *) read->havingQual);
+	foreach (cell, splitter.grouping_vars)
+	{
+		Var *column = lfirst(cell);
+
+		column->varattno = column->varattnosyn =
+			(AttrNumber) (column->varattno + shape->layout.ncolumns);
+	}
+	query_set_from(read, make_kept_entry(shape), (Expr *) read->havingQual);
 	compat_clear_permissions(read);
 	read->havingQual = NULL;
-	read->groupClause = NIL;
+	read->groupClause = read->groupingSets = NIL;
 	read->groupDistinct = false;
 	read->constraintDeps = NIL;
 	read->hasAggs = false;
+	read->hasSubLinks |= checkExprHasSubLink((Node *) read->targetList);
 	read->hasTargetSRFs = expression_returns_set((Node *) read->targetList);
 	return read;
 }

@@ -15,6 +15,9 @@ typedef struct Splitter
 	int depth;    /* of the subquery being searched, below the core */
 	Oid weight_function;
 	Oid arrival_function;
+	Aggref *aggregate; /* whose inputs are being added */
+	List *
+		grouping_vars; /* that read GROUPING() calls, and are numbered once all columns are known */
 } Splitter;
 
 /* Given shape's core, kind and window, adds its columns and returns the core as it reads them. */

@@ -75,20 +75,26 @@ image_operator(const char *name)
 		RECORDOID);
 }
 
-/* Adds an output that tells any two different rows apart, and returns a clause to sort by it. */
 static SortGroupClause *
-order_by_image(Query *write)
+by_image_of(Query *write, List *values)
 {
 	RowExpr *row = makeNode(RowExpr);
 	SortGroupClause model = {
 		.type = T_SortGroupClause, .eqop = image_operator("*="), .sortop = image_operator("*<")};
 
-	row->args = columns_used(write);
+	row->args = values;
 	row->row_typeid = RECORDOID;
 	row->location = -1;
 	for (int i = 1; i <= list_length(row->args); i++)
 		row->colnames = lappend(row->colnames, makeString(psprintf("f%d", i)));
 	return compare_by(query_add_output(write, (Expr *) row), &model);
+}
+
+/* Adds an output that tells any two different rows apart, and returns a clause to sort by it. */
+static SortGroupClause *
+order_by_image(Query *write)
+{
+	return by_image_of(write, columns_used(write));
 }
 
 /* Adds the outputs that put the rows in a total order, and returns their SortGroupClauses. */
@@ -107,6 +113,39 @@ write_order_newest_first(Query *write, const ViewLayout *layout)
 	write->sortClause =
 		list_concat(write->sortClause, layout->joins_streams ? list_make1(order_by_image(write))
 															 : stream_order(write, true));
+}
+
+/* A join's rows have no position, and a volatile input differs even between copies of a row. */
+List *
+write_order_row_by_row(Query *write, const ViewShape *shape, List *keys)
+{
+	const ViewLayout *layout = &shape->layout;
+	List *order = layout->joins_streams ? NIL : stream_order(write, false);
+	List *values = NIL;
+	ListCell *cell;
+
+	for (int i = 0; i < layout->ncolumns; i++)
+	{
+		Node *value = list_nth(shape->expressions, i);
+
+		if (layout->columns[i].role == COLUMN_INPUT &&
+			(layout->joins_streams ||
+			 (list_length(order) > 1 && contain_volatile_functions(value))))
+			values = lappend(values, copyObject(value));
+	}
+	foreach (cell, keys)
+	{
+		SortGroupClause *key = lfirst(cell);
+
+		if (OidIsValid(key->sortop))
+			order = lappend(order, key);
+		else
+			values = lappend(values, copyObject(get_sortgroupclause_expr(key, write->targetList)));
+	}
+	if (values != NIL)
+		order = lappend(order, by_image_of(write, values));
+	linitial_node(SortGroupClause, order)->hashable = false;
+	return order;
 }
 
 static Node *

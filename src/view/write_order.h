@@ -19,4 +19,7 @@ extern void write_order_newest_first(Query *write, const ViewLayout *layout);
  */
 extern Query *write_order_oldest_first(Query *write, const ViewLayout *layout, List **keys);
 
+/* Returns what to group by in place of keys, so that only rows that are alike fall together. */
+extern List *write_order_row_by_row(Query *write, const ViewShape *shape, List *keys);
+
 #endif

@@ -9,11 +9,14 @@
 #include "postgres.h"
 
 #include "catalog/pg_aggregate.h"
+#include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/planner.h"
+#include "utils/fmgroids.h"
 
+#include "base/extension.h"
 #include "rewrite/expression.h"
 #include "view/aggregate.h"
 #include "view/on_time.h"
@@ -36,11 +39,35 @@ bare_from(const Query *core)
 	write->canSetTag = true; /* the core may have been a WITH query */
 	write->targetList = NIL;
 	write->groupClause = write->distinctClause = write->sortClause = write->windowClause = NIL;
+	write->groupingSets = NIL;
 	write->havingQual = write->limitCount = write->limitOffset = NULL;
 	write->limitOption = LIMIT_OPTION_COUNT;
 	write->hasAggs = write->hasWindowFuncs = write->hasDistinctOn = write->groupDistinct = false;
 	write->constraintDeps = NIL;
 	return write;
+}
+
+/*
+ * The statement groups only rows that are alike, so it yields their number, and the inputs of any
+ * one.  A function of the row, such as dsqos.weight(), must then be inside an aggregate.
+ */
+static Expr *
+input_or_count(const ViewColumn *column, Expr *value)
+{
+	Oid weight = extension_function("weight");
+	Oid arrival = extension_function("arrival_time");
+
+	if (column->role == COLUMN_ARGUMENT)
+		return partial_aggregate(aggregate_call(F_COUNT_, INT8OID, NIL));
+	if (!tree_calls_function((Node *) value, &weight) &&
+		!tree_calls_function((Node *) value, &arrival))
+		return value;
+
+	Aggref *any =
+		aggregate_call(extension_function("latest"), exprType((Node *) value), list_make1(value));
+
+	any->aggcollid = any->inputcollid = exprCollation((Node *) value);
+	return partial_aggregate(any);
 }
 
 Query *
@@ -61,6 +88,11 @@ view_write_query(const QueryDef *def, const ViewShape *shape)
 			partial_aggregate((Aggref *) target->expr);
 			write->hasAggs = true;
 		}
+		else if (column->per_row && column->role != COLUMN_MARK)
+		{
+			target->expr = input_or_count(column, target->expr);
+			write->hasAggs = true;
+		}
 		else if (column->role != COLUMN_VALUE && column->role != COLUMN_COUNTED)
 			keys = lappend(keys, compare_by(target, &column->comparison));
 	}
@@ -75,7 +107,9 @@ view_write_query(const QueryDef *def, const ViewShape *shape)
 		if (layout->kind->keyed)
 			keys = lappend(keys, compare_by(slice, NULL));
 	}
-	if (layout->shows_order && !layout->joins_streams && !view_picks_rows(layout))
+	if (layout->has_inputs)
+		keys = write_order_row_by_row(write, shape, keys);
+	else if (layout->shows_order && !layout->joins_streams && !view_picks_rows(layout))
 		write = write_order_oldest_first(write, layout, &keys);
 	if (layout->kind->reduce)
 		layout->kind->reduce(write, layout, keys);

@@ -150,10 +150,6 @@ SELECT results_eq('TABLE pairs', 'VALUES (1, 4::bigint, 22.0)', 'each pair is ag
 SELECT results_eq('TABLE self_pairs', 'VALUES (5::bigint, 3::bigint)', 'in a self-join too');
 SELECT results_eq('TABLE largest', 'VALUES (1, 30), (1, 24), (2, 20)', 'a union needs no window');
 
--- string_agg and array_agg can be combined from PostgreSQL 16.
-SELECT aggcombinefn <> 0 AS can_collect FROM pg_aggregate
-WHERE aggfnoid = 'array_agg(anynonarray)'::regprocedure \gset
-\if :can_collect
 DO $$ BEGIN
     PERFORM dsqos.create_view('collected',
         $q$SELECT string_agg(a::text, '+'), array_agg(a::text) FROM asks$q$);
@@ -161,9 +157,6 @@ DO $$ BEGIN
     PERFORM dsqos.backfill('collected', 'VALUES (0, NULL), (0, 2)');
 END $$;
 SELECT results_eq('TABLE collected', $$VALUES ('1+2', '{1,NULL,2}'::text[])$$, 'values are collected');
-SELECT throws_like($$SELECT dsqos.create_view('v', 'SELECT array_agg(asks) FROM asks')$$,
-    '%over type asks', 'but not of a type whose OID would be stored');
-\endif
 
 SELECT is_empty('TABLE dsqos_dead_letters', 'no row failed');
 SELECT * FROM finish();

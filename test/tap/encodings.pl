@@ -29,37 +29,27 @@ for my $text ($CAFE, $EURO)
 		SQL
 }
 
-SKIP:
-{
-	skip 'array_agg can be combined from PostgreSQL 16', 8 if $node->pg_version < 16;
+sql(<<~"SQL");
+	SELECT dsqos.create_stream('s', 't text, d int, r regclass');
+	CREATE TABLE shift AS SELECT 0 AS by;
+	SELECT dsqos.create_view('texts', 'SELECT array_agg(t) AS a FROM s, shift WHERE 1 / (d + by) >= 0');
+	INSERT INTO s VALUES ($CAFE, 1), ($KANJI, 0);
+	SELECT dsqos.flush();
+	UPDATE shift SET by = 1;
+	SQL
+is(under('WIN1252', "SELECT a = ARRAY[$CAFE] FROM texts"), 't', 'array_agg is read in any encoding');
+is(under('WIN1252', "SELECT dsqos.backfill('texts', \$\$SELECT $EURO, 1, NULL\$\$)"), 1, 'backfilled');
+is(under('WIN1252', q{SELECT dsqos.retry('texts')}), 1, 'and retried');
+is(under('UTF8', "SELECT a = ARRAY[$CAFE, $EURO, $KANJI] FROM texts"), 't', 'to the right state');
+like(
+	under('WIN1252', "SELECT dsqos.backfill('texts', \$\$SELECT 'a', -1, NULL\$\$) \\set ON_ERROR_STOP 0\n; SELECT $EURO"),
+	qr/^\x80.*division by zero/s, "an error leaves the session's encoding as it was");
 
-	sql(<<~"SQL");
-		SELECT dsqos.create_stream('s', 't text, d int, r regclass');
-		CREATE TABLE shift AS SELECT 0 AS by;
-		SELECT dsqos.create_view('texts', 'SELECT array_agg(t) AS a FROM s, shift WHERE 1 / (d + by) >= 0');
-		INSERT INTO s VALUES ($CAFE, 1), ($KANJI, 0);
-		SELECT dsqos.flush();
-		UPDATE shift SET by = 1;
-		SQL
-	is(under('WIN1252', "SELECT a = ARRAY[$CAFE] FROM texts"), 't', 'array_agg is read in any encoding');
-	is(under('WIN1252', "SELECT dsqos.backfill('texts', \$\$SELECT $EURO, 1, NULL\$\$)"), 1, 'backfilled');
-	is(under('WIN1252', q{SELECT dsqos.retry('texts')}), 1, 'and retried');
-	is(under('UTF8', "SELECT a = ARRAY[$CAFE, $EURO, $KANJI] FROM texts"), 't', 'to the right state');
-	like(
-		under('WIN1252', "SELECT dsqos.backfill('texts', \$\$SELECT 'a', -1, NULL\$\$) \\set ON_ERROR_STOP 0\n; SELECT $EURO"),
-		qr/^\x80.*division by zero/s, "an error leaves the session's encoding as it was");
-
-	for my $argument ('r', 'ARRAY[r]')
-	{
-		like(
-			under('UTF8', "SELECT dsqos.create_view('oids', 'SELECT array_agg($argument) FROM s')"),
-			qr/over type regclass.*a restore changes/s, "array_agg($argument) of regclass is refused");
-	}
-	is(under('UTF8', <<~'SQL'), 't', 'but not where the values are stored as such');
-		SELECT dsqos.create_view('names', 'SELECT array_agg(DISTINCT r) FROM s');
-		SELECT dsqos.create_view('keys', 'SELECT array_agg(r) FROM (SELECT r FROM s GROUP BY r) g');
-		SELECT ok FROM dsqos.health() WHERE name = 'stored_oids';
-		SQL
-}
+is(under('UTF8', <<~'SQL'), 't', 'values of regclass are stored as such');
+	SELECT dsqos.create_view('oids', 'SELECT array_agg(r) AS one, array_agg(ARRAY[r]) AS many FROM s');
+	SELECT dsqos.create_view('names', 'SELECT array_agg(DISTINCT r) FROM s');
+	SELECT dsqos.create_view('keys', 'SELECT array_agg(r) FROM (SELECT r FROM s GROUP BY r) g');
+	SELECT ok FROM dsqos.health() WHERE name = 'stored_oids';
+	SQL
 
 done_testing();

@@ -21,8 +21,7 @@ my @keys = (@exact_keys, qw(s.n s.x s.span));
 my @exact_aggregates = ('count(*)', 'sum(s.n)', 'max(s.r)', 'count(DISTINCT s.r)');
 my @aggregates = (@exact_aggregates, qw{min(s.n) max(s.n) min(s.x) max(s.x) max(s.span)}, 'sum(DISTINCT s.n)');
 
-push @aggregates, ('array_agg(s.id)', q{string_agg(s.id::text, ',')}) x 2
-  if sql('SHOW server_version_num') >= 160_000;
+push @aggregates, ('array_agg(s.id)', q{string_agg(s.id::text, ',')}) x 2;
 
 # Each has a column m that differs between the rows which one row of s yields.
 my @of_one_stream = (

@@ -89,6 +89,22 @@ my @AGGREGATES = (
 	'count(DISTINCT s.side)', 'max(s.t COLLATE "POSIX")',
 	q{string_agg(DISTINCT s.t, '|')});
 
+# These have no state that a view could keep.
+my @STATELESS = (
+	'percentile_cont(0.5) WITHIN GROUP (ORDER BY s.k)',
+	'percentile_disc(ARRAY[0.1, 0.9]) WITHIN GROUP (ORDER BY s.at DESC)',
+	'mode() WITHIN GROUP (ORDER BY s.mood)',
+	'rank(2, true) WITHIN GROUP (ORDER BY s.k, s.flag)',
+	'array_agg(s.side ORDER BY s.id DESC)',
+	'array_agg(s.k ORDER BY s.t, s.id)',
+	q{string_agg(left(s.t, 9), ',' ORDER BY s.id)},
+	'jsonb_agg(ROW(s.id, s.mood) ORDER BY s.id)',
+	'jsonb_agg(json_build_array(s.n, s.tags) ORDER BY s.id)',
+	'jsonb_object_agg(s.id, s.span)',
+	'sum(s.k ORDER BY s.id)',
+	q{dsqos.last(s.mood, timestamptz '2030-01-01' + s.id * interval '1 s')},
+	'count(DISTINCT ARRAY[(s.k, s.flag)])');
+
 my @ROUNDED = ('stddev(s.id::float8)', 'covar_pop(s.id, s.k)', 'regr_slope(s.k, s.id)');
 
 sub random_aggregate
@@ -98,7 +114,7 @@ sub random_aggregate
 	return 'round((' . pick(@ROUNDED) . "$filter + pi())::numeric, 4)" if chance(0.1);
 	return "(sum(s.k)$filter * 2 + count(*))" if chance(0.05);
 	return "(SELECT count(*) FROM names o WHERE o.k < max(s.k))" if chance(0.03);
-	return pick(@AGGREGATES) . $filter;
+	return pick(chance(0.2) ? @STATELESS : @AGGREGATES) . $filter;
 }
 
 sub random_from
@@ -140,7 +156,7 @@ sub random_rows
 	my (@first) = @_;
 	my @values = (@first, 's.id', some(1, 4, @KEYS));
 
-	push @values, pick('generate_series(1, s.k)', 'rank() OVER (PARTITION BY s.k ORDER BY s.x)')
+	push @values, some(1, 2, 'generate_series(1, s.k)', 'rank() OVER (PARTITION BY s.k ORDER BY s.x)')
 	  if chance(0.3);
 	return 'SELECT ' . select_list(@values) . ' ' . random_from() . order_and_limit(scalar @values);
 }
@@ -179,9 +195,31 @@ sub random_groups
 	  . order_and_limit(scalar @values);
 }
 
+sub random_grouping_sets
+{
+	my @keys = some(1, 3, @KEYS);
+	my $keys = join ', ', @keys;
+	my $grouping = 'GROUPING(' . join(', ', some(1, scalar @keys, @keys)) . ')';
+	my @values = (@keys, (chance(0.6) ? $grouping : ()), map { random_aggregate() } 0 .. rand 3);
+	my $sets = pick(
+		"ROLLUP ($keys)",
+		"CUBE ($keys)",
+		"GROUPING SETS (($keys), ($keys[-1]), (), ())",
+		"$keys[0], ROLLUP ($keys)",
+		"DISTINCT ROLLUP ($keys), CUBE ($keys[0])");
+
+	return
+		'SELECT '
+	  . select_list(@values) . ' '
+	  . random_from()
+	  . " GROUP BY $sets"
+	  . (chance(0.3) ? ' HAVING ' . pick('count(*) > 2', "$grouping = 0", "$keys[0] IS NULL") : '')
+	  . order_and_limit(scalar @values);
+}
+
 sub random_select
 {
-	my $select = pick(\&random_rows, \&random_distinct, (\&random_groups) x 4)->();
+	my $select = pick(\&random_rows, \&random_distinct, \&random_grouping_sets, (\&random_groups) x 3)->();
 
 	return $select if chance(0.7);
 	return pick(
