@@ -6,9 +6,7 @@ CREATE TABLE t (k int);
 CREATE VIEW over_s AS SELECT * FROM s;
 
 -- Aggregates
-SELECT dsqos.create_view('v', 'SELECT percentile_cont(0.5) WITHIN GROUP (ORDER BY x) FROM s');
-SELECT dsqos.create_view('v', 'SELECT json_agg(k) FROM s');
-SELECT dsqos.create_view('v', 'SELECT k, count(*) FROM s GROUP BY ROLLUP (k)');
+SELECT dsqos.create_view('v', 'SELECT json_agg(x) FROM s GROUP BY k::text::xid');
 SELECT dsqos.create_view('v', 'SELECT count(*) * dsqos.weight() FROM s');
 
 -- Where the stream is read
@@ -30,8 +28,7 @@ SELECT dsqos.create_view('v', 'WITH d AS (DELETE FROM t RETURNING k) SELECT k FR
 SELECT dsqos.create_view('v', 'SELECT k FROM s FOR UPDATE');
 SELECT dsqos.create_view('v', 'WITH RECURSIVE r AS (SELECT k FROM s UNION TABLE r) TABLE r');
 SELECT dsqos.create_view('v', 'WITH r AS (SELECT random() AS p) SELECT k FROM s, r a, r b');
-SELECT dsqos.create_view('v', 'SELECT generate_series(1, k), rank() OVER () FROM s');
-SELECT dsqos.create_view('v', 'SELECT count(*) FROM s GROUP BY ARRAY[(k, x)]');
+SELECT dsqos.create_view('v', 'SELECT count(*) FROM s GROUP BY ROLLUP (ARRAY[(k, x)])');
 SELECT dsqos.create_view('pg_temp.v', 'TABLE s');
 
 -- Options

@@ -60,7 +60,7 @@ static bool
 identifies(const ViewColumn *column)
 {
 	return column->role != COLUMN_VALUE && column->role != COLUMN_STATE &&
-		   column->role != COLUMN_COUNTED;
+		   column->role != COLUMN_COUNTED && column->role != COLUMN_INPUT;
 }
 
 static void

@@ -14,10 +14,12 @@
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
+#include "optimizer/tlist.h"
 #include "parser/parse_oper.h"
 #include "rewrite/rewriteManip.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
+#include "utils/regproc.h"
 
 #include "base/extension.h"
 #include "compat.h"
@@ -266,6 +268,10 @@ add_aggregate_of_inputs(Splitter *splitter, Aggref *aggregate)
 	int depth = splitter->depth;
 	ListCell *cell;
 
+	if (!grouping_is_sortable(shape->core->groupClause))
+		view_refuse("Its rows are sorted on reading, and the type of a key has no order.",
+					"Cast the key to a type that has one, such as text.",
+					"keep aggregate %s for these keys", format_procedure(aggregate->aggfnoid));
 	splitter->depth = 0;
 	call->aggdirectargs = (List *) restate((Node *) call->aggdirectargs, splitter);
 

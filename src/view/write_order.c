@@ -122,7 +122,6 @@ write_order_row_by_row(Query *write, const ViewShape *shape, List *keys)
 	const ViewLayout *layout = &shape->layout;
 	List *order = layout->joins_streams ? NIL : stream_order(write, false);
 	List *values = NIL;
-	ListCell *cell;
 
 	for (int i = 0; i < layout->ncolumns; i++)
 	{
@@ -133,15 +132,7 @@ write_order_row_by_row(Query *write, const ViewShape *shape, List *keys)
 			 (list_length(order) > 1 && contain_volatile_functions(value))))
 			values = lappend(values, copyObject(value));
 	}
-	foreach (cell, keys)
-	{
-		SortGroupClause *key = lfirst(cell);
-
-		if (OidIsValid(key->sortop))
-			order = lappend(order, key);
-		else
-			values = lappend(values, copyObject(get_sortgroupclause_expr(key, write->targetList)));
-	}
+	order = list_concat(order, keys);
 	if (values != NIL)
 		order = lappend(order, by_image_of(write, values));
 	linitial_node(SortGroupClause, order)->hashable = false;

@@ -46,7 +46,7 @@ like(
 	qr/^\x80.*division by zero/s, "an error leaves the session's encoding as it was");
 
 is(under('UTF8', <<~'SQL'), 't', 'values of regclass are stored as such');
-	SELECT dsqos.create_view('oids', 'SELECT array_agg(r) AS one, array_agg(ARRAY[r]) AS many FROM s');
+	SELECT dsqos.create_view('oids', 'SELECT array_agg(r) AS one, array_agg(ARRAY[r]) AS many FROM s', retain => '1 h');
 	SELECT dsqos.create_view('names', 'SELECT array_agg(DISTINCT r) FROM s');
 	SELECT dsqos.create_view('keys', 'SELECT array_agg(r) FROM (SELECT r FROM s GROUP BY r) g');
 	SELECT ok FROM dsqos.health() WHERE name = 'stored_oids';

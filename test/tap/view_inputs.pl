@@ -42,7 +42,6 @@ my %selects = (
 		FROM $star GROUP BY kind HAVING $median > 0",
 	repeats => 'SELECT shop, array_agg(tag ORDER BY tag) FROM %S, unnest(tags) tag GROUP BY shop',
 	ends => 'SELECT shop, dsqos.first(size, at %O), dsqos.last(size, at %O) FROM %S GROUP BY shop',
-	hashed_key => "SELECT shop::text::xid::text AS shop, $median FROM %S GROUP BY shop::text::xid",
 	arrays_of_rows => 'SELECT count(*), to_jsonb(ARRAY[(shop, size)]) FROM %S GROUP BY ARRAY[(shop, size)]',
 	row_values => 'SELECT to_jsonb(pair) FROM (SELECT DISTINCT (shop, size) AS pair FROM %S) d',
 	sorted_by_row => 'SELECT id FROM %S ORDER BY (size, id) DESC LIMIT 5',
@@ -102,7 +101,7 @@ sub sell
 sub stored_rows
 {
 	my ($name) = @_;
-	my $id = sql("SELECT id FROM dsqos.query WHERE name = '$name'");
+	my $id = sql("SELECT id FROM dsqos.query WHERE view = '$name'::regclass");
 
 	return "(SELECT count(*) FROM dsqos_store.query_${id}_results)";
 }
