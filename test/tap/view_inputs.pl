@@ -141,10 +141,10 @@ my $recent = q{(SELECT * FROM sold WHERE at >= '2030-01-01 06:00') r};
 
 is_right('last_rows',  $per_shop, 'slides by rows', '(TABLE sold ORDER BY id DESC LIMIT 25) r');
 is_right('last_hours', $per_shop, 'slides by time', $recent);
-wait_for("SELECT @{[ stored_rows('retained') ]} = count(*) + count(DISTINCT $minute) FROM $recent");
+wait_for($node, "SELECT @{[ stored_rows('retained') ]} = count(*) + count(DISTINCT $minute) FROM $recent");
 is_right('retained', $per_minute, 'has lost the old groups and their rows', $recent);
 
-wait_for("SELECT count(*) = (SELECT count(DISTINCT $minute) FROM sold WHERE at < '2030-01-01 01:00')
+wait_for($node, "SELECT count(*) = (SELECT count(DISTINCT $minute) FROM sold WHERE at < '2030-01-01 01:00')
 	FROM log WHERE change = 'close'");
 sql(q{CREATE VIEW closes AS SELECT minute, percentile_cont, ids FROM log WHERE change = 'close'});
 is_right('closes', $per_minute, 'are the final groups',
@@ -159,10 +159,10 @@ is_right(
 	FROM (SELECT *, at - lag(at) OVER (PARTITION BY shop ORDER BY at) >= '30 s' AS starts FROM sold) s) v});
 
 like(
-	error_of(q{SELECT dsqos.create_change_stream('c', 'only_keys')}),
+	error_of($node, q{SELECT dsqos.create_change_stream('c', 'only_keys')}),
 	qr/GROUPING SETS/, 'totals have no change stream');
 like(
-	error_of(create_view('v', $selects{only_keys}, q{session_gap => '1 min'})),
+	error_of($node, create_view('v', $selects{only_keys}, q{session_gap => '1 min'})),
 	qr/both session_gap and GROUPING SETS/, 'nor sessions');
 
 my $warned = sub {

@@ -217,9 +217,29 @@ sub random_grouping_sets
 	  . order_and_limit(scalar @values);
 }
 
+# The rows that one row of the stream yields look alike, so it does not show which of them is picked.
+sub random_top
+{
+	my $values = select_list(some(1, 3, @KEYS), 's.id');
+	my $from = random_from();
+	my $order = join ', ', map { $_ . pick('', ' DESC', ' NULLS FIRST') } some(1, 2, @KEYS);
+	my $partition = pick('', map { "PARTITION BY $_" } some(2, 2, @KEYS));
+	my $places = 1 + int rand 4;
+	my $ranking = pick(
+		"row_number() OVER ($partition ORDER BY $order, s.id)",
+		"rank() OVER ($partition ORDER BY $order)",
+		"dense_rank() OVER ($partition ORDER BY $order)");
+
+	$values .= ', generate_series(1, s.k) AS copy' if chance(0.1) && $from !~ /tag|names|UNION/;
+	return "SELECT $values $from ORDER BY $order FETCH FIRST $places ROWS WITH TIES" if chance(0.15);
+	return "SELECT $values $from ORDER BY $order, s.id, c0 LIMIT $places" if $values !~ /copy/ && chance(0.25);
+	return "SELECT * FROM (SELECT $values, $ranking AS nth $from) ranked WHERE nth " . pick('<=', '<', '=') . " $places";
+}
+
 sub random_select
 {
-	my $select = pick(\&random_rows, \&random_distinct, \&random_grouping_sets, (\&random_groups) x 3)->();
+	my $select = pick(\&random_rows, \&random_distinct, \&random_grouping_sets, \&random_top,
+		(\&random_groups) x 3)->();
 
 	return $select if chance(0.7);
 	return pick(
