@@ -54,7 +54,7 @@ cause_of_growth(const QueryDef *def, const ViewShape *shape)
 	if (shape->layout.kind == &view_of_rows_in_turn)
 		return "It shows only its top rows, but has to store the others too.";
 	if (shape->layout.kind == &view_of_rows)
-		return "It stores each row that it yields, even under a LIMIT or a window function.";
+		return "It stores each row that it yields.";
 
 	for (int i = 0; i < shape->layout.ncolumns; i++)
 		if (shape->layout.columns[i].per_row)

@@ -81,6 +81,8 @@ is_row_number_of(const Level *numbered, const Level *level, Node *expression)
 {
 	Node *origin = trace(&level, expression);
 
+	if (level && IsA(origin, FuncExpr) && ((FuncExpr *) origin)->funcid == F_INT4_INT8)
+		return is_row_number_of(numbered, level, linitial(((FuncExpr *) origin)->args));
 	return level == numbered && IsA(origin, WindowFunc) &&
 		   ((WindowFunc *) origin)->winfnoid == F_ROW_NUMBER;
 }
@@ -93,6 +95,13 @@ bounds_row_number(const Level *numbered, const Level *level, Node *condition)
 	foreach (cell, is_andclause(condition) ? ((BoolExpr *) condition)->args : NIL)
 		if (bounds_row_number(numbered, level, lfirst(cell)))
 			return true;
+	if (is_orclause(condition))
+	{
+		foreach (cell, ((BoolExpr *) condition)->args)
+			if (!bounds_row_number(numbered, level, lfirst(cell)))
+				return false;
+		return true;
+	}
 	if (condition && IsA(condition, ScalarArrayOpExpr))
 	{
 		const ScalarArrayOpExpr *in = (ScalarArrayOpExpr *) condition;
@@ -113,6 +122,23 @@ bounds_row_number(const Level *numbered, const Level *level, Node *condition)
 			strcmp(name, commuted ? ">=" : "<=") == 0);
 }
 
+static bool
+from_bounds_row_number(const Level *numbered, const Level *level, const Node *item)
+{
+	ListCell *cell;
+
+	if (IsA(item, JoinExpr))
+		return bounds_row_number(numbered, level, ((const JoinExpr *) item)->quals) ||
+			   from_bounds_row_number(numbered, level, ((const JoinExpr *) item)->larg) ||
+			   from_bounds_row_number(numbered, level, ((const JoinExpr *) item)->rarg);
+	if (!IsA(item, FromExpr))
+		return false;
+	foreach (cell, ((const FromExpr *) item)->fromlist)
+		if (from_bounds_row_number(numbered, level, lfirst(cell)))
+			return true;
+	return bounds_row_number(numbered, level, ((const FromExpr *) item)->quals);
+}
+
 static const Level *
 sole_user(const Level *level)
 {
@@ -124,7 +150,7 @@ static bool
 is_top_n(const Level *numbered)
 {
 	for (const Level *level = sole_user(numbered); level != NULL; level = sole_user(level))
-		if (bounds_row_number(numbered, level, level->query->jointree->quals))
+		if (from_bounds_row_number(numbered, level, (Node *) level->query->jointree))
 			return true;
 	return false;
 }

@@ -34,6 +34,7 @@ column_meaning(const ViewShape *shape, int index)
 					(int) column->type,
 					column->typmod,
 					(int) column->collation,
+					column->is_ours,
 					column->rank,
 					column->rank > 0 ? (int) column->comparison.sortop : 0,
 					column->rank > 0 && column->comparison.nulls_first};
@@ -46,6 +47,8 @@ column_meaning(const ViewShape *shape, int index)
 static const char *
 describe_loss(const ViewColumn *column)
 {
+	if (column->is_ours)
+		return "It would no longer pick its top rows in the same way.";
 	if (column->aggregate)
 		return psprintf("The aggregate %s is changed or gone.",
 						format_procedure(column->aggregate->aggfnoid));

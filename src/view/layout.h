@@ -66,6 +66,7 @@ typedef struct ViewColumn
 	Oid collation;
 	SortGroupClause comparison; /* of a key or an argument, or a value that DISTINCT ON ranks by */
 	int rank;                   /* such a value's place in the ORDER BY, from 1; else 0 */
+	bool is_ours;               /* top_shape.c has added it, so its expression says nothing */
 	bool shows_order;           /* see order.c */
 	bool per_row;               /* an input, or a mark or the argument that numbers them */
 	Aggref *aggregate;          /* of a state, mark or argument */

@@ -144,8 +144,8 @@ add_value(ViewShape *shape, Expr *value)
 	int index = layout->ncolumns++;
 
 	layout->columns = repalloc(layout->columns, sizeof(ViewColumn) * layout->ncolumns);
-	layout->columns[index] =
-		(ViewColumn){.role = COLUMN_VALUE, .type = exprType((Node *) value), .typmod = -1};
+	layout->columns[index] = (ViewColumn){
+		.role = COLUMN_VALUE, .type = exprType((Node *) value), .typmod = -1, .is_ours = true};
 	snprintf(NameStr(layout->columns[index].name), NAMEDATALEN, "value_%d", index + 1);
 	shape->expressions = lappend(shape->expressions, value);
 	layout->nvalues++;

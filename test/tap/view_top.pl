@@ -210,7 +210,7 @@ like(alter('at_most', $THREE, ", retain => '1 h'"), qr/kept only its top 3/, 'no
 like(alter('at_most', ranked('PARTITION BY k ORDER BY x DESC', 'place <= 3')), qr/cannot keep/, 'nor ties');
 like(alter('at_most', numbered('PARTITION BY k ORDER BY x', 'place <= 3')), qr/cannot keep/, 'nor another order');
 is(alter('at_most', $TWO), '', 'a smaller N can');
-is(alter('less', $THREE =~ s/AS place/AS place, -id AS added/r), '', 'and so can a new column');
+is(alter('less', $THREE =~ s/AS place/AS place, 0 AS added/r), '', 'and so can a new column');
 is(alter('reversed', numbered($BY_X, 'place <= 4'), ", results => 'reset'"), '', 'a reset allows a larger N');
 my $reset_at = $last_id;
 send_rows(10, 's');
@@ -218,6 +218,21 @@ same_rows('at_most', over($TWO, 'plain_s'), 'after N was lowered');
 is(sql(differences('SELECT id, place FROM less', "SELECT id, place FROM (@{[ over($THREE, 'plain_s') ]}) t")),
 	0, 'less after a column was added');
 same_rows('reversed', over(numbered($BY_X, 'place <= 4'), "(SELECT * FROM plain_s WHERE id > $reset_at) p"), 'after the reset');
+
+# A view is given the first layout while the catalog has no column to record another.
+sql(<<~"SQL");
+	ALTER TABLE dsqos.query RENAME layout TO unknown;
+	@{[ create_view('old', over($BOUNDED{latest}[0], 's')) ]}
+	ALTER TABLE dsqos.query RENAME unknown TO layout;
+	UPDATE dsqos.query SET layout = 1 WHERE view = 'old'::regclass;
+	SQL
+my $made_at = $last_id;
+send_rows(10, 's');
+sql("SELECT dsqos.alter_query('old')");
+is(count_stored('old'), $last_id - $made_at, 'a view of the first layout goes on storing every row');
+sql("SELECT dsqos.alter_query('old', results => 'reset')");
+sql('INSERT INTO s (id) SELECT generate_series(1, 50); SELECT dsqos.flush()');
+is(count_stored('old'), 4, 'until it is reset');
 
 my $PAIRS = 'SELECT a.id, b.id AS other FROM @a a JOIN @b b USING (k) ORDER BY a.x + b.x, a.id, b.id LIMIT 8';
 my $UNITED = numbered($BY_X, 'place <= 3') =~ s/@/(TABLE \@a UNION ALL TABLE \@b) u/r;
@@ -233,6 +248,8 @@ my $MINUTES = q{SELECT * FROM (SELECT id, date_trunc('minute', at) AS minute,
 my $NEWEST = numbered('PARTITION BY k ORDER BY at DESC', 'place <= 3');
 my $LOWEST = numbered('PARTITION BY k ORDER BY x~', 'place <= 3');
 my $EARLIEST = numbered('PARTITION BY k ORDER BY at', 'place IN (1, 2)');
+my $JOINED = "SELECT id FROM labels l JOIN (@{[ numbered('PARTITION BY k ORDER BY at', 'true') ]}) r
+	ON r.k = l.k AND (place::int = 1 OR place = 2)";
 my $RETAIN = ", retain => '100 s', retain_column => 'at'";
 
 sql(<<~"SQL");
@@ -243,10 +260,13 @@ sql(<<~"SQL");
 	@{[ create_view('minutes', over($MINUTES, 't'), ", close_column => 'minute', close_after => '1 min'") ]}
 	@{[ create_view('newest', over($NEWEST, 't'), $RETAIN) ]}
 	@{[ create_view('lowest', over($LOWEST, 't'), $RETAIN) ]}
+	@{[ create_view('joined', over($JOINED, 't')) ]}
 	@{[ create_view('earliest', over($EARLIEST, 't')) ]}
 	@{[ map { "INSERT INTO t SELECT * FROM plain_t WHERE id / 13 = $_ ORDER BY id; SELECT dsqos.flush();" } 0 .. 22 ]}
 	SQL
 same_rows('earliest', over($EARLIEST, 'plain_t'), 'in time order');
+same_rows('joined', over($JOINED, 'plain_t'), 'in time order');
+is(count_stored('joined'), 28, 'a bound in ON counts too');
 is(count_stored('earliest'), 28, 'which stores two rows for each key');
 sql("INSERT INTO t VALUES (-1, 0, -1, $T); SELECT dsqos.flush()");
 same_rows('minutes', over($MINUTES, 'plain_t'), 'takes no row once it has closed');
