@@ -357,7 +357,8 @@ top_find(Query *read, const RangeTblEntry *kept)
 {
 	Descent descent = {kept, NIL};
 
-	if (!descend((Node *) read, &descent))
+	descend((Node *) read, &descent);
+	if (descent.levels == NIL)
 		return NULL;
 
 	Top *top = palloc(sizeof(Top));
