@@ -25,6 +25,7 @@
 #include "query/warnings.h"
 #include "query/whole_keys.h"
 #include "view/change_diff.h"
+#include "view/indexes.h"
 
 static bool
 keeps_results(FunctionCallInfo fcinfo)
@@ -81,6 +82,7 @@ dsqos_alter_query(PG_FUNCTION_ARGS)
 	char *sql = argument_text(fcinfo, "sql");
 	NullableDatum owner = argument_named(fcinfo, "owner", REGROLEOID);
 	Query *query = NULL;
+	List *indexes = view_indexes(old);
 	ShownRows rows_before = sql || !keep ? change_diff_begin(old) : (ShownRows){0};
 
 	query_apply_options(&def, fcinfo, OidIsValid(def.view));
@@ -109,6 +111,7 @@ dsqos_alter_query(PG_FUNCTION_ARGS)
 	def.failure_state = def.failure = NULL;
 	query_catalog_update(&def);
 	query_forget(def.id);
+	view_indexes_restore(&def, indexes);
 	inputs_drop_unused(&def);
 	change_streams_follow_view(&def);
 	change_diff_end(&def, rows_before);
