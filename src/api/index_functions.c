@@ -50,7 +50,8 @@ refuse_columns(const char *columns)
 			errmsg("invalid list of columns for an index: \"%s\"", columns), errhint(COLUMNS_HINT));
 }
 
-/* The text is parsed as an ORDER BY, and never run.  Only names and directions are taken from it. */
+/* The text is parsed as an ORDER BY, and never run.  Only names and directions are taken from it.
+ */
 static List *
 parse_order(const char *columns)
 {
@@ -169,8 +170,9 @@ dsqos_create_index(PG_FUNCTION_ARGS)
 static const QueryDef *
 view_of_index(const RangeVar *name)
 {
-	List *schemas = name->schemaname ? list_make1_oid(LookupExplicitNamespace(name->schemaname, false))
-									 : fetch_search_path(false);
+	List *schemas = name->schemaname
+						? list_make1_oid(LookupExplicitNamespace(name->schemaname, false))
+						: fetch_search_path(false);
 	ListCell *cell;
 
 	foreach (cell, schemas)
@@ -180,8 +182,8 @@ view_of_index(const RangeVar *name)
 		if (list_length(views) > 1)
 			ereport(ERROR, errcode(ERRCODE_AMBIGUOUS_ALIAS),
 					errmsg("views \"%s\" and \"%s\" both have an index \"%s\"",
-						   ((QueryDef *) linitial(views))->name, ((QueryDef *) lsecond(views))->name,
-						   name->relname),
+						   ((QueryDef *) linitial(views))->name,
+						   ((QueryDef *) lsecond(views))->name, name->relname),
 					errhint("Move one of them with ALTER VIEW ... SET SCHEMA."));
 		if (views != NIL)
 			return linitial(views);

@@ -10,6 +10,7 @@
 #include "executor/executor.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
+#include "nodes/supportnodes.h"
 #include "utils/acl.h"
 #include "utils/builtins.h"
 #include "utils/datum.h"
@@ -19,6 +20,7 @@
 #include "base/extension.h"
 #include "catalog/access.h"
 #include "view/aggregate.h"
+#include "view/index_column.h"
 #include "view/layout.h"
 #include "view/layout_cache.h"
 
@@ -123,6 +125,22 @@ dsqos_finish_state(PG_FUNCTION_ARGS)
 		refuse_call();
 	combiner_add(cached_combiner(fcinfo), &sum, fcinfo->args[ARG_STATE], CurrentMemoryContext);
 	return finish(fcinfo, &sum);
+}
+
+/* finish_state() depends on the view's definition, so no index can hold it. */
+PG_FUNCTION_INFO_V1(dsqos_finish_state_support);
+Datum
+dsqos_finish_state_support(PG_FUNCTION_ARGS)
+{
+	const Node *request = (const Node *) PG_GETARG_POINTER(0);
+
+	if (!IsA(request, SupportRequestSimplify))
+		PG_RETURN_POINTER(NULL);
+
+	List *arguments = ((const SupportRequestSimplify *) request)->fcall->args;
+	const Aggref *aggregate = combiner_aggregate(combiner_for(arguments));
+
+	PG_RETURN_POINTER(index_finished_state(aggregate, list_nth(arguments, ARG_STATE)));
 }
 
 PG_FUNCTION_INFO_V1(dsqos_finish_states_step);

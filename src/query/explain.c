@@ -34,8 +34,9 @@ typedef struct Explanation
 } Explanation;
 
 #define say(explanation, section, ...)                                                             \
-	((explanation)->section = lappend(                                                             \
-		 (explanation)->section, psprintf("  %s%s", (explanation)->prefix, psprintf(__VA_ARGS__))))
+	((explanation)->section =                                                                      \
+		 lappend((explanation)->section,                                                           \
+				 psprintf("  %s%s", (explanation)->prefix, psprintf(__VA_ARGS__))))
 
 static char *
 interval_text(const Interval *interval)
@@ -96,7 +97,8 @@ ranks_text(const Explanation *explanation, const ViewShape *shape)
 		for (int i = 0; i < shape->layout.ncolumns; i++)
 		{
 			const ViewColumn *column = &shape->layout.columns[i];
-			char *label = column->rank == rank ? explain_column(shape, explanation->running, i) : NULL;
+			char *label =
+				column->rank == rank ? explain_column(shape, explanation->running, i) : NULL;
 			bool descending = false;
 
 			if (label == NULL)
@@ -256,8 +258,8 @@ describe_running(Explanation *explanation)
 
 	foreach (window, explanation->running->windows)
 		foreach (cell, ((RunningWindow *) lfirst(window))->functions)
-			names = list_more(names,
-							  get_func_name(((RunningFunction *) lfirst(cell))->call->winfnoid));
+			names =
+				list_more(names, get_func_name(((RunningFunction *) lfirst(cell))->call->winfnoid));
 	say(explanation, arriving, "Computes in order of time: %s", names);
 	say(explanation, stored, "For %s: a state for each key of PARTITION BY", names);
 	if (def->window_us > 0)

@@ -420,6 +420,12 @@ combiner_create(const Aggref *aggregate)
 	return create_combiner(aggregate, true);
 }
 
+const Aggref *
+combiner_aggregate(const Combiner *combiner)
+{
+	return combiner->aggregate;
+}
+
 static const NullableDatum null_datum = {.isnull = true};
 
 /* Calls a support function.  Any arguments after the second are null. */

@@ -57,6 +57,7 @@ extern char *aggregate_initial_state(const Aggref *aggregate);
 
 /* Allocates in the current context, and checks that the current user may run the aggregate. */
 extern Combiner *combiner_create(const Aggref *aggregate);
+extern const Aggref *combiner_aggregate(const Combiner *combiner);
 
 /*
  * One that can also add rows, by combiner_advance().  Unless combines, it cannot store a state of

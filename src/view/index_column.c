@@ -35,6 +35,7 @@
 typedef struct Trace
 {
 	const QueryDef *def;
+	bool leads; /* it is the first column of its index */
 	const Query *level;
 	IndexColumn found;
 } Trace;
@@ -90,9 +91,9 @@ give_up_on_regrouping(Trace *trace)
 				trace, "The view slides, so the value is worked out from its window on each read.",
 				"Index its keys, or use a view with no window that groups by a period of time.");
 		if (layout->has_marks)
-			return give_up(
-				trace, "In a view with a DISTINCT aggregate, groups are added up on each read.",
-				"Index its keys, or keep the other aggregates in a view of their own.");
+			return give_up(trace,
+						   "In a view with a DISTINCT aggregate, groups are added up on each read.",
+						   "Index its keys, or keep the other aggregates in a view of their own.");
 	}
 	return give_up(trace, "It is computed from several stored rows on each read.",
 				   "Index count, sum, min, max or avg in a view that has a plain GROUP BY on the "
@@ -129,10 +130,12 @@ trace_output(const Query *level, AttrNumber position, Trace *trace)
 	if (((level->hasAggs || level->groupClause) && !is_among(target, level->groupClause)) ||
 		(level->distinctClause && !is_among(target, level->distinctClause)))
 		return give_up_on_regrouping(trace);
-	if (level->hasWindowFuncs && !orders_a_window(level, target))
-		return give_up(trace, "A window function runs over all rows before the column is looked at.",
+	if (trace->leads && level->hasWindowFuncs && !orders_a_window(level, target))
+		return give_up(trace,
+					   "A window function runs over all rows before the column is looked at.",
 					   "Index what the window is partitioned or ordered by.");
-	if ((level->limitCount || level->limitOffset) && !is_among(target, level->sortClause))
+	if ((level->limitCount || level->limitOffset) &&
+		!is_among(target, list_truncate(list_copy(level->sortClause), 1)) && trace->leads)
 		return give_up(trace, "The view's LIMIT applies before the column is looked at.",
 					   "Leave the LIMIT out of the view, and give it when you read.");
 
@@ -193,11 +196,11 @@ trace_value(Node *node, Trace *trace)
 }
 
 IndexColumn
-index_column_trace(const QueryDef *def, AttrNumber view_column)
+index_column_trace(const QueryDef *def, AttrNumber view_column, bool leads)
 {
 	Relation view = table_open(def->view, AccessShareLock);
 	Query *read = copyObject(get_view_query(view));
-	Trace trace = {.def = def};
+	Trace trace = {.def = def, .leads = leads};
 
 	table_close(view, NoLock);
 

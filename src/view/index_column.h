@@ -11,13 +11,14 @@
 
 typedef struct IndexColumn
 {
-	Oid table;   /* in the store */
-	Node *value; /* over that table as entry 1; NULL if the column cannot be indexed */
+	Oid table;         /* in the store */
+	Node *value;       /* over that table as entry 1; NULL if the column cannot be indexed */
 	const char *cause; /* and then why not, and what to do */
 	const char *hint;
 } IndexColumn;
 
-extern IndexColumn index_column_trace(const QueryDef *def, AttrNumber view_column);
+/* If it leads, the column is also refused where the planner would have no use for the index. */
+extern IndexColumn index_column_trace(const QueryDef *def, AttrNumber view_column, bool leads);
 
 /* Whether it is one of the aggregates that dsqos.finish_numeric() takes. */
 extern bool index_finishes_numeric(Oid aggregate);

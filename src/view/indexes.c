@@ -57,7 +57,7 @@ plan_index(const QueryDef *def, const ViewIndex *index)
 							  .hint = "Name the columns as the view shows them."};
 
 		if (position > 0)
-			column = index_column_trace(def, position);
+			column = index_column_trace(def, position, foreach_current_index(cell) == 0);
 		else
 			refusal.sqlstate = ERRCODE_UNDEFINED_COLUMN;
 		if (column.value && OidIsValid(table) && column.table != table)
@@ -124,7 +124,7 @@ column_showing(const QueryDef *def, Oid table, AttrNumber stored, const Node *ex
 
 	for (AttrNumber at = 1; (name = get_attname(def->view, at, true)) != NULL; at++)
 	{
-		IndexColumn column = index_column_trace(def, at);
+		IndexColumn column = index_column_trace(def, at, false);
 
 		if (column.value == NULL || column.table != table)
 			continue;

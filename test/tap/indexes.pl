@@ -136,7 +136,7 @@ is(sql(q{SELECT * FROM dsqos.explain('board') AS line WHERE line ~ 'Index'}),
 	'  Index by_total on total DESC NULLS LAST', 'a rollback undoes both');
 
 # Rows arrive, and the worker wants them, while indexes come and go.
-my $other = session();
+my $other = session($node);
 for my $round (1 .. 6)
 {
 	$other->query_safe('BEGIN; SELECT count(*) FROM board');
