@@ -11,6 +11,7 @@
 #include "catalog/pg_type.h"
 #include "nodes/nodeFuncs.h"
 #include "rewrite/rewriteHandler.h"
+#include "utils/lsyscache.h"
 
 #include "base/extension.h"
 #include "catalog/query_function.h"
@@ -19,6 +20,7 @@
 #include "query/warn_clock.h"
 #include "query/warn_growth.h"
 #include "view/aggregate.h"
+#include "view/group_inputs.h"
 #include "view/kind_rows.h"
 #include "view/kind_top.h"
 
@@ -57,9 +59,10 @@ cause_of_growth(const QueryDef *def, const ViewShape *shape)
 		return "It stores each row that it yields.";
 
 	for (int i = 0; i < shape->layout.ncolumns; i++)
-		if (shape->layout.columns[i].per_row)
+		if (shape->layout.columns[i].per_row && shape->layout.columns[i].role == COLUMN_MARK &&
+			!group_inputs_has_outcome(&shape->layout, i))
 			return psprintf("It stores each row's arguments for %s().",
-							called_name((Node *) shape->layout.columns[i].aggregate));
+							get_func_name(shape->layout.columns[i].aggregate->aggfnoid));
 
 	const Reads *reads = reads_survey(shape->core, def->sources);
 	ListCell *cell;

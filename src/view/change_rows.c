@@ -28,6 +28,7 @@
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
 
+#include "catalog/query_function.h"
 #include "catalog/store.h"
 #include "compat.h"
 #include "exec/plan_cache.h"
@@ -35,6 +36,8 @@
 #include "rewrite/unseen.h"
 #include "view/change_rows.h"
 #include "view/layout_cache.h"
+#include "view/read_query.h"
+#include "view/shape.h"
 
 #define GIVEN_NAME "dsqos_given"
 #define EXPECTED_GIVEN_ROWS 100
@@ -48,6 +51,9 @@ struct Showing
 	TupleTableSlot *stored;
 	TupleTableSlot *value;
 	MemoryContext group_context;
+	const StatementRecipe *recipe;
+	Size max_group_bytes;
+	bool overflowed; /* a group took more, and was cut short */
 };
 
 static bool
@@ -207,6 +213,22 @@ build_for_all(const QueryDef *def)
 	return query;
 }
 
+static Query *
+build_for_kept(const QueryDef *def)
+{
+	const ViewShape *shape = view_shape(def, query_function_read(def));
+	Relation table =
+		table_open(store_find(def->id, part_suffix(def, RESULTS_TABLE)), AccessShareLock);
+	Query *query = select_from(given_entry(describe_given(&shape->layout, table)));
+	Query *kept = view_kept_query(def, shape, table);
+
+	replace_table(kept, &shape->layout, table, 1);
+	table_close(table, NoLock);
+	add_view(query, def->view, kept);
+	return query;
+}
+
+static const StatementRecipe for_kept = {.build = build_for_kept};
 static const StatementRecipe for_given = {.build = build_for_given};
 static const StatementRecipe for_all = {.build = build_for_all};
 
@@ -259,6 +281,8 @@ showing_begin(Results *results, Snapshot snapshot)
 
 	showing->results = results;
 	showing->snapshot = snapshot;
+	showing->recipe = &for_given;
+	showing->max_group_bytes = SIZE_MAX;
 	return showing;
 }
 
@@ -316,7 +340,7 @@ scan_values(const Showing *showing)
 }
 
 static Datum
-rows_of_group(const Showing *showing, bool exists)
+rows_of_group(Showing *showing, bool exists)
 {
 	Results *results = showing->results;
 	ArrayBuildState *rows =
@@ -328,9 +352,15 @@ rows_of_group(const Showing *showing, bool exists)
 	{
 		IndexScanDesc scan = scan_values(showing);
 
-		while (index_getnext_slot(scan, ForwardScanDirection, showing->value))
+		while (!showing->overflowed &&
+			   index_getnext_slot(scan, ForwardScanDirection, showing->value))
+		{
+			CHECK_FOR_INTERRUPTS();
 			if (results_same_keys(results, showing->stored, showing->value))
 				add_to_array(rows, showing->value);
+			showing->overflowed =
+				MemoryContextMemAllocated(showing->group_context, false) > showing->max_group_bytes;
+		}
 		index_endscan(scan);
 	}
 	return makeArrayResult(rows, CurrentMemoryContext);
@@ -390,9 +420,29 @@ showing_end(Showing *showing)
 	ExecDropSingleTupleTableSlot(showing->value);
 	register_ENR(environment, &given);
 
-	ShownRows rows = run(showing->results->def, &for_given, showing->snapshot, environment);
+	ShownRows rows = {0};
 
+	if (!showing->overflowed)
+		rows = run(showing->results->def, showing->recipe, showing->snapshot, environment);
 	tuplestore_end(showing->given);
+	return rows;
+}
+
+ShownRows
+shown_kept_row(Results *results, ItemPointer place, Size max_bytes)
+{
+	CommandCounterIncrement();
+
+	Snapshot snapshot = RegisterSnapshot(GetLatestSnapshot());
+	Showing *showing = showing_begin(results, snapshot);
+
+	showing->recipe = &for_kept;
+	showing->max_group_bytes = max_bytes;
+	showing_add(showing, 0, place);
+
+	ShownRows rows = showing_end(showing);
+
+	UnregisterSnapshot(snapshot);
 	return rows;
 }
 

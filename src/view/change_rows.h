@@ -36,4 +36,7 @@ extern ShownRows shown_rows_of_view(const QueryDef *def);
 extern bool shown_rows_next(ShownRows *rows);
 extern void shown_rows_free(ShownRows *rows);
 
+/* A group's row of the subquery "kept"; none if its stored rows take more than max_bytes. */
+extern ShownRows shown_kept_row(Results *results, ItemPointer place, Size max_bytes);
+
 #endif

@@ -4,7 +4,8 @@
  *
  * A result is final from the moment that the watermark passes it, because later rows are
  * stragglers.  Closing is the work that follows: the change streams are told, once, and the values
- * that count(DISTINCT) has kept are replaced by their number, in as many steps as that needs.
+ * that count(DISTINCT) has kept are replaced by their number, and the inputs of a percentile by its
+ * result, in as many steps as that needs.
  *
  * Open rows are found by the column "closes".  A session's stays as it is while the session grows,
  * so that its updates touch no index, and is put off when it comes due too early.
@@ -21,6 +22,7 @@
 #include "view/changes.h"
 #include "view/closing.h"
 #include "view/expiry.h"
+#include "view/group_inputs.h"
 #include "view/on_time.h"
 
 typedef struct Closing
@@ -107,12 +109,12 @@ count_value(const Results *results, const TupleTableSlot *value, TupleTableSlot 
 }
 
 static bool
-has_counts(const ViewLayout *layout)
+frees_values(const ViewLayout *layout)
 {
 	for (int i = 0; i < layout->ncolumns; i++)
 		if (layout->columns[i].role == COLUMN_COUNTED)
 			return true;
-	return false;
+	return group_inputs_can_be_freed(layout);
 }
 
 /*
@@ -124,10 +126,12 @@ free_values(Results *results, Closing *closing, TupleTableSlot *group, TupleTabl
 			Allowance *allowance)
 {
 	TupleTableSlot *sums = results_row_of_group(results, group, PART_DISTINCT);
+	bool resumes =
+		ItemPointerIsValid(&closing->group) && ItemPointerEquals(&closing->group, &group->tts_tid);
+	bool concluded = group_inputs_conclude(results, group, resumes);
 	bool freed = false;
 
-	if (!ItemPointerIsValid(&closing->group) ||
-		!ItemPointerEquals(&closing->group, &group->tts_tid))
+	if (!resumes)
 		sweep_forget(&closing->values);
 	closing->group = group->tts_tid;
 
@@ -137,7 +141,11 @@ free_values(Results *results, Closing *closing, TupleTableSlot *group, TupleTabl
 	{
 		TupleTableSlot *value = sweep_row(sweep);
 
-		if (value && results_same_keys(results, group, value) && count_value(results, value, sums))
+		if (value == NULL || !results_same_keys(results, group, value))
+			continue;
+		if (concluded && group_inputs_are_in(results, value))
+			results_delete(results, value);
+		else if (count_value(results, value, sums))
 		{
 			results_delete(results, value);
 			freed = true;
@@ -172,7 +180,7 @@ visit(Results *results, Closing *closing, TupleTableSlot *row, TupleTableSlot *n
 			(NullableDatum){TimestampTzGetDatum(closes), closes <= frontier});
 	if (closes <= frontier)
 	{
-		if (has_counts(results->layout) && !free_values(results, closing, row, next, allowance))
+		if (frees_values(results->layout) && !free_values(results, closing, row, next, allowance))
 			return false;
 		changes_note_close(results, row);
 		row_put(next, results->touched,

@@ -26,7 +26,8 @@ static List *
 column_meaning(const ViewShape *shape, int index)
 {
 	const ViewColumn *column = &shape->layout.columns[index];
-	bool shared = column->per_row && column->role != COLUMN_MARK;
+	bool shared =
+		column->role == COLUMN_INPUT || (column->per_row && column->role == COLUMN_ARGUMENT);
 	Node *aggregate = shared ? NULL : view_canonical(shape->core, (Node *) column->aggregate);
 	List *meaning =
 		list_make2(view_canonical(shape->core, list_nth(shape->expressions, index)), aggregate);

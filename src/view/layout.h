@@ -54,7 +54,8 @@ typedef enum ColumnRole
 	COLUMN_MARK,     /* true in the rows of one DISTINCT aggregate, else null */
 	COLUMN_ARGUMENT, /* of the aggregate whose mark comes before it */
 	COLUMN_COUNTED,  /* how many values of that count(DISTINCT) closing has freed */
-	COLUMN_INPUT     /* a row's value, for the aggregates that have no state; see group_inputs.c */
+	COLUMN_INPUT,    /* a row's value, for the aggregates that have no state; see group_inputs.c */
+	COLUMN_OUTCOME   /* in a closed group, the result of the aggregate whose mark comes before it */
 } ColumnRole;
 
 typedef struct ViewColumn
@@ -68,7 +69,7 @@ typedef struct ViewColumn
 	int rank;                   /* such a value's place in the ORDER BY, from 1; else 0 */
 	bool is_ours;               /* top_shape.c has added it, so its expression says nothing */
 	bool shows_order;           /* see order.c */
-	bool per_row;               /* an input, or a mark or the argument that numbers them */
+	bool per_row;               /* an input, or a mark, outcome or number that goes with them */
 	Aggref *aggregate;          /* of a state, mark or argument */
 } ViewColumn;
 

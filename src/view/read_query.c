@@ -198,6 +198,24 @@ aggregate_of_inputs(const Reader *reader, Query *kept, int index)
 	return (Node *) call;
 }
 
+/* The result that closing has stored for the mark at index, if any, and else the call's. */
+static Node *
+outcome_or(const Reader *reader, int index, Node *call)
+{
+	if (!group_inputs_has_outcome(reader->layout, index))
+		return call;
+
+	Expr *number = (Expr *) stored_value(reader, group_inputs_number_column(reader->layout));
+	Expr *is_outcome = operator_call("=", number, int8_constant(OUTCOME_NUMBER));
+	Aggref *outcome = aggregate_call(extension_function("latest"), exprType(call),
+									 list_make1(stored_value(reader, index + 1)));
+
+	outcome->aggcollid = outcome->inputcollid = exprCollation(call);
+	outcome->aggfilter = copyObject(is_outcome);
+	return (Node *) case_when((Expr *) aggregate_call(F_BOOL_OR, BOOLOID, list_make1(is_outcome)),
+							  (Expr *) outcome, (Expr *) call);
+}
+
 static void
 add_output(const Reader *reader, Query *kept, int index)
 {
@@ -207,7 +225,7 @@ add_output(const Reader *reader, Query *kept, int index)
 	if (column->role == COLUMN_STATE)
 		value = finished_state(reader, index);
 	else if (column->role == COLUMN_MARK && column->per_row)
-		value = aggregate_of_inputs(reader, kept, index);
+		value = outcome_or(reader, index, aggregate_of_inputs(reader, kept, index));
 	else if (column->role == COLUMN_MARK)
 		value = distinct_aggregate(reader, index);
 	else if (column->role == COLUMN_ARGUMENT || column->role == COLUMN_COUNTED || column->per_row)
@@ -329,8 +347,8 @@ order_of_stored_rows_shows(const ViewLayout *layout)
 	return false;
 }
 
-static Query *
-kept_query(const QueryDef *def, const ViewShape *shape, Relation table)
+Query *
+view_kept_query(const QueryDef *def, const ViewShape *shape, Relation table)
 {
 	const ViewLayout *layout = &shape->layout;
 	Reader reader = {def, layout, shape, make_parsestate(NULL), NULL, false};
@@ -376,7 +394,7 @@ view_read_query(const QueryDef *def, const ViewShape *shape, Oid table)
 	ListCell *cell;
 
 	foreach (cell, shape->kept_entries)
-		lfirst_node(RangeTblEntry, cell)->subquery = kept_query(def, shape, results);
+		lfirst_node(RangeTblEntry, cell)->subquery = view_kept_query(def, shape, results);
 	table_close(results, NoLock);
 
 	Query *read = copyObject(shape->read);

@@ -5,9 +5,14 @@
 #ifndef DSQOS_VIEW_READ_QUERY_H
 #define DSQOS_VIEW_READ_QUERY_H
 
+#include "utils/relcache.h"
+
 #include "view/methods.h"
 
 /* The read side, given the table that it reads. */
 extern Query *view_read_query(const QueryDef *def, const ViewShape *shape, Oid table);
+
+/* Its subquery "kept", which has an output for each column of the layout. */
+extern Query *view_kept_query(const QueryDef *def, const ViewShape *shape, Relation table);
 
 #endif

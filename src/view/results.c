@@ -60,7 +60,8 @@ static bool
 identifies(const ViewColumn *column)
 {
 	return column->role != COLUMN_VALUE && column->role != COLUMN_STATE &&
-		   column->role != COLUMN_COUNTED && column->role != COLUMN_INPUT;
+		   column->role != COLUMN_COUNTED && column->role != COLUMN_INPUT &&
+		   column->role != COLUMN_OUTCOME;
 }
 
 static void

@@ -36,7 +36,7 @@ static ViewColumn *
 add_column(Splitter *splitter, ColumnRole role, Node *expression)
 {
 	static const char *const prefixes[] = {"key",      "value",   "state", "mark",
-										   "argument", "counted", "input"};
+										   "argument", "counted", "input", "outcome"};
 	ViewShape *shape = splitter->shape;
 	ViewLayout *layout = &shape->layout;
 
@@ -57,8 +57,8 @@ add_column(Splitter *splitter, ColumnRole role, Node *expression)
 						   .collation = exprCollation(expression)};
 
 	/* These are null in the rows of other parts, which a domain might forbid in a restore. */
-	if (role == COLUMN_ARGUMENT || role == COLUMN_INPUT || layout->window->slice_per_row ||
-		(role == COLUMN_VALUE && layout->kind->aggregated))
+	if (role == COLUMN_ARGUMENT || role == COLUMN_INPUT || role == COLUMN_OUTCOME ||
+		layout->window->slice_per_row || (role == COLUMN_VALUE && layout->kind->aggregated))
 		column->type = getBaseTypeAndTypmod(column->type, &column->typmod);
 	snprintf(NameStr(column->name), NAMEDATALEN, "%s_%d", prefixes[role], layout->ncolumns);
 	shape->expressions = lappend(shape->expressions, expression);
@@ -258,6 +258,19 @@ keep_input(Node *value, void *context)
 
 static Node *restate(Node *node, Splitter *splitter);
 
+/* Whether closing can store the result in place of the inputs.  Any other may be as large as they.
+ */
+static bool
+has_outcome(const Splitter *splitter, const Aggref *aggregate)
+{
+	if ((!splitter->def->close_column && splitter->def->session_gap_us == 0) ||
+		splitter->shape->layout.rolls_up || get_typtype(aggregate->aggtype) == TYPTYPE_PSEUDO)
+		return false;
+	return aggregate->aggkind != AGGKIND_NORMAL ||
+		   aggregate_is_ours(aggregate->aggfnoid, "first") ||
+		   aggregate_is_ours(aggregate->aggfnoid, "last");
+}
+
 /* The mark says which of the stored inputs have passed this aggregate's FILTER. */
 static void
 add_aggregate_of_inputs(Splitter *splitter, Aggref *aggregate)
@@ -281,6 +294,13 @@ add_aggregate_of_inputs(Splitter *splitter, Aggref *aggregate)
 	column->type = BOOLOID;
 	column->per_row = true;
 	call->aggfilter = (Expr *) kept_column(splitter, shape->layout.ncolumns - 1, mark);
+	if (has_outcome(splitter, aggregate))
+	{
+		column = add_column(splitter, COLUMN_OUTCOME,
+							(Node *) makeNullConst(aggregate->aggtype, -1, aggregate->aggcollid));
+		column->aggregate = aggregate;
+		column->per_row = true;
+	}
 	if (!shape->layout.has_inputs)
 	{
 		Node *number = (Node *) makeNullConst(INT8OID, -1, InvalidOid);

@@ -110,6 +110,9 @@ my $per_minute = "SELECT $minute AS minute, $median, array_agg(id %O) AS ids FRO
 my $per_shop = "SELECT shop, $median, array_agg(id %O) AS ids FROM %S GROUP BY shop";
 my $closed_sets = "SELECT $minute AS minute, shop, count(DISTINCT item) FROM %S GROUP BY ROLLUP (1, 2)";
 my $visits = "SELECT shop, min(at), $median, array_agg(id %O) AS ids FROM %S GROUP BY shop";
+my $freed = "SELECT $minute AS minute, $median, count(DISTINCT item), dsqos.last(size, at %O),
+	mode() WITHIN GROUP (ORDER BY size::text) FILTER (WHERE shop = 1) FROM %S GROUP BY 1";
+my $freed_visits = "SELECT shop, min(at), $median FROM %S GROUP BY shop";
 my $closing = q{close_column => 'minute', close_after => '1 min'};
 
 sql(join '', map { create_view($_, $selects{$_}) } sort keys %selects);
@@ -117,10 +120,16 @@ sql(    create_view('last_rows', $per_shop, 'window_rows => 25')
 	  . create_view('last_hours',  $per_shop,    q{window_time => '2 h'})
 	  . create_view('retained',    $per_minute,  q{retain => '2 h', retain_column => 'minute'})
 	  . create_view('closing',     $per_minute,  $closing)
+	  . create_view('freed', $freed, $closing)
+	  . create_view('freed_visits', $freed_visits, q{session_gap => '30 s'})
 	  . create_view('closed_sets', $closed_sets, $closing)
 	  . create_view('visits',      $visits,      q{session_gap => '30 s'})
 	  . <<~'SQL');
 	SELECT dsqos.create_change_stream('minutes', 'closing');
+	SELECT dsqos.create_change_stream('freed_minutes', 'freed', '{close}');
+	CREATE TABLE finals (LIKE freed);
+	SELECT dsqos.create_action('finalist',
+	    'INSERT INTO finals SELECT minute, percentile_cont, count, last, mode FROM freed_minutes');
 	CREATE TABLE log (LIKE closing, change text, previous int[]);
 	SELECT dsqos.create_action('logger',
 	    'INSERT INTO log SELECT minute, percentile_cont, ids, dsqos_change, (dsqos_previous).ids FROM minutes');
@@ -153,10 +162,21 @@ is(sql(q{SELECT bool_and(previous = ids[:cardinality(previous)] AND previous <> 
 	't', 'an update shows the group before and after its new rows');
 is_right('closing',     $per_minute,  'still shows closed groups');
 is_right('closed_sets', $closed_sets, 'counts distinct values across closed groups');
-is_right(
-	'visits', "$visits, visit", 'has the rows of each session', q{(
+
+my $sessions = q{(
 	SELECT *, count(*) FILTER (WHERE starts) OVER (PARTITION BY shop ORDER BY at) AS visit
-	FROM (SELECT *, at - lag(at) OVER (PARTITION BY shop ORDER BY at) >= '30 s' AS starts FROM sold) s) v});
+	FROM (SELECT *, at - lag(at) OVER (PARTITION BY shop ORDER BY at) >= '30 s' AS starts FROM sold) s) v};
+
+is_right('visits', "$visits, visit", 'has the rows of each session', $sessions);
+
+# A closed group is left with its own row and that of its results.
+wait_for($node, "SELECT @{[ stored_rows('freed') ]} = (SELECT 2 * count(*) FROM finals) + count(*)
+	+ count(DISTINCT $minute) + count(DISTINCT ($minute, item)) FROM $recent");
+wait_for($node, "SELECT @{[ stored_rows('freed_visits') ]} = (SELECT count(*) FROM $recent) + count(*)
+	+ count(*) FILTER (WHERE min < '2030-01-01 01:00') FROM freed_visits");
+is_right('freed', $freed, 'is right once closing has freed its rows');
+is_right('finals', $freed, 'are its closed groups', q{(SELECT * FROM sold WHERE at < '2030-01-01 01:00') r});
+is_right('freed_visits', "$freed_visits, visit", 'is right once closing has freed its rows', $sessions);
 
 like(
 	error_of($node, q{SELECT dsqos.create_change_stream('c', 'only_keys')}),
@@ -166,13 +186,15 @@ like(
 	qr/both session_gap and GROUPING SETS/, 'nor sessions');
 
 my $warned = sub {
-	my ($name, $options) = @_;
+	my ($name, $options, $select) = @_;
 	my (undef, undef, $messages) =
-	  $node->psql('postgres', 'SET client_min_messages = warning;' . create_view($name, $per_shop, $options));
+	  $node->psql('postgres', 'SET client_min_messages = warning;' . create_view($name, $select // $per_shop, $options));
 	return $messages;
 };
 like($warned->('unbounded'), qr/will grow with every row.*percentile_cont/s, 'storing rows is warned of');
 is($warned->('bounded', 'window_rows => 5'), '', 'unless a window bounds it');
+
+is($warned->('summed_up', q{session_gap => '1 min'}, $freed_visits), '', 'or closing frees them');
 
 my $dump = $node->basedir . '/dump';
 
@@ -181,6 +203,7 @@ $node->command_ok([ qw(pg_dump -Fc -f), $dump, 'postgres' ], 'dump');
 $node->command_ok([ qw(pg_restore -d restored), $dump ], 'restore');
 sell(7, 20, 'restored');
 is_right($_, $selects{$_}, 'after a restore', 'sold', 'restored') for sort keys %selects;
+is_right('freed', $freed, 'after a restore', 'sold', 'restored');
 
 my $last = sql('SELECT max(id) FROM sold');
 my $wider = 'SELECT shop, mode() WITHIN GROUP (ORDER BY item) %F, dsqos.first(size, at %O), dsqos.last(size, at %O)
@@ -200,6 +223,24 @@ sql(<<~'SQL');
 	SELECT dsqos.flush();
 	SQL
 is(sql('TABLE pairs'), '1|[5, 5, 6, 6, 5, 6]|1', 'a join of streams keeps pairs that are alike');
+
+# Minute 0 is freed in several steps.  Minute 1 is too large to hold in memory.
+sql(<<~'SQL');
+	SELECT dsqos.create_stream('bulk', 'n int, note text, at timestamptz',
+	    event_time => 'at', grace => '0', watermark => 'data');
+	SELECT dsqos.create_view('bulky', $$
+	    SELECT at, percentile_disc(0.5) WITHIN GROUP (ORDER BY n) AS median,
+	           length(mode() WITHIN GROUP (ORDER BY note)) FROM bulk GROUP BY at$$,
+	    close_column => 'at', close_after => '1 h');
+	INSERT INTO bulk SELECT n, 'a', '2030-01-01 00:00' FROM generate_series(1, 30001) n;
+	INSERT INTO bulk SELECT n, (SELECT string_agg(md5(i::text), '') FROM generate_series(1, 32768) i),
+	    '2030-01-01 00:01' FROM generate_series(1, 71) n;
+	INSERT INTO bulk VALUES (1, 'b', '2030-01-01 00:02'), (1, 'c', '2030-01-02');
+	SELECT dsqos.flush();
+	SQL
+wait_for($node, 'SELECT ' . stored_rows('bulky'), 2 + 72 + 2 + 2);
+wait_for($node, 'SELECT ' . (stored_rows('bulky') =~ s/count\(\*\)/count(closes)/r), 1);
+is(sql('SELECT median, length FROM bulky ORDER BY at'), "15001|1\n36|1048576\n1|1\n1|1", 'large groups close');
 
 is(sql('SELECT min(message) FROM dsqos_dead_letters', $_), '', "no row has failed in $_") for qw(postgres restored);
 
