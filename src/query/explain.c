@@ -18,6 +18,7 @@
 #include "query/current_sql.h"
 #include "query/explain.h"
 #include "query/explain_sql.h"
+#include "view/group_inputs.h"
 #include "view/indexes.h"
 #include "view/methods.h"
 #include "view/parts.h"
@@ -170,7 +171,7 @@ bound_text(const Explanation *explanation, const ViewShape *shape, bool has_keys
 	if (layout->retains)
 		return psprintf("Bounded by retain: %s after %s", duration_text(def->retain_us),
 						view_closes(layout) ? "it closes" : "its last write");
-	if (!layout->kind->keyed || layout->has_inputs)
+	if (!layout->kind->keyed || (layout->has_inputs && !group_inputs_can_be_freed(layout)))
 		return "Not bounded: it grows with the rows. Give retain or a window";
 	if (view_closes(layout))
 		return "Not bounded: what has closed stays. Give retain";

@@ -12,7 +12,6 @@
  */
 #include "postgres.h"
 
-#include "common/int.h"
 #include "executor/executor.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
@@ -24,6 +23,7 @@
 #include "view/expiry.h"
 #include "view/group_inputs.h"
 #include "view/on_time.h"
+#include "view/outcomes.h"
 
 typedef struct Closing
 {
@@ -40,38 +40,6 @@ release_closing(void *entry)
 }
 
 static const QueryCache closings = {sizeof(Closing), release_closing};
-
-static TimestampTz
-session_end(TimestampTz last, int64 gap_us)
-{
-	TimestampTz end;
-
-	return pg_add_s64_overflow(last, gap_us, &end) || !IS_VALID_TIMESTAMP(end) ? DT_NOEND : end;
-}
-
-TimestampTz
-closing_time(const Results *results, TupleTableSlot *row)
-{
-	const ViewLayout *layout = results->layout;
-
-	slot_getallattrs(row);
-	if (view_has_sessions(layout))
-		return session_end(
-			DatumGetTimestampTz(row->tts_values[results->columns[layout->session_key + 2]]),
-			results->def->session_gap_us);
-	return on_time_closes_at(results->def, getBaseType(layout->columns[layout->close_column].type),
-							 row->tts_values[results->columns[layout->close_column]]);
-}
-
-bool
-closing_is_due(const Results *results, TupleTableSlot *row)
-{
-	if (results->closes < 0)
-		return false;
-	slot_getallattrs(row);
-	return !row->tts_isnull[results->closes] &&
-		   DatumGetTimestampTz(row->tts_values[results->closes]) <= results->acted_on;
-}
 
 static void
 add_to_count(TupleTableSlot *row, int position, int64 more)
@@ -128,7 +96,7 @@ free_values(Results *results, Closing *closing, TupleTableSlot *group, TupleTabl
 	TupleTableSlot *sums = results_row_of_group(results, group, PART_DISTINCT);
 	bool resumes =
 		ItemPointerIsValid(&closing->group) && ItemPointerEquals(&closing->group, &group->tts_tid);
-	bool concluded = group_inputs_conclude(results, group, resumes);
+	bool concluded = outcomes_store(results, group, resumes);
 	bool freed = false;
 
 	if (!resumes)

@@ -19,7 +19,7 @@
 
 #include "base/clock.h"
 #include "catalog/query_cache.h"
-#include "view/closing.h"
+#include "view/on_time.h"
 #include "view/compact.h"
 
 #define SMALL_TABLE_PAGES 128

@@ -6,24 +6,16 @@
  * values of a DISTINCT aggregate are, in rows of PART_DISTINCT, and so slide, expire and move
  * between sessions with their group.  One such row serves all of these aggregates.  It has a mark
  * for each whose FILTER it passed, and a number that makes it distinct and gives it its order.
- *
- * When a group closes, one more such row takes the results, and readers ignore the inputs from
- * then on.  So closing.c can delete those in as many steps as it needs.
  */
 #include "postgres.h"
 
-#include "executor/executor.h"
 #include "miscadmin.h"
 
 #include "base/clock.h"
-#include "view/change_rows.h"
 #include "view/group_inputs.h"
 
 /* Far more than can be stored in a microsecond, so the numbers never run ahead of the clock. */
 #define NUMBERS_PER_US 256
-
-/* Concluding holds a group in memory, and takes one step.  A larger one keeps its inputs. */
-#define MAX_CONCLUDED_BYTES ((Size) 64 * 1024 * 1024)
 
 int
 group_inputs_number_column(const ViewLayout *layout)
@@ -111,41 +103,4 @@ group_inputs_are_in(const Results *results, const TupleTableSlot *row)
 		row_get(row, results->columns[group_inputs_number_column(results->layout)]);
 
 	return !number.isnull && DatumGetInt64(number.value) != OUTCOME_NUMBER;
-}
-
-static bool
-store_outcomes(Results *results, TupleTableSlot *group, TupleTableSlot *outcomes)
-{
-	ShownRows kept = shown_kept_row(results, &group->tts_tid, MAX_CONCLUDED_BYTES);
-	bool computed = shown_rows_next(&kept);
-
-	for (int i = 0; computed && i < results->layout->ncolumns; i++)
-		if (results->layout->columns[i].role == COLUMN_OUTCOME)
-			row_put(outcomes, results->columns[i], row_get(kept.row, i - 1));
-	if (computed)
-		results_insert(results, outcomes);
-	shown_rows_free(&kept);
-	return computed;
-}
-
-bool
-group_inputs_conclude(Results *results, TupleTableSlot *group, bool tried_before)
-{
-	if (!group_inputs_can_be_freed(results->layout))
-		return false;
-
-	TupleTableSlot *outcomes = results_row_of_group(results, group, PART_DISTINCT);
-
-	row_put(outcomes, results->columns[group_inputs_number_column(results->layout)],
-			(NullableDatum){.value = Int64GetDatum(OUTCOME_NUMBER)});
-	row_put(outcomes, results->touched, (NullableDatum){.isnull = true});
-	if (results->tombstones > 0)
-		row_put(outcomes, results->touched,
-				(NullableDatum){.value = TimestampTzGetDatum(clock_wall(clock_now()))});
-
-	bool concluded = results_find(results, outcomes, NULL) ||
-					 (!tried_before && store_outcomes(results, group, outcomes));
-
-	ExecDropSingleTupleTableSlot(outcomes);
-	return concluded;
 }

@@ -16,9 +16,6 @@ extern bool group_inputs_has_outcome(const ViewLayout *layout, int index);
 /* Whether the view has inputs, and outcomes that can replace them all. */
 extern bool group_inputs_can_be_freed(const ViewLayout *layout);
 
-/* Stores the outcomes of a group that closes, once.  Returns whether its inputs may now go. */
-extern bool group_inputs_conclude(Results *results, TupleTableSlot *group, bool tried_before);
-
 /* Whether a stored row of PART_DISTINCT is one of inputs. */
 extern bool group_inputs_are_in(const Results *results, const TupleTableSlot *row);
 

@@ -19,7 +19,7 @@
 #include "rewrite/expression.h"
 #include "rewrite/reads.h"
 #include "view/changes.h"
-#include "view/closing.h"
+#include "view/on_time.h"
 #include "view/distinct_values.h"
 #include "view/find_split.h"
 #include "view/kind_groups.h"

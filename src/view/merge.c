@@ -13,7 +13,7 @@
 #include "base/clock.h"
 #include "view/aggregate.h"
 #include "view/changes.h"
-#include "view/closing.h"
+#include "view/on_time.h"
 #include "view/merge.h"
 #include "view/tid_cache.h"
 

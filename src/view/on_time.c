@@ -7,6 +7,7 @@
 #include "postgres.h"
 
 #include "catalog/pg_type.h"
+#include "common/int.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/date.h"
@@ -104,4 +105,36 @@ on_time_add_conditions(const QueryDef *def, const ViewShape *shape, Query *write
 	foreach (cell, finals)
 		if (lfirst(cell) != NULL)
 			query_add_condition(write, on_time_call(lfirst(cell), layout->joins_streams));
+}
+
+static TimestampTz
+session_end(TimestampTz last, int64 gap_us)
+{
+	TimestampTz end;
+
+	return pg_add_s64_overflow(last, gap_us, &end) || !IS_VALID_TIMESTAMP(end) ? DT_NOEND : end;
+}
+
+TimestampTz
+closing_time(const Results *results, TupleTableSlot *row)
+{
+	const ViewLayout *layout = results->layout;
+
+	slot_getallattrs(row);
+	if (view_has_sessions(layout))
+		return session_end(
+			DatumGetTimestampTz(row->tts_values[results->columns[layout->session_key + 2]]),
+			results->def->session_gap_us);
+	return on_time_closes_at(results->def, getBaseType(layout->columns[layout->close_column].type),
+							 row->tts_values[results->columns[layout->close_column]]);
+}
+
+bool
+closing_is_due(const Results *results, TupleTableSlot *row)
+{
+	if (results->closes < 0)
+		return false;
+	slot_getallattrs(row);
+	return !row->tts_isnull[results->closes] &&
+		   DatumGetTimestampTz(row->tts_values[results->closes]) <= results->acted_on;
 }
