@@ -15,7 +15,18 @@ sub read_us
 	  * timed(sub { sql("DO \$\$BEGIN FOR i IN 1 .. $READS LOOP EXECUTE $query; END LOOP; END\$\$") });
 }
 
-# The worker's time for each row that goes to a random one of the groups.
+# The worker's time for each of so many rows with that key.
+sub row_us
+{
+	my ($key, $rows) = @_;
+	my $before_s = worker_cpu_s();
+
+	sql("INSERT INTO s SELECT $key, 1 + random() * 100000 FROM generate_series(1, $rows) AS i");
+	sql('SELECT dsqos.flush()');
+	return 1e6 * (worker_cpu_s() - $before_s) / $rows;
+}
+
+# First each row makes a group, and then each goes to a random one.
 sub measure
 {
 	my ($type, $indexed) = @_;
@@ -24,17 +35,13 @@ sub measure
 	clean_slate();
 	sql("SELECT dsqos.create_stream('s', 'k int, x $type')");
 	sql(q{SELECT dsqos.create_view('v', 'SELECT k, sum(x) AS total FROM s GROUP BY k')});
-	sql("INSERT INTO s SELECT k, k * 7919::int8 % 100003 FROM generate_series(1, $GROUPS) AS k");
-	sql('SELECT dsqos.flush()');
 	sql(q{SELECT dsqos.create_index('by_total', 'v', 'total DESC')}) if $indexed;
-	sql('CHECKPOINT');
-
-	my $before_s = worker_cpu_s();
-	sql('SELECT setseed(0.5)');
-	sql("INSERT INTO s SELECT 1 + floor(random() * $GROUPS), 1 + random() * 1000 FROM generate_series(1, $UPDATES)");
 	sql('SELECT dsqos.flush()');
+	sql('SELECT setseed(0.5)');
 
-	my %result = (row_us => 1e6 * (worker_cpu_s() - $before_s) / $UPDATES);
+	my %result = (
+		new_us => row_us('i', $GROUPS),
+		update_us => row_us("1 + floor(random() * $GROUPS)", $UPDATES));
 	return \%result if !$indexed;
 
 	verify('the top ten', sql("SELECT sum(total) FROM ($top) AS t"),
@@ -49,12 +56,16 @@ start_server('dsqos.admission = off');
 my (@lines, @targets);
 for my $type (qw(int bigint))
 {
-	my $cost = medians(map { +{ %{ measure($type, 1) }, plain_us => measure($type, 0)->{row_us} } } rounds(1));
+	my $plain = medians(map { measure($type, 0) } rounds(1));
+	my $cost = medians(map { measure($type, 1) } rounds(1));
 
-	push @lines, [ "sum($type)", map { sprintf '%.1f us', $_ } @{$cost}{qw(key_us top_us plain_us row_us)} ];
-	push @targets, [ "the top ten by sum($type), in look-ups by key", $cost->{top_us} / $cost->{key_us}, '<=', 5 ],
-	  [ "the worker's time with an index on sum($type), over that without",
-		$cost->{row_us} / $cost->{plain_us}, '<=', 1.6 ];
+	push @lines,
+	  [ "sum($type)", map { sprintf '%.1f us', $_ } @{$cost}{qw(key_us top_us)},
+		map { ($plain->{$_}, $cost->{$_}) } qw(new_us update_us) ];
+	push @targets,
+	  [ "the top ten by sum($type), in look-ups by key", $cost->{top_us} / $cost->{key_us}, '<=', 5 ],
+	  [ "a new group with an index on sum($type), over one without", $cost->{new_us} / $plain->{new_us}, '<=', 1.6 ],
+	  [ 'an update with it, over one without', $cost->{update_us} / $plain->{update_us}, '<=', 1.6 ];
 }
-table([ 'Aggregate', 'A look-up by key', 'The top ten', 'A row, with no index', 'With one' ], @lines);
+table([ 'Aggregate', 'A look-up by key', 'The top ten', 'A new group', 'Indexed', 'An update', 'Indexed' ], @lines);
 target(@$_) for @targets;

@@ -119,7 +119,8 @@ describe_arrival(Explanation *explanation, const ViewShape *shape, const char *k
 
 	say(explanation, arriving, "Reads %s", explain_source(shape, explanation->running));
 	if (keys)
-		say(explanation, arriving, "Groups by %s", keys);
+		say(explanation, arriving, "%s by %s",
+			shape->layout.kind->aggregated ? "Groups" : "Tells rows apart", keys);
 	if (states)
 		say(explanation, arriving, "Updates %s", states);
 	if (values)

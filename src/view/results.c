@@ -17,6 +17,7 @@
 #include "common/int.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
+#include "optimizer/optimizer.h"
 #include "parser/parse_relation.h"
 #include "storage/bufmgr.h"
 #include "utils/date.h"
@@ -96,6 +97,30 @@ locate_columns(Results *results)
 		results->due_type = getBaseType(attnumTypeId(results->table, results->due + 1));
 }
 
+/*
+ * The executor is not told which columns an update changes, so it would take each new entry for a
+ * duplicate, and search the table for older versions whenever a page of the index is full.
+ */
+static void
+note_changing_index(const Results *results, IndexInfo *index)
+{
+	for (int i = 0; i < results->layout->ncolumns; i++)
+	{
+		AttrNumber column = (AttrNumber) (results->columns[i] + 1);
+		Bitmapset *used = NULL;
+
+		if (results->layout->columns[i].role != COLUMN_STATE)
+			continue;
+		pull_varattnos((Node *) index->ii_Expressions, 1, &used);
+		if (index->ii_IndexAttrNumbers[0] == column ||
+			bms_is_member(column - FirstLowInvalidHeapAttributeNumber, used))
+		{
+			index->ii_CheckedUnchanged = true;
+			index->ii_IndexUnchanged = false;
+		}
+	}
+}
+
 static void
 locate_indexes(Results *results)
 {
@@ -112,6 +137,7 @@ locate_indexes(Results *results)
 
 		if (index->rd_rel->relam != BTREE_AM_OID || !index->rd_index->indisvalid)
 			continue;
+		note_changing_index(results, results->target->ri_IndexRelationInfo[i]);
 		if (strcmp(RelationGetRelationName(index), key_name) == 0)
 		{
 			results->key_index = index;
