@@ -40,10 +40,10 @@ is_present(const Var *row)
 
 /*
  * (SELECT whole FROM (SELECT a AS x, b AS y) whole WHERE present), because a ROW(a, b) would lose
- * its fields' names in a dump.  An outer join can make the row itself null.
+ * its fields' names in a dump.  An outer join can make the row itself null; present is optional.
  */
 static Node *
-named_row(const Var *row, List *names, List *fields, Keeper *keeper)
+named_row(Node *present, List *names, List *fields, Keeper *keeper)
 {
 	Query *values = select_from(NULL);
 	RangeTblEntry *entry = subquery_entry("whole", values, NIL);
@@ -61,7 +61,7 @@ named_row(const Var *row, List *names, List *fields, Keeper *keeper)
 		values->hasSubLinks |= checkExprHasSubLink(value);
 	}
 	entry->eref->colnames = names;
-	whole->jointree->quals = keeper->keep(is_present(row), keeper->context);
+	whole->jointree->quals = present ? keeper->keep(present, keeper->context) : NULL;
 	IncrementVarSublevelsUp(whole->jointree->quals, 1, 0);
 	query_add_output(whole, (Expr *) makeWholeRowVar(entry, 1, 0, false))->resname = "whole";
 	link->subLinkType = EXPR_SUBLINK;
@@ -89,7 +89,19 @@ take_subquery_row_apart(const Var *row, const RangeTblEntry *entry, Keeper *keep
 		if (!output->resjunk)
 			fields = lappend(fields, field);
 	}
-	return named_row(row, copyObject(entry->eref->colnames), fields, keeper);
+	return named_row(is_present(row), copyObject(entry->eref->colnames), fields, keeper);
+}
+
+/* As the whole row of a join has, once its columns are spelled out. */
+static bool
+has_own_names(const RowExpr *row)
+{
+	ListCell *cell;
+
+	foreach (cell, row->colnames)
+		if (strcmp(strVal(lfirst(cell)), psprintf("f%d", foreach_current_index(cell) + 1)) != 0)
+			return true;
+	return false;
 }
 
 static Node *
@@ -101,6 +113,8 @@ take_apart(Node *value, Keeper *keeper)
 		return expression_tree_mutator(value, take_apart, keeper);
 	if (get_typtype(exprType(value)) != TYPTYPE_PSEUDO)
 		return keeper->keep(value, keeper->context);
+	if (IsA(value, RowExpr) && has_own_names((RowExpr *) value))
+		return named_row(NULL, ((RowExpr *) value)->colnames, ((RowExpr *) value)->args, keeper);
 	if (IsA(value, Const) || IsA(value, RowExpr) || IsA(value, ArrayExpr))
 		return expression_tree_mutator(value, take_apart, keeper);
 	if (IsA(value, Var) && ((Var *) value)->varattno == InvalidAttrNumber)

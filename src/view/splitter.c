@@ -152,7 +152,15 @@ splitter_add_keys(Splitter *splitter, List *clauses)
 			pieces_keep(splitter->shape->core, key, keep_piece_of_key, splitter);
 		else if (splitter_find_column(splitter->shape, key) < 0)
 			add_column(splitter, COLUMN_KEY, key)->comparison = *clause;
+		else if (splitter->shape->layout.rolls_up)
+			view_refuse("It stores the key once, so one set cannot have it and not its twin.",
+						"Name the key in the same way in every set.",
+						"have grouping sets with two keys that are the same expression");
 	}
+
+	/* A row of no fields has no pieces, but is still a key. */
+	if (clauses != NIL && splitter->shape->layout.nkeys == 0)
+		keep_piece_of_key(makeBoolConst(true, false), splitter);
 }
 
 void
@@ -287,6 +295,11 @@ add_aggregate_of_inputs(Splitter *splitter, Aggref *aggregate)
 					"keep aggregate %s for these keys", format_procedure(aggregate->aggfnoid));
 	splitter->depth = 0;
 	call->aggdirectargs = (List *) restate((Node *) call->aggdirectargs, splitter);
+	foreach (cell, pull_vars_of_level((Node *) call->aggdirectargs, 0))
+		if (shape->layout.columns[lfirst_node(Var, cell)->varattno - 1].role != COLUMN_KEY)
+			view_refuse("A direct argument uses a column that only depends on a key.",
+						"Add the column to GROUP BY.", "keep aggregate %s",
+						format_procedure(aggregate->aggfnoid));
 
 	ViewColumn *column = add_column(splitter, COLUMN_MARK, mark);
 

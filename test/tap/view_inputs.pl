@@ -38,6 +38,8 @@ my %selects = (
 	whole_rows => 'SELECT jsonb_agg(s %O) FROM %S s WHERE id % 9 = 0',
 	named_rows => 'SELECT jsonb_agg(i %O) AS items, jsonb_agg(ROW(id, ROW(size)) %O) AS pairs FROM %S s
 		LEFT JOIN (SELECT item, upper(kind) AS "Kind" FROM items) i ON i.item = s.item + 2',
+	joined_rows => 'SELECT jsonb_agg(j %O) FROM (%S s JOIN items USING (item)) j',
+	empty_key => 'SELECT count(*) FROM %S GROUP BY ARRAY[ROW()]',
 	ordered => "SELECT kind, array_agg(size ORDER BY amount DESC, id), string_agg(town, ', ' %O), trail(id %O)
 		FROM $star GROUP BY kind HAVING $median > 0",
 	repeats => 'SELECT shop, array_agg(tag ORDER BY tag) FROM %S, unnest(tags) tag GROUP BY shop',
@@ -100,10 +102,10 @@ sub sell
 
 sub stored_rows
 {
-	my ($name) = @_;
+	my ($name, $condition) = @_;
 	my $id = sql("SELECT id FROM dsqos.query WHERE view = '$name'::regclass");
 
-	return "(SELECT count(*) FROM dsqos_store.query_${id}_results)";
+	return "(SELECT count(*) FROM dsqos_store.query_${id}_results WHERE @{[ $condition // 'true' ]})";
 }
 
 my $per_minute = "SELECT $minute AS minute, $median, array_agg(id %O) AS ids FROM %S GROUP BY 1";
@@ -135,7 +137,7 @@ sql(    create_view('last_rows', $per_shop, 'window_rows => 25')
 	    'INSERT INTO log SELECT minute, percentile_cont, ids, dsqos_change, (dsqos_previous).ids FROM minutes');
 	SQL
 
-is_right($_, $selects{$_}, 'before any row') for qw(whole_rows rolled_up only_keys only_total);
+is_right($_, $selects{$_}, 'before any row') for qw(empty_key whole_rows rolled_up only_keys only_total);
 sell(0, $_) for 1, 40, 7, 30;
 sell(6, $_) for 20, 31;
 is_right($_, $selects{$_}, 'equals its SELECT') for sort keys %selects;
@@ -169,9 +171,12 @@ my $sessions = q{(
 
 is_right('visits', "$visits, visit", 'has the rows of each session', $sessions);
 
-# A closed group is left with its own row and that of its results.
-wait_for($node, "SELECT @{[ stored_rows('freed') ]} = (SELECT 2 * count(*) FROM finals) + count(*)
-	+ count(DISTINCT $minute) + count(DISTINCT ($minute, item)) FROM $recent");
+wait_for($node, "SELECT count(*) = (SELECT count(*) FROM freed WHERE minute < '2030-01-01 01:00') FROM finals");
+is( sql('SELECT ' . stored_rows('freed', 'input_5 IS NOT NULL')),
+	sql("SELECT count(amount) FROM $recent"),
+	'only open groups have inputs');
+
+# A closed session is left with its own row and that of its results.
 wait_for($node, "SELECT @{[ stored_rows('freed_visits') ]} = (SELECT count(*) FROM $recent) + count(*)
 	+ count(*) FILTER (WHERE min < '2030-01-01 01:00') FROM freed_visits");
 is_right('freed', $freed, 'is right once closing has freed its rows');
@@ -184,6 +189,16 @@ like(
 like(
 	error_of($node, create_view('v', $selects{only_keys}, q{session_gap => '1 min'})),
 	qr/both session_gap and GROUPING SETS/, 'nor sessions');
+like(
+	error_of($node, create_view('v', 'SELECT shop AS a, shop AS b FROM %S GROUP BY ROLLUP (1), ROLLUP (2)')),
+	qr/two keys that are the same/, 'twin keys are refused');
+like(
+	error_of(
+		$node, create_view(
+			'v', 'SELECT rank(town) WITHIN GROUP (ORDER BY size::text)
+			FROM %S s JOIN shops ON shops.shop = s.shop GROUP BY shops.shop')),
+	qr/Add the column to GROUP BY/,
+	'and so is a direct argument that is no key');
 
 my $warned = sub {
 	my ($name, $options, $select) = @_;
@@ -239,7 +254,7 @@ sql(<<~'SQL');
 	SELECT dsqos.flush();
 	SQL
 wait_for($node, 'SELECT ' . stored_rows('bulky'), 2 + 72 + 2 + 2);
-wait_for($node, 'SELECT ' . (stored_rows('bulky') =~ s/count\(\*\)/count(closes)/r), 1);
+wait_for($node, 'SELECT ' . stored_rows('bulky', 'closes IS NOT NULL'), 1);
 is(sql('SELECT median, length FROM bulky ORDER BY at'), "15001|1\n36|1048576\n1|1\n1|1", 'large groups close');
 
 is(sql('SELECT min(message) FROM dsqos_dead_letters', $_), '', "no row has failed in $_") for qw(postgres restored);
