@@ -57,12 +57,17 @@ search_states(void *argument)
 	if (!has_suspect(query, NULL) || meets_held_table(query, NULL))
 		return;
 
-	const ViewLayout *layout = &view_shape(search->view, query_function_load(search->view))->layout;
+	ListCell *cell;
 
-	for (int i = 0; i < layout->ncolumns; i++)
-		if (layout->columns[i].role == COLUMN_STATE &&
-			OidIsValid(aggregate_identifier_type(layout->columns[i].aggregate)))
-			search->aggregate = layout->columns[i].aggregate->aggfnoid;
+	foreach (cell, view_shapes(search->view, query_function_load(search->view)))
+	{
+		const ViewLayout *layout = &((ViewShape *) lfirst(cell))->layout;
+
+		for (int i = 0; i < layout->ncolumns; i++)
+			if (layout->columns[i].role == COLUMN_STATE &&
+				OidIsValid(aggregate_identifier_type(layout->columns[i].aggregate)))
+				search->aggregate = layout->columns[i].aggregate->aggfnoid;
+	}
 }
 
 /* A view that cannot be loaded is left to the check of failed queries. */

@@ -23,6 +23,7 @@
 #include "view/index_column.h"
 #include "view/layout.h"
 #include "view/layout_cache.h"
+#include "view/parts.h"
 
 /* The arguments of finish_state(), and of the aggregate finish_states(). */
 enum
@@ -61,11 +62,13 @@ combiner_for(List *arguments)
 	const QueryDef *def = query_catalog_get(constant_argument(arguments, ARG_QUERY));
 	int32 number = constant_argument(arguments, ARG_COLUMN);
 
-	if (def == NULL || !OidIsValid(def->view))
+	if (def == NULL || !OidIsValid(def->view) || number < 1 ||
+		number / STATE_NUMBERS_PER_PART >= view_count_parts(def))
 		refuse_call();
 
-	const ViewLayout *layout = view_layout_get(def);
+	const ViewLayout *layout = view_layout_get(view_part(def, number / STATE_NUMBERS_PER_PART));
 
+	number %= STATE_NUMBERS_PER_PART;
 	if (number < 1 || number > layout->ncolumns)
 		refuse_call();
 

@@ -15,6 +15,7 @@
 
 #include "base/extension.h"
 #include "catalog/query_function.h"
+#include "catalog/store.h"
 #include "join/window_tables.h"
 #include "query/definition.h"
 #include "query/running.h"
@@ -24,6 +25,7 @@
 #include "stream/columns.h"
 #include "view/find_split.h"
 #include "view/keep.h"
+#include "view/parts.h"
 #include "view/read_query.h"
 #include "view/relation.h"
 #include "view/settings.h"
@@ -51,8 +53,8 @@ refuse_hidden_streams(const Query *side, int named)
 					"read a stream through another view");
 }
 
-/* Makes every check that needs no stored object, and sets def->sources. */
-static ViewShape *
+/* Makes every check that needs no stored object, sets def->sources, and returns the ViewShapes. */
+static List *
 analyse(QueryDef *def, const Query *query, bool keep)
 {
 	if (query->commandType != CMD_SELECT)
@@ -62,15 +64,24 @@ analyse(QueryDef *def, const Query *query, bool keep)
 	def->new_view = !OidIsValid(def->view);
 	running_define(def, query, keep);
 
-	ViewShape *shape = view_shape(def, copyObjectImpl(query));
+	List *shapes = view_shapes(def, copyObjectImpl(query));
+	List *sources = NIL;
+	ListCell *cell;
 
-	view_table_check(&shape->layout);
+	foreach (cell, shapes)
+	{
+		const ViewShape *shape = lfirst(cell);
 
-	Query *write = view_write_query(def, shape);
+		view_table_check(&shape->layout);
 
-	refuse_hidden_streams(write, reads_survey(write, NIL)->top->degree);
-	definition_check(def, write);
-	return shape;
+		Query *write = view_write_query(def, shape);
+
+		refuse_hidden_streams(write, reads_survey(write, NIL)->top->degree);
+		definition_check(def, write);
+		sources = list_concat_unique_oid(sources, def->sources);
+	}
+	def->sources = sources;
+	return shapes;
 }
 
 static bool
@@ -113,30 +124,54 @@ check_zones(const QueryDef *def, const ViewLayout *layout)
 	}
 }
 
-static Query *
-checked_read_query(const QueryDef *def, const ViewShape *shape, Oid table)
+/* Only a view of one part joins streams. */
+static void
+prepare_state(const QueryDef *def, List *shapes, bool keep)
 {
-	Query *read = view_read_query(def, shape, table);
+	ListCell *cell;
+
+	foreach (cell, shapes)
+		check_zones(def, &((ViewShape *) lfirst(cell))->layout);
+	window_rebuild(def, view_write_query(def, linitial(shapes)), keep);
+	running_build(def);
+}
+
+static List *
+create_tables(const QueryDef *def, List *shapes)
+{
+	List *tables = NIL;
+	ListCell *cell;
+
+	foreach (cell, shapes)
+		tables = lappend_oid(tables, view_table_create(view_part(def, foreach_current_index(cell)),
+													   &((ViewShape *) lfirst(cell))->layout));
+	return tables;
+}
+
+static Query *
+checked_read_query(const QueryDef *def, const Query *query, List *shapes, List *tables)
+{
+	Query *read = view_read_query(def, shapes, tables);
 
 	refuse_on_read_side(read, "weight");
 	refuse_on_read_side(read, "arrival_time");
 	refuse_hidden_streams(read, 0);
+
+	/* This refuses a misplaced call of dsqos.weight(), which may have become a stored column. */
+	definition_count_reads(query);
 	return view_settings_pin(def, read);
 }
 
 void
 view_define(QueryDef *def, const Query *query)
 {
-	ViewShape *shape = analyse(def, query, false);
+	List *shapes = analyse(def, query, false);
 
 	if (def->id == 0)
 		def->id = query_catalog_next_id();
 	definition_store(def, query);
-	check_zones(def, &shape->layout);
-	window_rebuild(def, view_write_query(def, shape), false);
-	running_build(def);
-	view_relation_create(def,
-						 checked_read_query(def, shape, view_table_create(def, &shape->layout)));
+	prepare_state(def, shapes, false);
+	view_relation_create(def, checked_read_query(def, query, shapes, create_tables(def, shapes)));
 }
 
 /* The stored SELECT knows a column by the name that it had before any ALTER VIEW. */
@@ -162,28 +197,32 @@ view_redefine(QueryDef *def, const QueryDef *old, const Query *query, bool keep)
 		(old->retain_column == NULL || strcmp(def->retain_column, old->retain_column) != 0))
 		def->retain_column = original_name(def, query, def->retain_column);
 
-	ViewShape *old_shape = keep ? view_shape(old, query_function_load(old)) : NULL;
-	ViewShape *shape = analyse(def, query, keep);
+	List *old_shapes = keep ? view_shapes(old, query_function_load(old)) : NIL;
+	List *shapes = analyse(def, query, keep);
 
 	definition_lock(def);
+
+	/* A join that ends leaves no window for definition_store() to compare. */
+	if (!((ViewShape *) linitial(shapes))->layout.joins_streams &&
+		store_list(def->id, "window") != NIL)
+		window_rebuild(def, view_write_query(def, linitial(shapes)), keep);
 	if (!same_select)
 		definition_store(def, query);
-	check_zones(def, &shape->layout);
-	window_rebuild(def, view_write_query(def, shape), keep);
-	running_build(def);
+	prepare_state(def, shapes, keep);
 
 	/* The old table goes last, since the view depends on it until it has its new query. */
-	if (!keep)
-		view_table_retire(def);
+	for (int part = 0; !keep && part < MAX_VIEW_PARTS; part++)
+		view_table_retire(view_part(def, part));
 
-	Oid table = keep ? view_keep_results(def, shape, old, old_shape)
-					 : view_table_create(def, &shape->layout);
+	List *tables =
+		keep ? view_keep_results(def, shapes, old, old_shapes) : create_tables(def, shapes);
 	List *old_functions = view_settings_functions(def->id);
-	Query *read = checked_read_query(def, shape, table);
+	Query *read = checked_read_query(def, query, shapes, tables);
 
 	if (same_select)
 		view_relation_copy_names(def, read);
 	view_relation_replace(def, read);
 	view_settings_drop(old_functions);
-	view_table_drop_retired(def);
+	for (int part = 0; !keep && part < MAX_VIEW_PARTS; part++)
+		view_table_drop_retired(view_part(def, part));
 }

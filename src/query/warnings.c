@@ -19,9 +19,8 @@
 
 /* A join's window removes no results. */
 static void
-warn_of_view(const QueryDef *def)
+warn_of_part(const QueryDef *def, const ViewShape *shape)
 {
-	const ViewShape *shape = view_shape(def, query_function_load(def));
 	bool joined = reads_are_joined(reads_survey(shape->core, def->sources));
 
 	if (def->retain_us > 0 || (def->window_us > 0 && !joined && !def->holds_rows))
@@ -29,6 +28,15 @@ warn_of_view(const QueryDef *def)
 	warn_of_recency_filter(def, shape);
 	if (def->window_rows == 0 || joined)
 		warn_of_growth(def, shape);
+}
+
+static void
+warn_of_view(const QueryDef *def)
+{
+	ListCell *cell;
+
+	foreach (cell, view_shapes(def, query_function_load(def)))
+		warn_of_part(def, lfirst(cell));
 }
 
 static bool

@@ -14,7 +14,7 @@
 #include "rewrite/expression.h"
 #include "rewrite/sublinks.h"
 
-static List *
+List *
 conjuncts(Node *condition)
 {
 	List *found = NIL;
@@ -65,9 +65,11 @@ limit_is_harmless(const SubLink *sublink, const Query *rows)
 		   (limit->constisnull || DatumGetInt64(limit->constvalue) > 0);
 }
 
-static bool
-works_row_by_row(const SubLink *sublink, const Query *rows)
+bool
+sublink_works_row_by_row(const SubLink *sublink)
 {
+	const Query *rows = (const Query *) sublink->subselect;
+
 	return !rows->hasAggs && !rows->groupClause && !rows->groupingSets && !rows->havingQual &&
 		   !rows->hasWindowFuncs && !rows->hasTargetSRFs && !rows->hasDistinctOn &&
 		   !rows->setOperations && !rows->limitOffset && limit_is_harmless(sublink, rows);
@@ -124,7 +126,7 @@ sublink_to_join(Query *query, SubLink *sublink, bool *negated)
 	List *others = NIL;
 	ListCell *cell;
 
-	if (!works_row_by_row(sublink, castNode(Query, sublink->subselect)))
+	if (!sublink_works_row_by_row(sublink))
 		return NULL;
 	foreach (cell, conjuncts(from->quals))
 		if (sublink_of(lfirst(cell)) == sublink)

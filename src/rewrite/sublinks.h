@@ -8,6 +8,12 @@
 
 #include "nodes/parsenodes.h"
 
+/* The conditions that condition, which may be NULL, joins by AND. */
+extern List *conjuncts(Node *condition);
+
+/* Whether each row of the subquery's FROM is a match or not by itself. */
+extern bool sublink_works_row_by_row(const SubLink *sublink);
+
 /* The EXISTS, NOT EXISTS and IN among the conditions that WHERE joins by AND, as SubLinks. */
 extern List *sublinks_required(const Query *query);
 

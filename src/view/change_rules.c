@@ -93,6 +93,8 @@ what_relates_groups(const Query *query, const RangeTblEntry *kept)
 static const char *
 find_obstacle(const ViewShape *shape)
 {
+	if (shape->layout.nparts > 1)
+		return "Its rows depend on several stored parts.";
 	if (view_slides(&shape->layout))
 		return "It slides, so its rows change as time or other rows pass.";
 	if (shape->layout.rolls_up)

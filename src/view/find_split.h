@@ -1,6 +1,6 @@
 /*
  * find_split.h
- *		Finds the level of a view's SELECT at which its results are kept.
+ *		Finds the levels of a view's SELECT at which its results are kept.
  */
 #ifndef DSQOS_VIEW_FIND_SPLIT_H
 #define DSQOS_VIEW_FIND_SPLIT_H
@@ -10,10 +10,14 @@
 #include "catalog/query_catalog.h"
 
 /*
- * Writes out query's WITH clauses in place, and returns each occurrence in it of the core; they
- * are all equal.  The streams are def->sources, or any stream while that is NIL.
+ * Writes out query's WITH clauses in place, and returns a list for each stored part: the
+ * occurrences in query of its core, which are all equal.  The streams are def->sources, or any
+ * stream while that is NIL.
  */
 extern List *view_find_cores(const QueryDef *def, Query *query);
+
+extern bool view_names_stream(Query *query);
+extern void view_refuse_join_among_parts(void);
 
 /* Raises "a continuous view cannot <what>", with the reason and a way round. */
 #define view_refuse(reason, way_round, ...)                                                        \

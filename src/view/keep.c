@@ -9,6 +9,7 @@
 #include "catalog/query_function.h"
 #include "view/canonical.h"
 #include "view/keep.h"
+#include "view/parts.h"
 #include "view/results.h"
 #include "view/table.h"
 #include "view/tombstone.h"
@@ -65,32 +66,32 @@ closes_alike(const QueryDef *def, const QueryDef *old)
 	return memcmp(def->close_after, old->close_after, sizeof(Interval)) == 0;
 }
 
-/* For each new column, the old one that it continues, or -1.  Every old one must continue. */
-static int *
+/*
+ * Sets origins, for each new column, to the old one that it continues, or -1.  Every old one must
+ * continue.  Returns why they cannot, or NULL.
+ */
+static const char *
 match_columns(const QueryDef *def, const ViewShape *shape, const QueryDef *old_def,
-			  const ViewShape *old)
+			  const ViewShape *old, int *origins)
 {
 	const ViewLayout *layout = &shape->layout;
-	int *origins = palloc(sizeof(int) * layout->ncolumns);
 	List *meanings = NIL;
 
 	if (view_has_top(&old->layout) &&
 		(!view_has_top(layout) || layout->top.places > old->layout.top.places))
-		refuse_to_keep(def,
-					   psprintf("It has kept only its top %d, and would need rows beyond those.",
-								old->layout.top.places));
+		return psprintf("It has kept only its top %d, and would need rows beyond those.",
+						old->layout.top.places);
 	if (view_has_top(layout) &&
 		(!view_has_top(&old->layout) || layout->top.with_ties != old->layout.top.with_ties))
 		refuse_to_keep(
 			def,
 			"It would start to keep only its top rows, or change whether it keeps their ties.");
 	if (strcmp(layout->kind->holds, old->layout.kind->holds) != 0)
-		refuse_to_keep(def, "It would change between rows, distinct rows, groups and sessions.");
+		return "It would change between rows, distinct rows, groups and sessions.";
 	if (!closes_alike(def, old_def))
-		refuse_to_keep(def,
-					   "What is final would change with close_column, close_after or session_gap.");
+		return "What is final would change with close_column, close_after or session_gap.";
 	if (layout->window != old->layout.window)
-		refuse_to_keep(def, "It would gain or lose a window, or change the kind of its window.");
+		return "It would gain or lose a window, or change the kind of its window.";
 	for (int i = 0; i < layout->ncolumns; i++)
 	{
 		origins[i] = -1;
@@ -106,7 +107,7 @@ match_columns(const QueryDef *def, const ViewShape *shape, const QueryDef *old_d
 			   (origins[to] >= 0 || !equal(meaning, list_nth(meanings, to))))
 			to++;
 		if (to == layout->ncolumns)
-			refuse_to_keep(def, describe_loss(&old->layout.columns[from]));
+			return describe_loss(&old->layout.columns[from]);
 		origins[to] = from;
 	}
 	for (int i = 0; i < layout->ncolumns; i++)
@@ -115,8 +116,8 @@ match_columns(const QueryDef *def, const ViewShape *shape, const QueryDef *old_d
 			refuse_to_keep(
 				def, "It would have a new key, or a new order for DISTINCT ON or its top rows.");
 	if (layout->close_column >= 0 && origins[layout->close_column] != old->layout.close_column)
-		refuse_to_keep(def, "Its groups would close by another column.");
-	return origins;
+		return "Its groups would close by another column.";
+	return NULL;
 }
 
 /* Without retain, the read side will no longer hide what they hide. */
@@ -136,14 +137,83 @@ clear_tombstones(const QueryDef *def, const ViewLayout *layout)
 	identity_leave(caller);
 }
 
-Oid
-view_keep_results(const QueryDef *def, const ViewShape *shape, const QueryDef *old_def,
-				  const ViewShape *old)
+static const char *
+find_obstacle(const QueryDef *def, const ViewShape *shape, const QueryDef *old_def,
+			  const ViewShape *old)
 {
-	int *origins = match_columns(def, shape, old_def, old);
+	if ((shape->layout.nparts > 1 || old->layout.nparts > 1) &&
+		list_difference_oid(old->layout.streams, shape->layout.streams) != NIL)
+		return "One of its stored parts is gone, or would read another stream.";
+	return match_columns(def, shape, old_def, old, palloc(sizeof(int) * shape->layout.ncolumns));
+}
 
-	if (view_has_tombstones(&old->layout) && !view_has_tombstones(&shape->layout))
-		clear_tombstones(old_def, &old->layout);
+static bool
+filters_alike(const ViewShape *a, const ViewShape *b)
+{
+	return equal(view_canonical(a->core, a->core->jointree->quals),
+				 view_canonical(b->core, b->core->jointree->quals));
+}
+
+/*
+ * For each new part, the old one that it continues, or -1.  Every old one must continue.  Those
+ * whose filters are unchanged choose first, and the others must then have just one choice, unless
+ * the parts are as many as before and can stay in their places.
+ */
+static int *
+match_parts(const QueryDef *def, List *shapes, const QueryDef *old_def, List *old_shapes)
+{
+	int nparts = list_length(shapes);
+	int *origins = memset(palloc(sizeof(int) * nparts), -1, sizeof(int) * nparts);
+	List *changed = NIL;
+	ListCell *cell;
+
+	foreach (cell, old_shapes)
+	{
+		int to = 0;
+
+		while (to < nparts &&
+			   (origins[to] >= 0 || !filters_alike(list_nth(shapes, to), lfirst(cell)) ||
+				find_obstacle(def, list_nth(shapes, to), old_def, lfirst(cell))))
+			to++;
+		if (to < nparts)
+			origins[to] = foreach_current_index(cell);
+		else
+			changed = lappend_int(changed, foreach_current_index(cell));
+	}
+	foreach (cell, changed)
+	{
+		int from = lfirst_int(cell);
+		const char *reason = "One of its stored parts is gone.";
+		List *choices = NIL;
+
+		for (int to = 0; to < nparts; to++)
+		{
+			if (origins[to] >= 0)
+				continue;
+			reason = find_obstacle(def, list_nth(shapes, to), old_def, list_nth(old_shapes, from));
+			if (reason == NULL)
+				choices = lappend_int(choices, to);
+		}
+		if (nparts == list_length(old_shapes) && list_member_int(choices, from))
+			choices = list_make1_int(from);
+		if (list_length(choices) != 1)
+			refuse_to_keep(def,
+						   choices ? "Several of the new subqueries could continue one stored part."
+								   : reason);
+		origins[linitial_int(choices)] = from;
+	}
+	return origins;
+}
+
+static Oid
+keep_part(const QueryDef *def, const ViewShape *shape, const QueryDef *old_def,
+		  const ViewShape *old)
+{
+	int *origins = palloc(sizeof(int) * shape->layout.ncolumns);
+
+	match_columns(def, shape, old_def, old, origins);
+	if (def->part != old_def->part)
+		view_table_take_retired(def, old_def);
 
 	Oid table = view_table_reshape(def, &shape->layout, old_def, &old->layout, origins);
 
@@ -157,4 +227,36 @@ view_keep_results(const QueryDef *def, const ViewShape *shape, const QueryDef *o
 		results_close(results);
 	}
 	return table;
+}
+
+List *
+view_keep_results(const QueryDef *def, List *shapes, const QueryDef *old_def, List *old_shapes)
+{
+	int *origins = match_parts(def, shapes, old_def, old_shapes);
+	List *tables = NIL;
+
+	for (int to = 0; to < list_length(shapes); to++)
+	{
+		if (origins[to] < 0)
+			continue;
+
+		const ViewLayout *layout = &((ViewShape *) list_nth(shapes, to))->layout;
+		const ViewLayout *old = &((ViewShape *) list_nth(old_shapes, origins[to]))->layout;
+
+		if (view_has_tombstones(old) && !view_has_tombstones(layout))
+			clear_tombstones(view_part(old_def, origins[to]), old);
+		if (origins[to] != to)
+			view_table_retire(view_part(old_def, origins[to]));
+	}
+	for (int to = 0; to < list_length(shapes); to++)
+	{
+		const ViewShape *shape = list_nth(shapes, to);
+		const QueryDef *part = view_part(def, to);
+		int from = origins[to];
+
+		tables = lappend_oid(tables, from < 0 ? view_table_create(part, &shape->layout)
+											  : keep_part(part, shape, view_part(old_def, from),
+														  list_nth(old_shapes, from)));
+	}
+	return tables;
 }

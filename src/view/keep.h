@@ -7,8 +7,8 @@
 
 #include "view/layout.h"
 
-/* Returns their table, or raises an error that says why they cannot be kept. */
-extern Oid view_keep_results(const QueryDef *def, const ViewShape *shape, const QueryDef *old_def,
-							 const ViewShape *old);
+/* Takes ViewShapes.  Returns each part's table, or raises an error that says why it cannot. */
+extern List *view_keep_results(const QueryDef *def, List *shapes, const QueryDef *old_def,
+							   List *old_shapes);
 
 #endif

@@ -32,6 +32,9 @@ part_suffix(const QueryDef *def, const char *suffix)
 	return def->part == 0 ? suffix : psprintf("part%d_%s", def->part, suffix);
 }
 
+/* The read side names a state by its column's number from 1, plus this for each earlier part. */
+#define STATE_NUMBERS_PER_PART 10000
+
 #define CLOSES_COLUMN "closes"
 #define GROUPING_OUTPUT "grouping_" /* and a number: an output of "kept" that is not stored */
 #define PART_COLUMN "part"
@@ -93,8 +96,9 @@ typedef struct ViewLayout
 	int session_key;   /* likewise; the session's first and last time are the next two */
 	TopLayout top;
 	bool by_event_time;
-	int32 rules; /* the QUERY_LAYOUT_* that it follows */
-	int nparts;  /* of the whole view */
+	int32 rules;   /* the QUERY_LAYOUT_* that it follows */
+	int nparts;    /* of the whole view */
+	List *streams; /* OIDs of those that this part reads */
 	int nkeys;
 	int nvalues;
 	bool has_marks;

@@ -96,6 +96,7 @@ copy_layout(const ViewLayout *layout)
 	ViewLayout *copy = palloc(sizeof(ViewLayout));
 
 	*copy = *layout;
+	copy->streams = list_copy(layout->streams);
 	copy->columns = palloc(sizeof(ViewColumn) * layout->ncolumns);
 	for (int i = 0; i < layout->ncolumns; i++)
 	{

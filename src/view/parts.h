@@ -10,6 +10,8 @@
 
 #include "catalog/query_catalog.h"
 
+#define MAX_VIEW_PARTS 32
+
 /* Of a stored view; at least 1. */
 extern int view_count_parts(const QueryDef *def);
 

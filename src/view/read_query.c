@@ -31,6 +31,7 @@
 #include "view/group_inputs.h"
 #include "view/grouping_sets.h"
 #include "view/order.h"
+#include "view/parts.h"
 #include "view/read_query.h"
 #include "view/read_ties.h"
 #include "view/tombstone.h"
@@ -113,8 +114,10 @@ finished_state(const Reader *reader, int index)
 	if (!reader->regroups && aggregate_state_is_result(original))
 		return state;
 
-	List *arguments = list_make4(int4_constant(reader->def->id), int4_constant(index + 1), state,
-								 makeNullConst(original->aggtype, -1, original->aggcollid));
+	List *arguments =
+		list_make4(int4_constant(reader->def->id),
+				   int4_constant(reader->def->part * STATE_NUMBERS_PER_PART + index + 1), state,
+				   makeNullConst(original->aggtype, -1, original->aggcollid));
 
 	if (!reader->regroups)
 		return (Node *) makeFuncExpr(extension_function("finish_state"), original->aggtype,
@@ -388,17 +391,24 @@ view_kept_query(const QueryDef *def, const ViewShape *shape, Relation table)
 }
 
 Query *
-view_read_query(const QueryDef *def, const ViewShape *shape, Oid table)
+view_read_query(const QueryDef *def, List *shapes, List *tables)
 {
-	Relation results = table_open(table, AccessShareLock);
 	ListCell *cell;
 
-	foreach (cell, shape->kept_entries)
-		lfirst_node(RangeTblEntry, cell)->subquery = view_kept_query(def, shape, results);
-	table_close(results, NoLock);
+	for (int part = 0; part < list_length(shapes); part++)
+	{
+		const ViewShape *shape = list_nth(shapes, part);
+		Relation results = table_open(list_nth_oid(tables, part), AccessShareLock);
 
-	Query *read = copyObject(shape->read);
+		foreach (cell, shape->kept_entries)
+			lfirst_node(RangeTblEntry, cell)->subquery =
+				view_kept_query(view_part(def, part), shape, results);
+		table_close(results, NoLock);
+	}
 
-	view_break_ties(read, table);
+	Query *read = copyObject(((ViewShape *) linitial(shapes))->read);
+
+	foreach (cell, tables)
+		view_break_ties(read, lfirst_oid(cell));
 	return read;
 }

@@ -9,8 +9,8 @@
 
 #include "view/methods.h"
 
-/* The read side, given the table that it reads. */
-extern Query *view_read_query(const QueryDef *def, const ViewShape *shape, Oid table);
+/* The read side, given the ViewShape and the table of each part. */
+extern Query *view_read_query(const QueryDef *def, List *shapes, List *tables);
 
 /* Its subquery "kept", which has an output for each column of the layout. */
 extern Query *view_kept_query(const QueryDef *def, const ViewShape *shape, Relation table);

@@ -28,10 +28,12 @@
 #include "view/kind_rows.h"
 #include "view/kind_sessions.h"
 #include "view/order.h"
+#include "view/parts.h"
 #include "view/row_window.h"
 #include "view/shape.h"
 #include "view/splitter.h"
 #include "view/time_window.h"
+#include "view/trace_column.h"
 #include "view/top_shape.h"
 
 #define SLICES_PER_WINDOW 100
@@ -62,6 +64,7 @@ survey_streams(const QueryDef *def, ViewShape *shape)
 	const Reads *reads = reads_survey(shape->core, def->sources);
 	ListCell *cell;
 
+	shape->layout.streams = reads->streams;
 	shape->layout.joins_streams = reads_are_joined(reads);
 	foreach (cell, reads->reads)
 		shape->layout.several_streams |=
@@ -88,33 +91,6 @@ choose_window(const QueryDef *def, ViewShape *shape)
 	layout->window = def->window_us > 0 ? &window_of_time : &window_of_rows;
 	if (def->window_us > 0 && layout->kind->keyed)
 		layout->grain_us = Max(def->window_us / SLICES_PER_WINDOW, 1);
-}
-
-/* The kept column that an expression of query passes on unchanged, or -1. */
-static int
-trace_column(const Query *query, const Node *expression)
-{
-	if (expression == NULL || !IsA(expression, Var) || query->setOperations)
-		return -1;
-
-	const Var *var = (const Var *) expression;
-
-	if (var->varlevelsup > 0 || var->varattno <= 0)
-		return -1;
-
-	const RangeTblEntry *entry = rt_fetch(var->varno, query->rtable);
-
-	if (entry->rtekind == RTE_JOIN)
-		return trace_column(query, list_nth(entry->joinaliasvars, var->varattno - 1));
-	if (rte_group_expressions(entry) != NIL)
-		return trace_column(query, list_nth(rte_group_expressions(entry), var->varattno - 1));
-	if (entry->rtekind != RTE_SUBQUERY)
-		return -1;
-	if (entry->subquery == NULL)
-		return var->varattno - 1;
-	return trace_column(
-		entry->subquery,
-		(Node *) get_tle_by_resno(entry->subquery->targetList, var->varattno)->expr);
 }
 
 static const TargetEntry *
@@ -145,7 +121,15 @@ trace_time(const ViewShape *shape, const char *name, const char *option)
 		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
 				errmsg("%s \"%s\" has type %s", option, name, format_type_be(type)),
 				errhint("Choose a column of type timestamptz, timestamp or date."));
-	return trace_column(shape->read, output);
+
+	int index = trace_column(shape, output);
+
+	if (index < 0 && shape->layout.nparts > 1)
+		view_refuse(
+			"One of the view's stored parts does not have that time.",
+			"Have each subquery over a stream yield it, and join them by it; or create a view for each.",
+			"have %s \"%s\"", option, name);
+	return index;
 }
 
 static int
@@ -190,13 +174,10 @@ check_retention(const QueryDef *def)
 					def->close_after ? "close_after" : "session_gap");
 }
 
-ViewShape *
-view_shape(const QueryDef *def, Query *query)
+/* Puts the read side of one part in the place of each occurrence of its core. */
+static ViewShape *
+shape_of_part(const QueryDef *def, List *cores, int nparts)
 {
-	query_require_known_layout(def);
-	query = running_statement(def, query);
-
-	List *cores = view_find_cores(def, query);
 	ViewShape *shape = palloc0(sizeof(ViewShape));
 	ListCell *cell;
 
@@ -204,7 +185,7 @@ view_shape(const QueryDef *def, Query *query)
 	shape->layout.kind = choose_kind(shape->core);
 	if (shape->layout.kind->aggregated)
 		spell_out_columns(shape->core);
-	shape->layout.nparts = 1;
+	shape->layout.nparts = nparts;
 	shape->layout.rules = def->layout;
 	shape->layout.by_event_time = def->by_event_time;
 	shape->layout.session_key = -1;
@@ -227,12 +208,50 @@ view_shape(const QueryDef *def, Query *query)
 		*core = *copyObject(read);
 		shape->kept_entries = lappend(shape->kept_entries, linitial(core->rtable));
 	}
-	shape->read = query;
-	shape->layout.close_column =
-		def->close_column ? choose_close_column(shape, def->close_column) : -1;
-	shape->layout.retain_column =
-		def->retain_column ? choose_retain_column(shape, def->retain_column) : -1;
-	check_retention(def);
-	top_reshape(shape);
 	return shape;
+}
+
+List *
+view_shapes(const QueryDef *def, Query *query)
+{
+	query_require_known_layout(def);
+	query = running_statement(def, query);
+
+	List *parts = view_find_cores(def, query);
+	List *shapes = NIL;
+	ListCell *cell;
+
+	if (list_length(parts) > 1 && def->session_gap_us > 0)
+		view_refuse("Each part would have sessions of its own.",
+					"Create a view for each subquery, and combine the views when you read.",
+					"have both session_gap and several stored parts");
+	foreach (cell, parts)
+		shapes = lappend(shapes, shape_of_part(view_part(def, foreach_current_index(cell)),
+											   lfirst(cell), list_length(parts)));
+	foreach (cell, shapes)
+	{
+		ViewShape *shape = lfirst(cell);
+
+		if (shape->layout.joins_streams && list_length(parts) > 1)
+			view_refuse_join_among_parts();
+		shape->read = query;
+		shape->layout.close_column =
+			def->close_column ? choose_close_column(shape, def->close_column) : -1;
+		shape->layout.retain_column =
+			def->retain_column ? choose_retain_column(shape, def->retain_column) : -1;
+		check_retention(def);
+		top_reshape(shape);
+	}
+	return shapes;
+}
+
+ViewShape *
+view_shape(const QueryDef *def, Query *query)
+{
+	List *shapes = view_shapes(def, query);
+
+	if (def->part >= list_length(shapes))
+		ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
+				errmsg("view \"%s\" has no stored part %d", def->name, def->part));
+	return list_nth(shapes, def->part);
 }

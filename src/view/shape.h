@@ -7,7 +7,13 @@
 
 #include "view/layout.h"
 
-/* Takes query apart, or raises an error that says why it cannot be kept. */
+/*
+ * Takes query apart, or raises an error that says why it cannot be kept.  Returns a ViewShape for
+ * each stored part.  They share their read side.
+ */
+extern List *view_shapes(const QueryDef *def, Query *query);
+
+/* The one of those that def->part names. */
 extern ViewShape *view_shape(const QueryDef *def, Query *query);
 
 #endif

@@ -302,6 +302,14 @@ view_table_retire(const QueryDef *def)
 }
 
 void
+view_table_take_retired(const QueryDef *def, const QueryDef *old_def)
+{
+	if (OidIsValid(store_find(old_def->id, part_suffix(old_def, RETIRED_TABLE))))
+		execute(psprintf("ALTER TABLE %s RENAME TO %s", qualified(old_def, RETIRED_TABLE),
+						 store_name(def->id, part_suffix(def, RESULTS_TABLE))));
+}
+
+void
 view_table_drop_retired(const QueryDef *def)
 {
 	store_drop(def->id, part_suffix(def, RETIRED_TABLE));

@@ -16,6 +16,9 @@ extern Oid view_table_create(const QueryDef *def, const ViewLayout *layout);
 extern void view_table_retire(const QueryDef *def);
 extern void view_table_drop_retired(const QueryDef *def);
 
+/* Gives a part the retired table of another.  view_table_reshape() must follow. */
+extern void view_table_take_retired(const QueryDef *def, const QueryDef *old_def);
+
 /*
  * Fits the table to a new layout, keeping its rows.  Column i of the new layout was column
  * origins[i] of the old, or is added if that is -1.  The caller has the owner's rights.

@@ -22,6 +22,7 @@
 #include "view/expiry.h"
 #include "view/layout_cache.h"
 #include "view/merge.h"
+#include "view/parts.h"
 #include "view/shape.h"
 #include "view/tombstone.h"
 #include "view/view.h"
@@ -84,10 +85,27 @@ open_results(const QueryDef *def)
 	return results;
 }
 
-int64
-view_run(const QueryDef *def, Batch *batch)
+/* The definitions of the parts that read stream, or of all if that is InvalidOid. */
+static List *
+parts_reading(const QueryDef *def, Oid stream)
 {
-	MemoryContext previous = begin_work();
+	int nparts = view_count_parts(def);
+	List *parts = NIL;
+
+	for (int number = 0; number < nparts; number++)
+	{
+		QueryDef *part = view_part(def, number);
+
+		if (nparts == 1 || !OidIsValid(stream) ||
+			list_member_oid(view_layout_get(part)->streams, stream))
+			parts = lappend(parts, part);
+	}
+	return parts;
+}
+
+static int64
+run_part(const QueryDef *def, Batch *batch)
+{
 	Results *results = open_results(def);
 	const ViewWindow *window = results->layout->window;
 
@@ -103,6 +121,24 @@ view_run(const QueryDef *def, Batch *batch)
 	if (batch->nrows > 0)
 		view_compact(results);
 	results_close(results);
+	return written;
+}
+
+/* The parts are written in one subtransaction, so a row is in all of them or in none. */
+int64
+view_run(const QueryDef *def, Batch *batch)
+{
+	MemoryContext previous = begin_work();
+	int64 hidden = statement_rows_hidden;
+	int64 written = 0;
+	ListCell *cell;
+
+	foreach (cell, parts_reading(def, batch->stream))
+	{
+		/* Row security hides the same rows from each, and they count once. */
+		statement_rows_hidden = hidden;
+		written += run_part(lfirst(cell), batch);
+	}
 	end_work(previous);
 	return written;
 }
@@ -111,12 +147,17 @@ void
 view_note_taken(const QueryDef *def, const Batch *batch)
 {
 	MemoryContext previous = begin_work();
-	Results *results = open_results(def);
+	ListCell *cell;
 
-	if (results->layout->window->advance)
-		results->layout->window->advance(results, batch);
-	changes_end(results);
-	results_close(results);
+	foreach (cell, parts_reading(def, batch->stream))
+	{
+		Results *results = open_results(lfirst(cell));
+
+		if (results->layout->window->advance)
+			results->layout->window->advance(results, batch);
+		changes_end(results);
+		results_close(results);
+	}
 	end_work(previous);
 }
 
@@ -132,11 +173,18 @@ TimestampTz
 view_upkeep(const QueryDef *def, TimestampTz now, Allowance *allowance)
 {
 	MemoryContext previous = begin_work();
-	Results *results = open_results(def);
-	TimestampTz next = view_expire(results, now, allowance);
+	TimestampTz next = DT_NOEND;
+	ListCell *cell;
 
-	changes_end(results);
-	results_close(results);
+	foreach (cell, parts_reading(def, InvalidOid))
+	{
+		Results *results = open_results(lfirst(cell));
+		TimestampTz due = view_expire(results, now, allowance);
+
+		next = Min(next, due);
+		changes_end(results);
+		results_close(results);
+	}
 	end_work(previous);
 	return next;
 }
@@ -172,10 +220,9 @@ close_rows(Results *results, TimestampTz frontier, Allowance *allowance)
 	}
 }
 
-TimestampTz
-view_advance(const QueryDef *def, TimestampTz frontier, Allowance *allowance)
+static TimestampTz
+advance_part(const QueryDef *def, TimestampTz frontier, Allowance *allowance)
 {
-	MemoryContext previous = begin_work();
 	Results *results = open_results(def);
 	TimestampTz due = results->closes >= 0 ? close_rows(results, frontier, allowance) : DT_NOEND;
 
@@ -191,6 +238,22 @@ view_advance(const QueryDef *def, TimestampTz frontier, Allowance *allowance)
 	}
 	changes_end(results);
 	results_close(results);
+	return due;
+}
+
+TimestampTz
+view_advance(const QueryDef *def, TimestampTz frontier, Allowance *allowance)
+{
+	MemoryContext previous = begin_work();
+	TimestampTz due = DT_NOEND;
+	ListCell *cell;
+
+	foreach (cell, parts_reading(def, InvalidOid))
+	{
+		TimestampTz part_due = advance_part(lfirst(cell), frontier, allowance);
+
+		due = Min(due, part_due);
+	}
 	if (due > frontier && def->change_streams != NIL)
 	{
 		/* Expiry by the clock shares the allowance, and may be unfinished. */

@@ -215,11 +215,25 @@ warn_if_draws_differ(const QueryDef *def, const Query *level, const Aggref *aggr
 				errhint("Use dsqos.standard_error(x, dsqos.weight(), key)."));
 }
 
-void
-view_warn_unweighted(const QueryDef *def)
+static bool
+any_sheds(List *streams)
 {
-	Query *query = query_function_load(def);
-	ViewShape *shape = view_shape(def, copyObject(query));
+	ListCell *cell;
+
+	foreach (cell, streams)
+	{
+		const StreamDef *stream = stream_catalog_get(lfirst_oid(cell));
+
+		if (stream && stream->qos.max_loss > 0)
+			return true;
+	}
+	return false;
+}
+
+/* Returns whether the part stores rows of a sample, which the read side may aggregate. */
+static bool
+warn_of_part(const QueryDef *def, const ViewShape *shape)
+{
 	ListCell *cell;
 
 	foreach (cell, shape->aggregates)
@@ -232,7 +246,26 @@ view_warn_unweighted(const QueryDef *def)
 						   aggregate->aggdistinct != NIL);
 		warn_if_draws_differ(def, shape->core, aggregate);
 	}
-	if (shape->aggregates == NIL && !sees_only_spared(def, shape->core, NULL))
+	return shape->aggregates == NIL && !sees_only_spared(def, shape->core, NULL);
+}
+
+void
+view_warn_unweighted(const QueryDef *def)
+{
+	Query *query = query_function_load(def);
+	bool stores_sample = false;
+	ListCell *cell;
+
+	foreach (cell, view_shapes(def, copyObject(query)))
+	{
+		const ViewShape *shape = lfirst(cell);
+		QueryDef part = *def;
+
+		part.sources = shape->layout.streams;
+		if (shape->layout.nparts == 1 || any_sheds(part.sources))
+			stores_sample |= warn_of_part(&part, shape);
+	}
+	if (stores_sample)
 	{
 		view_find_cores(def, query); /* for its writing out of WITH */
 		warn_of_read_side(def, reads_survey(query, def->sources)->top);
@@ -242,16 +275,6 @@ view_warn_unweighted(const QueryDef *def)
 void
 view_warn_if_shed(const QueryDef *def)
 {
-	ListCell *cell;
-
-	foreach (cell, def->sources)
-	{
-		const StreamDef *stream = stream_catalog_get(lfirst_oid(cell));
-
-		if (stream && stream->qos.max_loss > 0)
-		{
-			view_warn_unweighted(def);
-			return;
-		}
-	}
+	if (any_sheds(def->sources))
+		view_warn_unweighted(def);
 }
