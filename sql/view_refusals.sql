@@ -13,20 +13,16 @@ SELECT dsqos.create_view('v', 'SELECT count(*) * dsqos.weight() FROM s');
 SELECT dsqos.create_view('v', 'SELECT * FROM t');
 SELECT dsqos.create_view('v', 'SELECT * FROM over_s');
 SELECT dsqos.create_view('v', 'SELECT s.k FROM s JOIN over_s USING (k)', window_rows => 5);
-SELECT dsqos.create_view('v', 'SELECT k FROM t LEFT JOIN s USING (k)');
-SELECT dsqos.create_view('v', 'SELECT k FROM t WHERE k IN (SELECT k FROM s)');
-SELECT dsqos.create_view('v', 'SELECT k FROM s UNION SELECT k FROM other');
-SELECT dsqos.create_view('v', 'SELECT k FROM s UNION ALL SELECT k FROM t');
-SELECT dsqos.create_view('v', 'SELECT k FROM s WHERE x > (SELECT avg(x) FROM s)');
-SELECT dsqos.create_view('v', 'SELECT (SELECT count(*) FROM s WHERE s.k = t.k) FROM t');
-SELECT dsqos.create_view('v', 'SELECT (SELECT max(k) FROM s) - (SELECT max(k) FROM other)');
 SELECT dsqos.create_view('v', 'SELECT k FROM s JOIN other USING (k)');
+SELECT dsqos.create_view('v', 'SELECT k FROM s JOIN other USING (k)
+    WHERE x > (SELECT avg(x) FROM s)', window_rows => 5);
+SELECT dsqos.create_view('v', 'SELECT at FROM s WHERE x > (SELECT avg(x) FROM s)',
+    retain => '1 h', retain_column => 'at');
 
 -- Other clauses
 SELECT dsqos.create_view('v', 'INSERT INTO t SELECT k FROM s');
 SELECT dsqos.create_view('v', 'WITH d AS (DELETE FROM t RETURNING k) SELECT k FROM s');
 SELECT dsqos.create_view('v', 'SELECT k FROM s FOR UPDATE');
-SELECT dsqos.create_view('v', 'WITH RECURSIVE r AS (SELECT k FROM s UNION TABLE r) TABLE r');
 SELECT dsqos.create_view('v', 'WITH r AS (SELECT random() AS p) SELECT k FROM s, r a, r b');
 SELECT dsqos.create_view('v', 'SELECT count(*) FROM s GROUP BY ROLLUP (ARRAY[(k, x)])');
 SELECT dsqos.create_view('pg_temp.v', 'TABLE s');

@@ -363,7 +363,9 @@ view_refuse_join_among_parts(void)
 static bool
 ignores_repeats(Query *query)
 {
-	return !relates_rows(query) && !contain_volatile_functions((Node *) query);
+	Oid none = InvalidOid; /* a running function has calls with no function; see reads.c */
+
+	return !relates_rows(query) && !tree_calls_function((Node *) query, &none) && !contain_volatile_functions((Node *) query);
 }
 
 /* Has a core of rows store each only once, if equal rows cannot be told apart. */

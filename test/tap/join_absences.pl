@@ -72,15 +72,18 @@ my %refused = (
 %refused = (
 	(map { ("WHERE $_" => $refused{$_}) } keys %refused),
 	'LEFT JOIN r_b b USING (k) LEFT JOIN r_b c USING (k)' => qr/nullable side/,
-	'CROSS JOIN (plain LEFT JOIN r_b USING (k)) p' => qr/nullable side/,
+	'CROSS JOIN (plain LEFT JOIN r_b USING (k)) p' => qr/nullable side|join streams' rows here/,
 	', LATERAL (SELECT FROM r_b b ORDER BY b.at DESC LIMIT 1) b' => qr/except in an as-of/,
 	', LATERAL (SELECT FROM r_b b WHERE b.at <= a.at ORDER BY b.at LIMIT 1) b' => qr/except in an as-of/,
 	', LATERAL (SELECT FROM r_b b WHERE b.at <= a.at ORDER BY b.at DESC LIMIT 2) b' => qr/LIMIT/);
 for my $rest (sort keys %refused)
 {
+	# A view keeps these as several parts; see view_parts.pl.
+	my @creators = ('create_action', $refused{$rest} eq qr/subquery/ ? () : 'create_view');
+
 	like(error_of($node, view('no', "SELECT a.v FROM r_a a $rest") =~ s/create_view/$_/r),
 		qr/\A0A000: .*$refused{$rest}.*HINT/s, "$_ refuses $rest")
-	  for qw(create_view create_action);
+	  for @creators;
 }
 like(error_of($node, view('no', anti('r'), 'window_rows => 5')), qr/needs window_time/, 'a window of rows will not do');
 

@@ -281,6 +281,21 @@ is(sql('SELECT count(*) FROM dsqos_stragglers'), 1, 'and is set aside once');
 sql("INSERT INTO timed VALUES (2, '2020-01-01 07:00'); SELECT dsqos.flush()");
 wait_for($node, "SELECT string_agg(concat(n, '/', odd), ' ' ORDER BY hour) FROM hourly", '2/2 1/');
 
+# Window functions over event_time run as rows arrive, or else on reading.
+my $LAG = 'lag(k) OVER (ORDER BY at) AS before FROM timed';
+
+sql(<<~"SQL");
+	SET client_min_messages = error;
+	SELECT dsqos.create_view('lag_in', 'SELECT shop FROM shops WHERE shop IN (SELECT $LAG)');
+	SELECT dsqos.create_view('lag_padded', 'SELECT shop, k FROM shops LEFT JOIN (SELECT k, $LAG) l ON before = shop');
+	SELECT dsqos.create_view('lag_lateral', 'SELECT before FROM shops, LATERAL (SELECT $LAG WHERE k > shop + 3) l');
+	INSERT INTO timed VALUES (4, '2020-01-01 08:00'), (5, '2020-01-01 08:10'), (6, '2020-01-01 08:20'), (1, '2020-01-01 09:00');
+	SELECT dsqos.flush();
+	SQL
+wait_for($node, "SELECT string_agg(shop || '>' || k, ' ' ORDER BY shop) FROM lag_padded WHERE shop < 6", '4>5 5>6');
+is(sql('SELECT * FROM lag_in WHERE shop < 6 ORDER BY 1'), "4\n5", 'lag in IN');
+is(sql('SELECT * FROM lag_lateral WHERE before > 0'), 5, 'lag in a correlated subquery');
+
 # What is refused, and then what its hint says to do.
 sql("SELECT dsqos.create_stream('o', 'k int'); CREATE VIEW over_s AS TABLE s");
 my $HOURS = "(SELECT date_trunc(''hour'', at) AS hour, count(*) FROM timed GROUP BY 1)";
@@ -309,11 +324,6 @@ my @hints = (
 		"'SELECT sum(w) FROM (SELECT dsqos.weight() AS w FROM s WHERE x > (SELECT avg(x) FROM s)) r'"
 	],
 	[ "'SELECT k FROM s JOIN over_s USING (k)', window_rows => 5", qr/as a subquery/, "'SELECT k FROM s JOIN (TABLE s) v USING (k)', window_rows => 5" ],
-	[
-		"'SELECT * FROM shops, LATERAL (SELECT lag(k) OVER (ORDER BY at) FROM timed WHERE k = shop) l'",
-		qr/PARTITION BY/,
-		"'SELECT * FROM shops JOIN (SELECT k, lag(k) OVER (PARTITION BY k ORDER BY at) FROM timed) l ON k = shop'"
-	],
 	[ "'SELECT k FROM s FOR UPDATE'", qr/Leave the clause out/, "'SELECT k FROM s'" ],
 	[ "'SELECT @{[ count_of(1 .. 33) ]}'", qr/several views/, "'SELECT @{[ count_of(1 .. 32) ]}'" ]);
 
