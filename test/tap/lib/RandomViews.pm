@@ -236,10 +236,39 @@ sub random_top
 	return "SELECT * FROM (SELECT $values, $ranking AS nth $from) ranked WHERE nth " . pick('<=', '<', '=') . " $places";
 }
 
+sub random_single
+{
+	return pick(\&random_rows, \&random_distinct, \&random_grouping_sets, \&random_top, (\&random_groups) x 3)->();
+}
+
+# Each reads the stream more than once, or where its rows do not simply pass through.
+sub random_parts
+{
+	my ($depth) = @_;
+	my ($one, $other) = map { $depth > 0 && chance(0.25) ? random_parts($depth - 1) : random_single() } 1, 2;
+	my ($keyed, $keyed_too) = map { random_groups('s.k') } 1, 2;
+	my ($aggregate, $condition) = (random_aggregate(), pick(@CONDITIONS));
+	my $key = pick(@KEYS);
+	my $operation = pick('UNION', 'UNION ALL', 'INTERSECT', 'INTERSECT ALL', 'EXCEPT', 'EXCEPT ALL');
+	my $join = pick('JOIN', 'LEFT JOIN', 'FULL JOIN');
+
+	return pick(
+		"SELECT a.*, b.n FROM (SELECT c0 FROM ($one) q) a, (SELECT count(*) AS n FROM ($other) q) b",
+		"SELECT c0, a.c1, b.c1 AS c2 FROM ($keyed) a $join ($keyed_too) b USING (c0)",
+		"SELECT s.id AS c0, g.c1 FROM %S s JOIN ($keyed) g ON g.c0 = s.k WHERE $condition",
+		"SELECT s.id AS c0 FROM %S s WHERE s.k >= (SELECT avg(s.k) FROM %S s WHERE $condition)",
+		"SELECT $key AS c0, count(*) * 100 / (SELECT count(*) FROM %S s) AS c1 FROM %S s GROUP BY 1",
+		"SELECT n.k AS c0, (SELECT $aggregate FROM %S s WHERE s.k @{[ pick('=', '<') ]} n.k) AS c1 FROM names n",
+		"SELECT n.k AS c0 FROM names n WHERE @{[ pick('', 'NOT') ]} EXISTS (SELECT FROM %S s WHERE s.k = n.k AND $condition)",
+		"SELECT n.name AS c0 FROM names n WHERE n.k @{[ pick('IN', 'NOT IN') ]} (SELECT s.k FROM %S s WHERE $condition)",
+		"SELECT n.name AS c0, $aggregate AS c1 FROM names n LEFT JOIN %S s ON s.k = n.k AND $condition GROUP BY 1",
+		"SELECT $key AS c0 FROM %S s WHERE $condition $operation SELECT $key FROM %S s WHERE s.id % 2 = 0",
+		"SELECT c0 FROM ($keyed) q $operation SELECT k FROM names");
+}
+
 sub random_select
 {
-	my $select = pick(\&random_rows, \&random_distinct, \&random_grouping_sets, \&random_top,
-		(\&random_groups) x 3)->();
+	my $select = chance(0.25) ? random_parts(1) : random_single();
 
 	return $select if chance(0.7);
 	return pick(
