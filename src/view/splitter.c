@@ -309,8 +309,7 @@ add_aggregate_of_inputs(Splitter *splitter, Aggref *aggregate)
 	call->aggfilter = (Expr *) kept_column(splitter, shape->layout.ncolumns - 1, mark);
 	if (has_outcome(splitter, aggregate))
 	{
-		column = add_column(splitter, COLUMN_OUTCOME,
-							(Node *) makeNullConst(aggregate->aggtype, -1, aggregate->aggcollid));
+		column = add_column(splitter, COLUMN_OUTCOME, (Node *) aggregate);
 		column->aggregate = aggregate;
 		column->per_row = true;
 	}

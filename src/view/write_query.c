@@ -57,6 +57,8 @@ input_or_count(const ViewColumn *column, Expr *value)
 	Oid weight = extension_function("weight");
 	Oid arrival = extension_function("arrival_time");
 
+	if (column->role == COLUMN_OUTCOME)
+		return (Expr *) makeNullConst(column->type, column->typmod, column->collation);
 	if (column->role == COLUMN_ARGUMENT)
 		return partial_aggregate(aggregate_call(F_COUNT_, INT8OID, NIL));
 	if (!tree_calls_function((Node *) value, &weight) &&
