@@ -21,7 +21,6 @@
 #include "view/group_inputs.h"
 #include "view/indexes.h"
 #include "view/methods.h"
-#include "view/parts.h"
 #include "view/shape.h"
 
 typedef struct Explanation
@@ -223,16 +222,16 @@ static void
 describe_view(Explanation *explanation)
 {
 	const QueryDef *def = explanation->def;
-	int nparts = view_count_parts(def);
-	List *shapes = NIL;
+	List *shapes = view_shapes(def, query_function_load(def));
+	int nparts = list_length(shapes);
 	ListCell *cell;
 
-	for (int part = 0; part < nparts; part++)
+	foreach (cell, shapes)
 	{
-		shapes = lappend(shapes, view_shape(view_part(def, part), query_function_load(def)));
 		if (nparts > 1)
-			explanation->prefix = psprintf("%s: ", explain_part_name(part, nparts));
-		describe_part(explanation, llast(shapes));
+			explanation->prefix =
+				psprintf("%s: ", explain_part_name(foreach_current_index(cell), nparts));
+		describe_part(explanation, lfirst(cell));
 	}
 	explanation->prefix = "";
 	say(explanation, reading, "Runs %s", explain_read(def, shapes, explanation->running));

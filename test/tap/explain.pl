@@ -39,6 +39,8 @@ for my $case (
 	[ best => "SELECT * FROM ($ranked) AS r WHERE place <= 3", '', 'x DESC', 'top rows: up to 3 for each k', 'row_number' ],
 	[   medians => 'SELECT k, percentile_cont(0.5) WITHIN GROUP (ORDER BY x) FROM s GROUP BY k', '',
 		'For percentile_cont(', 'every row', 'Not bounded' ],
+	[   parts => 'SELECT k, x, (SELECT avg(y) FROM t) AS mean FROM s', '',
+		'stored_1: ', 'stored_2: ', 'Runs SELECT', 'avg(' ],
 	[ rolled => 'SELECT k, x, grouping(k), count(*) FROM s GROUP BY ROLLUP (k, x)', '', 'Groups by k, x', 'Rolls' ],
   )
 {

@@ -27,6 +27,8 @@ sql(<<~"SQL");
 	SELECT dsqos.create_view('kept', 'SELECT k, t FROM s');
 	SELECT dsqos.create_view('latest', 'SELECT DISTINCT ON (k) k, x_int4 FROM s ORDER BY k, x_int4');
 	SELECT dsqos.create_view('ten', 'SELECT k, avg(x_numeric) AS mean FROM s GROUP BY k ORDER BY 2 DESC LIMIT 10');
+	SELECT dsqos.create_view('parts', 'SELECT * FROM (SELECT k, count(*) AS n FROM s GROUP BY k) AS a
+	    JOIN (SELECT k, sum(x_int8) AS total FROM s WHERE x_int4 > 9 GROUP BY k) AS b USING (k)');
 	GRANT SELECT ON board TO reader;
 	SQL
 
@@ -71,6 +73,7 @@ sql(join ';', map { "SELECT dsqos.create_index('by_$_', 'wide', '$_ DESC')" } @a
 sql(<<~'SQL');
 	SELECT dsqos.create_index('by_total', 'board', 'total DESC NULLS LAST');
 	SELECT dsqos.create_index('by_text', 'kept', 't, k DESC');
+	SELECT dsqos.create_index('by_part', 'parts', 'total');
 	SELECT dsqos.create_index('by_least', 'latest', 'x_int4');
 	SELECT dsqos.create_index('by_mean', 'ten', 'mean DESC')
 	SQL
@@ -90,6 +93,7 @@ for my $column (@aggregates)
 uses('by_avg_int8', 'SELECT * FROM wide WHERE avg_int8 > 495');
 uses('by_text', q{SELECT * FROM kept WHERE t = 't5'});
 uses('by_least', 'SELECT * FROM latest WHERE x_int4 = 5');
+uses('by_part', 'SELECT * FROM parts WHERE total = 500');
 uses('by_mean', 'SELECT * FROM ten');
 check_board('at first', 'board', 'total');
 is(sql('SET ROLE reader; SELECT count(*) FROM (SELECT * FROM board ORDER BY total DESC NULLS LAST LIMIT 3) AS t'),
@@ -109,6 +113,7 @@ for my $case (
 	[ q{'i', 'uniques', 'n'}, qr/0A000.*DISTINCT aggregate.*Index its keys/s ],
 	[ q{'i', 'odd', 'more'}, qr/column "more" of view "odd".*computed when the view is read/s ],
 	[ q{'i', 'odd', 'stddev'}, qr/aggregate is finished when/ ],
+	[ q{'i', 'parts', 'n, total'}, qr/stored apart/ ],
 	[ q{'i', 'ten', 'k'}, qr/LIMIT applies before/ ],
 	[ q{'i', 'documents', 'j'}, qr/Type json has no order/ ],
 	[ q{'i', 'board', 'nothing'}, qr/42703/ ],
@@ -162,6 +167,9 @@ sql(<<~'SQL');
 	SQL
 send_rows(3);
 check_board('after renames, a new owner and a reset', 'scores', 'score');
+
+sql(q{SELECT dsqos.alter_query('parts', results => 'reset')});
+like(sql(q{SELECT dsqos.explain('parts')}), qr/Index by_part on total/, 'so does one on a second part');
 
 my $dump = $node->basedir . '/dump.sql';
 ok(run_log([ 'pg_dump', '-f', $dump, $node->connstr('postgres') ]), 'dumped');
