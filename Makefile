@@ -15,7 +15,7 @@ CHECK_CFLAGS = -fsanitize=address -fno-omit-frame-pointer
 VARIANT = -address
 endif
 
-SERVER_LAYERS = api worker query view exec join rewrite stream catalog shmem base
+SERVER_LAYERS = api erase worker query view exec join rewrite stream catalog shmem base
 SERVER_SOURCES := $(wildcard $(patsubst %,src/%/*.c,$(SERVER_LAYERS) core))
 FRESH_SQL = sql/dsqos--$(EXTVERSION).sql
 FRESH_SQL_PARTS := $(sort $(wildcard sql/install/*.sql))

@@ -74,8 +74,8 @@ index_suffix(const QueryDef *def, Oid stream)
 	return psprintf("%s_due", table_suffix(def, stream));
 }
 
-static Oid
-find_table(const QueryDef *def, Oid stream)
+Oid
+held_table(const QueryDef *def, Oid stream)
 {
 	return store_find(def->id, table_suffix(def, stream));
 }
@@ -115,7 +115,7 @@ create_table(const QueryDef *def, Oid stream)
 static void
 create_index(const QueryDef *def, Oid stream)
 {
-	store_create_index(def, find_table(def, stream), index_suffix(def, stream),
+	store_create_index(def, held_table(def, stream), index_suffix(def, stream),
 					   list_make3("dsqos.due", "dsqos.tie", "dsqos.position"), false);
 }
 
@@ -128,12 +128,12 @@ held_rebuild(const QueryDef *def, List *streams, bool keep)
 
 	foreach (cell, old ? old->sources : NIL)
 		if (list_member_oid(streams, lfirst_oid(cell)) &&
-			find_table(old, lfirst_oid(cell)) == find_table(def, lfirst_oid(cell)))
-			unwanted = list_delete_oid(unwanted, find_table(def, lfirst_oid(cell)));
+			held_table(old, lfirst_oid(cell)) == held_table(def, lfirst_oid(cell)))
+			unwanted = list_delete_oid(unwanted, held_table(def, lfirst_oid(cell)));
 	store_drop_relations(unwanted);
 	foreach (cell, streams)
 	{
-		if (!OidIsValid(find_table(def, lfirst_oid(cell))))
+		if (!OidIsValid(held_table(def, lfirst_oid(cell))))
 			create_table(def, lfirst_oid(cell));
 		if (!OidIsValid(store_find(def->id, index_suffix(def, lfirst_oid(cell)))))
 			create_index(def, lfirst_oid(cell));
@@ -220,7 +220,7 @@ check_time_fits(const QueryDef *def, Relation table, Relation stream)
 void
 held_follow_columns(const QueryDef *def, Oid stream)
 {
-	Oid held = find_table(def, stream);
+	Oid held = held_table(def, stream);
 	ListCell *cell;
 
 	if (!OidIsValid(held))
@@ -242,7 +242,7 @@ held_follow_columns(const QueryDef *def, Oid stream)
 void
 held_rename_column(const QueryDef *def, Oid stream, const char *old_name, const char *new_name)
 {
-	Oid held = find_table(def, stream);
+	Oid held = held_table(def, stream);
 
 	if (!OidIsValid(held) || get_attnum(held, old_name) <= HELD_OWN_COLUMNS)
 		return;
@@ -257,7 +257,7 @@ held_rename_column(const QueryDef *def, Oid stream, const char *old_name, const 
 static Held
 open_held(const QueryDef *def, Oid stream)
 {
-	Held held = {.table = table_open(find_table(def, stream), RowExclusiveLock),
+	Held held = {.table = table_open(held_table(def, stream), RowExclusiveLock),
 				 .stream = table_open(stream, AccessShareLock)};
 
 	held.index = store_open_index(def, index_suffix(def, stream));
@@ -464,7 +464,7 @@ begin_sweep(const Held *held, Allowance *unbounded)
 TimestampTz
 held_first_due(const QueryDef *def, Oid stream, TimestampTz frontier, Allowance *allowance)
 {
-	if (!OidIsValid(find_table(def, stream)))
+	if (!OidIsValid(held_table(def, stream)))
 		return DT_NOEND;
 
 	Held held = open_held(def, stream);

@@ -44,4 +44,7 @@ extern TimestampTz held_first_due(const QueryDef *def, Oid stream, TimestampTz f
 extern Batch *held_take(const QueryDef *def, Oid stream, TimestampTz frontier, int64 most_rows,
 						Allowance *allowance);
 
+/* The table of the stream's held rows, or InvalidOid. */
+extern Oid held_table(const QueryDef *def, Oid stream);
+
 #endif

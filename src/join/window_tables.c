@@ -140,6 +140,14 @@ joined_reads(const QueryDef *def, const Query *query, List **streams, JoinSides 
 	return reads->reads;
 }
 
+List *
+window_reads(const QueryDef *def, const Query *query, List **streams)
+{
+	JoinSides sides;
+
+	return joined_reads(def, query, streams, &sides);
+}
+
 /* A timeline is kept along with any window of its stream, since they share their positions. */
 static void
 rebuild_timeline(const QueryDef *def, int source_index, Oid stream, List *kept_reads)

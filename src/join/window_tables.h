@@ -21,4 +21,7 @@ extern void window_drop_unfit(const QueryDef *def, const Query *before, const Qu
 /* Makes each of the query's window tables logged or not, as its streams now are. */
 extern void window_follow_persistence(const QueryDef *def);
 
+/* The Reads that have a window, with their columns, and the streams for window_suffix_of(). */
+extern List *window_reads(const QueryDef *def, const Query *query, List **streams);
+
 #endif

@@ -216,6 +216,39 @@ running_state_create(const QueryDef *def, const RunningWindow *window, int index
 		store_drop_relations(list_make1_oid(due_index));
 }
 
+Oid
+running_state_table(const QueryDef *def, int index, bool rows)
+{
+	return store_find(def->id, suffix_of(index, rows ? "rows" : "keys"));
+}
+
+List *
+running_state_contents(const RunningWindow *window, bool rows)
+{
+	List *contents = NIL;
+	ListCell *cell;
+
+	for (int i = 0; i < Max(1, window->nkeys); i++)
+		contents = lappend(contents,
+						   i < window->nkeys ? running_input(window, INPUT_FIRST_KEY + i) : NULL);
+	for (int i = 0; i < (rows ? ROW_OWN_COLUMNS : KEY_OWN_COLUMNS); i++)
+		contents = lappend(contents, NULL);
+	foreach (cell, window->functions)
+	{
+		const RunningFunction *function = lfirst(cell);
+		List *inputs = NIL;
+
+		for (int i = 0; i < function->ninputs; i++)
+			inputs = lappend(inputs, running_input(window, function->first_input + i));
+		for (int i = 0; rows && i < stored_inputs(window, function); i++)
+			contents = lappend(contents, list_nth(inputs, i));
+		if (rows ? has_row_state(window, function) : has_key_state(window, function))
+			contents = lappend(contents, aggregate_call(function->call->winfnoid,
+														function->call->wintype, inputs));
+	}
+	return contents;
+}
+
 void
 running_state_drop(const QueryDef *def, int index)
 {

@@ -70,4 +70,10 @@ extern bool running_looks_back(const RunningWindow *window, const RunningFunctio
 
 extern Aggref *running_aggregate(const RunningFunction *function);
 
+/* The window's table of rows, or else of keys.  InvalidOid if it has none. */
+extern Oid running_state_table(const QueryDef *def, int index, bool rows);
+
+/* What each column of that table holds, over window->inputs.  NULL for dsqos's own. */
+extern List *running_state_contents(const RunningWindow *window, bool rows);
+
 #endif

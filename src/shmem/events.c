@@ -114,6 +114,32 @@ events_copy(Event *events)
 	return count;
 }
 
+int
+events_redact(Oid stream, bool (*chosen)(const char *detail, void *argument), void *argument,
+			  const char *text)
+{
+	SharedDatabase *database = shared_database();
+	int count = 0;
+
+	LWLockAcquire(&database->lock, LW_EXCLUSIVE);
+
+	EventRing *ring = shared_address(database->events);
+
+	for (int64 id = ring ? Max(ring->first_id, ring->next_id - EVENTS_KEPT) : 0;
+		 ring && id < ring->next_id; id++)
+	{
+		Event *event = &ring->events[id % EVENTS_KEPT];
+
+		if (event->stream != stream || !chosen(event->detail, argument))
+			continue;
+		memset(event->detail, 0, sizeof(event->detail));
+		strlcpy(event->detail, text, sizeof(event->detail));
+		count++;
+	}
+	LWLockRelease(&database->lock);
+	return count;
+}
+
 bool
 events_unannounced(int64 *first, int64 *last)
 {

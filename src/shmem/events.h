@@ -29,6 +29,10 @@ extern bool event_record(const char *kind, Oid stream, const char *format, ...)
 /* Copies the events, oldest first, into room for EVENTS_KEPT, and returns how many. */
 extern int events_copy(Event *events);
 
+/* Puts text in the place of each detail of the stream's that is chosen, and returns how many. */
+extern int events_redact(Oid stream, bool (*chosen)(const char *detail, void *argument),
+						 void *argument, const char *text);
+
 /* The ids from *first to *last have not been announced.  False if there are none. */
 extern bool events_unannounced(int64 *first, int64 *last);
 extern void events_announced(int64 last);

@@ -44,3 +44,13 @@ query_counters_get(int32 id)
 
 	return counters ? *counters : (QueryCounters){0};
 }
+
+void
+query_counters_forget_error(int32 id)
+{
+	BlobEntry *entry = blob_edit(BLOB_QUERY_COUNTERS, (uint32) id, sizeof(QueryCounters));
+	QueryCounters *counters = shared_address(entry->data);
+
+	memset(counters->last_error, 0, sizeof(counters->last_error));
+	blob_release(entry);
+}

@@ -37,5 +37,6 @@ typedef struct UpkeepTrouble
 
 extern void query_counters_add(int32 id, const QueryCounters *more);
 extern QueryCounters query_counters_get(int32 id);
+extern void query_counters_forget_error(int32 id);
 
 #endif

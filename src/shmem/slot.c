@@ -181,7 +181,7 @@ apply_notes(StreamSlot *slot, int notes)
 		slot->recounts_wanted++;
 	if (notes & NOTE_CHANNEL)
 		pg_atomic_fetch_add_u32(&shared_database()->channel_change, 1);
-	slot->notes |= notes & (NOTE_CHANGED | NOTE_REWRITTEN);
+	slot->notes |= notes & (NOTE_CHANGED | NOTE_REWRITTEN | NOTE_FORGET_KEYS);
 }
 
 /* One commit's streams get different times, so that joins see them in the order written. */

@@ -20,13 +20,14 @@
 #define CAUSE_BYTES 240
 
 /* What a transaction did to a stream, besides adding rows. */
-#define NOTE_CHANGED 0x01   /* its options, queries or dead letters */
-#define NOTE_CREATED 0x02   /* it has just become a stream */
-#define NOTE_CHANNEL 0x04   /* its channel may be another now */
-#define NOTE_RECOUNT 0x08   /* waiting rows were deleted or updated */
-#define NOTE_REWRITTEN 0x10 /* its table has a new file */
-#define NOTE_START 0x20     /* start the worker, which a restore must not do */
-#define NOTE_NEW_TIME 0x40  /* its event_time is another, so its watermark starts again */
+#define NOTE_CHANGED 0x01     /* its options, queries or dead letters */
+#define NOTE_CREATED 0x02     /* it has just become a stream */
+#define NOTE_CHANNEL 0x04     /* its channel may be another now */
+#define NOTE_RECOUNT 0x08     /* waiting rows were deleted or updated */
+#define NOTE_REWRITTEN 0x10   /* its table has a new file */
+#define NOTE_START 0x20       /* start the worker, which a restore must not do */
+#define NOTE_NEW_TIME 0x40    /* its event_time is another, so its watermark starts again */
+#define NOTE_FORGET_KEYS 0x80 /* with NOTE_CHANGED: its update filter may hold an erased value */
 
 typedef enum StreamState
 {

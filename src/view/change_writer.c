@@ -18,6 +18,7 @@
 #include "utils/rel.h"
 #include "utils/typcache.h"
 
+#include "base/subtransaction.h"
 #include "view/change_writer.h"
 
 const char *const change_kind_names[CHANGE_KINDS] = {"insert", "update", "delete", "close"};
@@ -39,6 +40,7 @@ struct ChangeWriter
 {
 	const QueryDef *def;
 	List *outlets;
+	bool conceals;
 	bool takes[CHANGE_KINDS];
 
 	/* From the first row on. */
@@ -90,6 +92,26 @@ bool
 change_writer_takes(const ChangeWriter *writer, ChangeKind kind)
 {
 	return writer->takes[kind];
+}
+
+static void
+check_nulls(void *view)
+{
+	TupleDesc desc = view;
+
+	for (int i = 0; i < desc->natts; i++)
+		if (get_typtype(TupleDescAttr(desc, i)->atttypid) == TYPTYPE_DOMAIN)
+			domain_check((Datum) 0, true, TupleDescAttr(desc, i)->atttypid, NULL, NULL);
+}
+
+/* A null that a domain forbids would fail a restore, so such a view's deletes are left out. */
+void
+change_writer_conceal(ChangeWriter *writer)
+{
+	TupleDesc view = lookup_rowtype_tupdesc_copy(get_rel_type_id(writer->def->view), -1);
+
+	writer->conceals = true;
+	writer->takes[CHANGE_DELETE] &= subtransaction_try(check_nulls, view) == NULL;
 }
 
 /* Values go into rows unconverted, so the stream's types must be exactly the view's. */
@@ -160,12 +182,13 @@ write_row(ChangeWriter *writer, Outlet *outlet, ChangeKind kind, const TupleTabl
 		  const TupleTableSlot *previous)
 {
 	TupleTableSlot *change = ExecStoreAllNullTuple(outlet->row);
+	int shown = writer->conceals && kind == CHANGE_DELETE ? 0 : writer->view->natts;
 
-	for (int i = 0; i < writer->view->natts; i++)
+	for (int i = 0; i < shown; i++)
 		set_column(change, outlet->positions[i], row->tts_values[i], row->tts_isnull[i]);
 	if (outlet->change_at >= 0)
 		set_column(change, outlet->change_at, writer->kind_names[kind], false);
-	if (outlet->previous_at >= 0 && previous != NULL)
+	if (outlet->previous_at >= 0 && previous != NULL && !writer->conceals)
 		set_column(change, outlet->previous_at,
 				   HeapTupleGetDatum(
 					   heap_form_tuple(writer->view, previous->tts_values, previous->tts_isnull)),

@@ -43,4 +43,7 @@ extern void change_writer_put(ChangeWriter *writer, ChangeKind kind, const Tuple
 							  const TupleTableSlot *previous);
 extern void change_writer_end(ChangeWriter *writer);
 
+/* From now on a delete has only nulls, and an update has no previous row. */
+extern void change_writer_conceal(ChangeWriter *writer);
+
 #endif

@@ -23,6 +23,7 @@
 #include "utils/rel.h"
 #include "utils/syscache.h"
 
+#include "view/delete_triggers.h"
 #include "view/relation.h"
 #include "view/table.h"
 
@@ -70,6 +71,7 @@ void
 view_relation_create(QueryDef *def, Query *read)
 {
 	define_view(def, read, NIL);
+	view_add_delete_triggers(def->view);
 }
 
 static TupleDesc
@@ -232,4 +234,5 @@ view_relation_replace(QueryDef *def, Query *read)
 				errhint("Add columns at the end, or first drop what reads the view."));
 	else
 		recreate_view(def, desc->natts, read);
+	view_add_delete_triggers(def->view);
 }

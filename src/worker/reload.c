@@ -216,7 +216,12 @@ reload_stream(LiveStream *live)
 	watermarks_load(live);
 
 	slot = slot_acquire(live->stream);
-	slot->notes &= ~NOTE_CHANGED;
+	if (slot->notes & NOTE_FORGET_KEYS)
+	{
+		update_filter_free(live->filter);
+		live->filter = NULL;
+	}
+	slot->notes &= ~(NOTE_CHANGED | NOTE_FORGET_KEYS);
 	slot->ignored_cancel &= first;
 	live_stream_publish(live, slot);
 	slot_release(slot);
