@@ -7,6 +7,7 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_type.h"
 #include "executor/executor.h"
 #include "parser/parsetree.h"
 #include "utils/rel.h"
@@ -92,11 +93,13 @@ map_view(const QueryDef *def)
 					   .ranks = check_levels(def, shape->read)};
 	ListCell *cell;
 
+	if (layout->rolls_up)
+		refuse(def, "Its grouping sets are rolled up from one set of stored groups when it is read.");
 	for (int i = 0; i < layout->ncolumns; i++)
 	{
 		bool shown = false;
 
-		if (mapping.by_group && layout->columns[i].role != COLUMN_KEY)
+		if (layout->columns[i].is_ours || (mapping.by_group && layout->columns[i].role != COLUMN_KEY))
 			continue;
 		foreach (cell, shape->read->targetList)
 		{
@@ -225,6 +228,28 @@ remove_live_versions(Removal *removal, List *places)
 	table_endscan(scan);
 }
 
+/* A top-N's rows overwrite each other and change seats, but each keeps its turn. */
+static void
+remove_by_turn(Removal *removal, List *places, Snapshot snapshot)
+{
+	Results *results = removal->results;
+	List *turn = list_make1_int(results->columns[results->layout->top.turn]);
+	RowSet *turns = row_set_create();
+	ListCell *cell;
+
+	row_set_add_column(turns, INT8OID, InvalidOid, InvalidOid);
+	foreach (cell, places)
+		if (table_tuple_fetch_row_version(results->table, lfirst(cell), snapshot, results->found))
+			row_set_add(turns, results->found, turn);
+
+	TableWalk walk = walk_begin(results->table, NULL);
+
+	while (walk_next(&walk))
+		if (row_set_find(turns, walk.row, turn))
+			removal_add_row(removal, walk.row);
+	walk_end(&walk);
+}
+
 void
 view_delete_rows(const QueryDef *def, TupleDesc desc, Tuplestorestate *rows, Snapshot snapshot)
 {
@@ -242,7 +267,9 @@ view_delete_rows(const QueryDef *def, TupleDesc desc, Tuplestorestate *rows, Sna
 			refuse(def, "It hides a key, and its rows differ from one reading to the next.");
 		places = confirmed;
 	}
-	if (!mapping.by_group)
+	if (view_has_top(results->layout))
+		remove_by_turn(&removal, places, snapshot);
+	else if (!mapping.by_group)
 		remove_live_versions(&removal, places);
 	foreach (cell, mapping.by_group ? places : NIL)
 		if (table_tuple_fetch_row_version(results->table, lfirst(cell), snapshot, results->found))

@@ -31,7 +31,8 @@ sql(<<~'SQL');
 	SELECT dsqos.create_stream('s', 'id int, email text, page int, n int, at timestamptz',
 	    event_time => 'at', grace => '1 min', watermark => 'data', logged => true,
 	    dedup_key => '{email,id}', dedup_within => '1 hour', channel => 'in_s');
-	SELECT dsqos.create_stream('t', 'page int, at timestamptz', event_time => 'at', logged => true, watermark => 'data');
+	SELECT dsqos.create_stream('t', 'page int, at timestamptz', event_time => 'at', grace => '1 min',
+	    logged => true, watermark => 'data');
 	SELECT dsqos.create_stream('below', 'who varchar(50), page int', logged => true);
 	CREATE TABLE plain (LIKE s);
 	CREATE TABLE sink (n int);
