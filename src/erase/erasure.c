@@ -204,22 +204,20 @@ erase_replace(TableWalk *walk, int position, NullableDatum value)
 }
 
 /* It does not wait for a VACUUM or ANALYZE, since the streams are standing still. */
-static void
-erase_statistics(Erasure *erasure, Traces table)
+void
+erase_statistics(Erasure *erasure, Oid table, int position)
 {
-	for (int i = 0; i < table.count; i++)
-	{
-		if (trace_is_empty(table.columns[i]) ||
-			!SearchSysCacheExists3(STATRELATTINH, ObjectIdGetDatum(table.relation),
-								   Int16GetDatum((int16) (i + 1)), BoolGetDatum(false)))
-			continue;
+	AttrNumber attno = (AttrNumber) (position + 1);
 
-		bool locked = ConditionalLockRelationOid(table.relation, ShareUpdateExclusiveLock);
+	if (!SearchSysCacheExists3(STATRELATTINH, ObjectIdGetDatum(table), Int16GetDatum(attno),
+							   BoolGetDatum(false)))
+		return;
 
-		if (locked)
-			RemoveStatistics(table.relation, (AttrNumber) (i + 1));
-		erasure_report(erasure, "planner statistics", locked, locked);
-	}
+	bool locked = ConditionalLockRelationOid(table, ShareUpdateExclusiveLock);
+
+	if (locked)
+		RemoveStatistics(table, attno);
+	erasure_report(erasure, "planner statistics", locked, locked);
 	CommandCounterIncrement();
 }
 
@@ -244,7 +242,9 @@ erasure_review_table(Erasure *erasure, char *place, Traces table, int64 erased)
 		table_close(walk.table, NoLock);
 	}
 	erasure_report(erasure, place, erased, complete);
-	erase_statistics(erasure, table);
+	for (int i = 0; i < table.count; i++)
+		if (!trace_is_empty(table.columns[i]))
+			erase_statistics(erasure, table.relation, i);
 }
 
 int64

@@ -56,6 +56,9 @@ extern void erase_replace(TableWalk *walk, int position, NullableDatum value);
 /* Deletes the table's rows that have a copy of the value, reports them, and returns how many. */
 extern int64 erase_from_table(Erasure *erasure, char *place, Traces table);
 
+/* Drops the planner's samples of a column. */
+extern void erase_statistics(Erasure *erasure, Oid table, int position);
+
 /* Reports on a table whose rows with a copy have gone, and drops the planner's samples of it. */
 extern void erasure_review_table(Erasure *erasure, char *place, Traces table, int64 erased);
 

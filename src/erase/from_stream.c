@@ -90,7 +90,12 @@ next_of_stream(const Search *search, TableWalk *walk, Tally *tally)
 static void
 end_catalog(const Search *search, TableWalk *walk, const Tally *tally, const char *what)
 {
+	static const char *const texts[] = {"payload", "message", "key"};
+
 	walk_end(walk);
+	for (size_t i = 0; i < lengthof(texts); i++)
+		if (position_of(walk->table, texts[i]) >= 0)
+			erase_statistics(search->erasure, RelationGetRelid(walk->table), position_of(walk->table, texts[i]));
 	table_close(walk->table, NoLock);
 	if (tally->seen > 0)
 		erasure_report(search->erasure, psprintf("%s of %s", what, search->name), tally->erased,

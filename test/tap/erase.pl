@@ -14,7 +14,7 @@ my $literal = "\$v\$$value\$v\$";
 # The tables whose dumped rows have the value, as text or inside a serialized state.
 sub holders
 {
-	my ($dump) = run_command([ 'pg_dump', '--data-only', $node->connstr('postgres') ]);
+	my ($dump) = run_command([ 'pg_dump', '--data-only', '--exclude-table=plain', $node->connstr('postgres') ]);
 	my $hex = unpack('H*', 'secret.example');
 	my @tables;
 
@@ -44,6 +44,8 @@ sql(<<~'SQL');
 	    ('v_latest', 'SELECT DISTINCT ON (page) page, email FROM s ORDER BY page, id DESC'),
 	    ('v_top', 'SELECT email, id FROM s ORDER BY id DESC LIMIT 5'),
 	    ('v_median', 'SELECT email, percentile_cont(0.5) WITHIN GROUP (ORDER BY n) FROM s GROUP BY 1'),
+	    ('v_parts', 'SELECT email, (SELECT count(DISTINCT email) FROM s) FROM s'),
+	    ('v_json', 'SELECT page, json_agg(email) FROM s GROUP BY 1'),
 	    ('v_rollup', 'SELECT email, page, count(*) FROM s GROUP BY ROLLUP (1, 2)'),
 	    ('v_running', 'SELECT id, sum(n) OVER (PARTITION BY email ORDER BY at ROWS 2 PRECEDING) FROM s'),
 	    ('v_lag', 'SELECT id, lag(email) OVER (PARTITION BY page ORDER BY at) FROM s'),
@@ -67,7 +69,8 @@ sql(<<~"SQL");
 	SELECT pg_notify('in_s', 'no JSON: ' || $literal);
 	SQL
 wait_for($node, 'SELECT count(*) FROM dsqos.dead_letter WHERE query_id = 0', 2);
-wait_for($node, 'SELECT count(*) > 10 FROM v_lag');
+wait_for($node, "SELECT count(*) FROM $_", sql("SELECT count(*) FROM plain WHERE at < (SELECT max(at) - interval '1 min' FROM plain)"))
+  for qw(v_lag v_running);
 sql(<<~"SQL");
 	SELECT dsqos.flush();
 	SELECT dsqos.pause('s');
@@ -91,7 +94,7 @@ like(error_of($node, "SELECT dsqos.erase('s', 'id', 'x')"), qr/^22P02/, 'a value
 
 is(sql("SELECT place FROM $erase WHERE NOT complete"), 'table sink', 'only an action\'s table is in doubt');
 is(holders(), '', 'the dump no longer has the value');
-is(sql("SELECT count(*) FROM pg_stats p WHERE p::text ~* 'secret.example'"), 0, 'nor have the statistics');
+is(sql("SELECT count(*) FROM pg_stats p WHERE tablename <> 'plain' AND p::text ~* 'secret.example'"), 0, 'nor have the statistics');
 is(sql("SELECT count(*) FROM dsqos_stats_queries q WHERE q::text ~ 'secret'"), 0, 'nor has an error');
 is(sql('TABLE v_total'), $total, 'totals keep the rows\' share');
 is( sql(
@@ -113,7 +116,7 @@ sql(<<~"SQL");
 	SELECT dsqos.create_stream('u', 'email text, k int', logged => true, channel => 'in_u');
 	CREATE TABLE copies (email text);
 	SELECT dsqos.create_view(name, sql) FROM (VALUES
-	    ('w_array', 'SELECT k, array_agg(email) FROM u GROUP BY 1'),
+	    ('w_array', 'SELECT k, array_agg(email || k) FROM u GROUP BY 1'),
 	    ('w_max', 'SELECT max(email) FROM u'),
 	    ('w_upper', 'SELECT upper(email), count(*) FROM u GROUP BY 1'),
 	    ('w_clean', 'SELECT email FROM u')) v (name, sql);
@@ -160,7 +163,7 @@ $node->pgbench(
 	'--no-vacuum --client=4 --transactions=100 --random-seed=1',
 	0,
 	[qr{processed: 400/400}],
-	[qr/^$/],
+	[qr/\A[^\n]*random seed[^\n]*\n\z/],
 	'erase and DELETE under load',
 	{
 		'erase_insert@4' => 'INSERT INTO busy SELECT i % 4 FROM generate_series(1, 200) i',

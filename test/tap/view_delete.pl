@@ -50,6 +50,7 @@ is(sql('SELECT * FROM v_groups WHERE k = 1'), '1|6|1', 'a deleted group starts a
 for my $refusal (
 	[ 'SELECT max(n) FROM (SELECT count(*) n FROM s GROUP BY k) g', qr/grouped when it is read/ ],
 	[ 'SELECT k, count(*) FROM s GROUP BY ROLLUP (k)', qr/grouping sets/ ],
+	[ 'SELECT k, (SELECT count(*) FROM s) FROM s', qr/several stored parts/ ],
 	[ 'SELECT generate_series(1, count(*)) FROM s GROUP BY k', qr/set-returning/ ],
 	[ 'SELECT n FROM (SELECT k, count(*) n FROM s GROUP BY k) g JOIN plain_v_rows USING (k)', qr/joined to other rows/ ],
 	[ 'SELECT count(*) FROM s GROUP BY k ORDER BY 1 LIMIT 1', qr/all of its keys/ ])
