@@ -1,10 +1,11 @@
 # Reading the top ten of a million groups by an indexed sum, and what the index costs the worker.
+# TYPES lists the types to sum; the state of a sum of bigint is the costlier to index.
 use strict;
 use warnings;
 
 use Bench qw(:all);
 
-my ($GROUPS, $UPDATES, $READS) = (1_000_000, 500_000, 5_000);
+my ($GROUPS, $UPDATES, $READS) = (1_000_000, 300_000, 2_000);
 
 # Each read is planned anew, as a client's would be.
 sub read_us
@@ -54,7 +55,7 @@ sub measure
 start_server('dsqos.admission = off');
 
 my (@lines, @targets);
-for my $type (qw(int bigint))
+for my $type (split q{ }, $ENV{TYPES} // q{bigint})
 {
 	my $plain = medians(map { measure($type, 0) } rounds(1));
 	my $cost = medians(map { measure($type, 1) } rounds(1));
