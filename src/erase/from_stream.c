@@ -95,7 +95,8 @@ end_catalog(const Search *search, TableWalk *walk, const Tally *tally, const cha
 	walk_end(walk);
 	for (size_t i = 0; i < lengthof(texts); i++)
 		if (position_of(walk->table, texts[i]) >= 0)
-			erase_statistics(search->erasure, RelationGetRelid(walk->table), position_of(walk->table, texts[i]));
+			erase_statistics(search->erasure, RelationGetRelid(walk->table),
+							 position_of(walk->table, texts[i]));
 	table_close(walk->table, NoLock);
 	if (tally->seen > 0)
 		erasure_report(search->erasure, psprintf("%s of %s", what, search->name), tally->erased,

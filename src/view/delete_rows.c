@@ -94,12 +94,14 @@ map_view(const QueryDef *def)
 	ListCell *cell;
 
 	if (layout->rolls_up)
-		refuse(def, "Its grouping sets are rolled up from one set of stored groups when it is read.");
+		refuse(def,
+			   "Its grouping sets are rolled up from one set of stored groups when it is read.");
 	for (int i = 0; i < layout->ncolumns; i++)
 	{
 		bool shown = false;
 
-		if (layout->columns[i].is_ours || (mapping.by_group && layout->columns[i].role != COLUMN_KEY))
+		if (layout->columns[i].is_ours ||
+			(mapping.by_group && layout->columns[i].role != COLUMN_KEY))
 			continue;
 		foreach (cell, shape->read->targetList)
 		{

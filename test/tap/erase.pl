@@ -71,6 +71,7 @@ sql(<<~"SQL");
 wait_for($node, 'SELECT count(*) FROM dsqos.dead_letter WHERE query_id = 0', 2);
 wait_for($node, "SELECT count(*) FROM $_", sql("SELECT count(*) FROM plain WHERE at < (SELECT max(at) - interval '1 min' FROM plain)"))
   for qw(v_lag v_running);
+wait_for($node, 'SELECT count(*) FROM v_join', 2);
 sql(<<~"SQL");
 	SELECT dsqos.flush();
 	SELECT dsqos.pause('s');

@@ -66,4 +66,12 @@ sql(<<~'SQL');
 	SQL
 is(sql('SELECT count(*) FROM v_rows'), 0, 'alter_query adds a missing trigger');
 
+my $dump = $node->basedir . '/dump.sql';
+
+$node->command_ok([ 'pg_dump', '-f', $dump, 'postgres' ], 'dump');
+sql('CREATE DATABASE restored');
+$node->command_ok([ 'psql', '-Xq', '-v', 'ON_ERROR_STOP=1', '-f', $dump, 'restored' ], 'restore');
+is( $node->safe_psql('restored', 'DELETE FROM v_groups WHERE k > 1; SELECT k FROM v_groups'),
+	1, 'a restored view can be deleted from');
+
 done_testing();
