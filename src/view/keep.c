@@ -4,10 +4,12 @@
  */
 #include "postgres.h"
 
+#include "miscadmin.h"
 #include "utils/regproc.h"
 
 #include "catalog/query_function.h"
 #include "view/canonical.h"
+#include "view/decorrelate.h"
 #include "view/keep.h"
 #include "view/parts.h"
 #include "view/results.h"
@@ -147,11 +149,40 @@ find_obstacle(const QueryDef *def, const ViewShape *shape, const QueryDef *old_d
 	return match_columns(def, shape, old_def, old, palloc(sizeof(int) * shape->layout.ncolumns));
 }
 
+/* Every WHERE and ON under a FROM item, in a form that equal() can compare. */
+static List *
+filters_of(Query *query, Node *item)
+{
+	List *filters = NIL;
+	ListCell *cell;
+
+	check_stack_depth();
+	if (IsA(item, RangeTblRef))
+		return NIL;
+	if (IsA(item, JoinExpr))
+		return list_make3(view_canonical(query, ((JoinExpr *) item)->quals),
+						  filters_of(query, ((JoinExpr *) item)->larg),
+						  filters_of(query, ((JoinExpr *) item)->rarg));
+	foreach (cell, castNode(FromExpr, item)->fromlist)
+		filters = lappend(filters, filters_of(query, lfirst(cell)));
+	foreach (cell, query->rtable)
+	{
+		Query *below = lfirst_node(RangeTblEntry, cell)->subquery;
+
+		/* A lateral one's filters refer to levels that view_canonical() would not have. */
+		if (below && refers_outside((Node *) below))
+			filters = lappend(filters, below);
+		else if (below)
+			filters = lappend(filters, filters_of(below, (Node *) below->jointree));
+	}
+	return lappend(filters, view_canonical(query, ((FromExpr *) item)->quals));
+}
+
 static bool
 filters_alike(const ViewShape *a, const ViewShape *b)
 {
-	return equal(view_canonical(a->core, a->core->jointree->quals),
-				 view_canonical(b->core, b->core->jointree->quals));
+	return equal(filters_of(a->core, (Node *) a->core->jointree),
+				 filters_of(b->core, (Node *) b->core->jointree));
 }
 
 /*

@@ -165,7 +165,8 @@ is(stored('unsold_all'), plain_count('DISTINCT item FROM plain.sales WHERE qty >
 like(stored('looked_up_all'), qr/^\dx2 \dx2$/, 'a correlated aggregate is stored as groups');
 is(scalar(split / /, stored('shared_with_all')), 2, 'a WITH query that is used twice is stored once');
 
-sql('CREATE DATABASE restored');
+sql('ALTER TABLE sales ADD COLUMN later int; ALTER TABLE items ADD COLUMN weight int');
+sql('ALTER TABLE plain.sales ADD COLUMN later int; CREATE DATABASE restored');
 command_ok([ 'pg_dump', '-f', $node->basedir . '/dump.sql', '-d', $node->connstr('postgres') ], 'dump');
 command_ok([ 'psql', '-Xq', '-v', 'ON_ERROR_STOP=1', '-f', $node->basedir . '/dump.sql', '-d', $node->connstr('restored') ],
 	'restore');
@@ -223,7 +224,7 @@ $producer->quit;
 # alter_query
 sub count_of
 {
-	return join ', ', map { "(SELECT count(*) FROM s WHERE k = $_) AS k$_" } @_;
+	return join ', ', map { "(SELECT count(*) FROM (SELECT x FROM s WHERE k = $_) r) AS k$_" } @_;
 }
 
 sub alter_to
