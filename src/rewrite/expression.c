@@ -152,6 +152,20 @@ select_from(RangeTblEntry *rte)
 	return query;
 }
 
+Query *
+query_bare_from(const Query *query)
+{
+	Query *bare = copyObjectImpl(query);
+
+	bare->targetList = bare->groupClause = bare->groupingSets = NIL;
+	bare->distinctClause = bare->sortClause = bare->windowClause = bare->constraintDeps = NIL;
+	bare->havingQual = bare->limitCount = bare->limitOffset = NULL;
+	bare->limitOption = LIMIT_OPTION_COUNT;
+	bare->hasAggs = bare->hasWindowFuncs = bare->hasTargetSRFs = false;
+	bare->hasDistinctOn = bare->groupDistinct = false;
+	return bare;
+}
+
 TargetEntry *
 query_add_output(Query *query, Expr *value)
 {

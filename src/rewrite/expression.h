@@ -44,6 +44,9 @@ extern void query_set_from(Query *query, RangeTblEntry *rte, Expr *condition);
 /* Whether a tree of set operations has none but UNION ALL. */
 extern bool is_union_all(const Node *node);
 
+/* A copy of query with only its FROM and WHERE. */
+extern Query *query_bare_from(const Query *query);
+
 extern TargetEntry *query_add_output(Query *query, Expr *value);
 extern void query_add_condition(Query *query, Expr *condition);
 

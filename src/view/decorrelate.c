@@ -146,18 +146,6 @@ take_aggregates(Node *node, Lookup *lookup)
 	return (Node *) count;
 }
 
-static Query *
-same_from(const Query *query)
-{
-	Query *groups = copyObjectImpl(query);
-
-	groups->targetList = groups->sortClause = groups->distinctClause = groups->windowClause = NIL;
-	groups->havingQual = groups->limitCount = groups->limitOffset = groups->jointree->quals = NULL;
-	groups->limitOption = LIMIT_OPTION_COUNT;
-	groups->hasDistinctOn = groups->hasWindowFuncs = groups->hasTargetSRFs = false;
-	return groups;
-}
-
 bool
 decorrelate(Query *query)
 {
@@ -165,11 +153,13 @@ decorrelate(Query *query)
 		return false;
 
 	Query *outer = copyObject(query);
-	Lookup lookup = {same_from(query), true};
+	Lookup lookup = {query_bare_from(query), true};
 	List *tests = NIL;
 	List *names = NIL;
 	ListCell *cell;
 
+	lookup.groups->hasAggs = true;
+	lookup.groups->jointree->quals = NULL;
 	foreach (cell, conjuncts(outer->jointree->quals))
 		if (!refers_outside(lfirst(cell)))
 			query_add_condition(lookup.groups, lfirst(cell));

@@ -7,10 +7,11 @@
  * WHERE are additive.  That much runs on each batch.  The core's own grouping is
  * what makes the stored results small, and all else is applied when the view is read.
  *
- * A SELECT that reads a stream and cannot be a core is given one beneath it, by decorrelate.c or
- * else by isolate_read.c.  Each core is a stored part.  A restore must find the same parts in the
- * same order, though it may respell the SELECT.  So two cores share a part only if they are copies
- * of one piece of the text.  While the search lasts, a Query's queryId says which piece it is.
+ * A SELECT that reads a stream and cannot be a core is given one beneath it, by decorrelate.c,
+ * separate_groups.c or else isolate_read.c.  Each core is a stored part.  A restore must find the
+ *same parts in the same order, though it may respell the SELECT.  So two cores share a part only if
+ *they are copies of one piece of the text.  While the search lasts, a Query's queryId says which
+ *piece it is.
  */
 #include "postgres.h"
 
@@ -29,6 +30,7 @@
 #include "view/isolate_read.h"
 #include "view/order.h"
 #include "view/parts.h"
+#include "view/separate_groups.h"
 
 typedef struct StreamCount
 {
@@ -365,7 +367,8 @@ ignores_repeats(Query *query)
 {
 	Oid none = InvalidOid; /* a running function has calls with no function; see reads.c */
 
-	return !relates_rows(query) && !tree_calls_function((Node *) query, &none) && !contain_volatile_functions((Node *) query);
+	return !relates_rows(query) && !tree_calls_function((Node *) query, &none) &&
+		   !contain_volatile_functions((Node *) query);
 }
 
 /* Has a core of rows store each only once, if equal rows cannot be told apart. */
@@ -432,6 +435,19 @@ search_branches(CoreSearch *search, Query *query, Node *node, bool as_set)
 	search_branches(search, query, operation->rarg, as_set);
 }
 
+/* For a SELECT whose groups could be a core, but for what its select list or HAVING reads. */
+static bool
+sink_groups(const QueryDef *def, Query *query)
+{
+	Query *outer = separate_groups(query);
+	Query *groups = outer ? linitial_node(RangeTblEntry, outer->rtable)->subquery : NULL;
+
+	if (groups == NULL || !has_additive_from(def, groups) || refers_outside((Node *) groups))
+		return false;
+	*query = *outer;
+	return true;
+}
+
 /* Puts a core beneath a SELECT that cannot be one, if its FROM yields a stream's rows. */
 static void
 give_core(CoreSearch *search, Query *query, bool as_set)
@@ -442,7 +458,8 @@ give_core(CoreSearch *search, Query *query, bool as_set)
 	if (sources > 0 && sources + count_sought(def, query) > 1)
 		view_refuse_join_among_parts();
 	search->restated |= sources > 0;
-	if (sources == 0 || (has_additive_from(def, query) && decorrelate(query)))
+	if (sources == 0 || (has_additive_from(def, query) && decorrelate(query)) ||
+		sink_groups(def, query))
 		return;
 	for (int rtindex = 1; rtindex <= list_length(query->rtable); rtindex++)
 	{

@@ -11,6 +11,6 @@
  * The entry is a stream, or a subquery over one that refers to nothing outside itself.  Returns the
  * subquery that takes its place, or NULL for a subquery whose whole row is used.
  */
-extern Query *isolate_read(Query *level, int rtindex);
+extern Query *isolate_read(Query *query, int rtindex);
 
 #endif

@@ -31,6 +31,9 @@ my %selects = (
 	full_join => 'SELECT * FROM (SELECT item, count(DISTINCT shop) AS shops FROM sales GROUP BY 1) s
 		FULL JOIN (SELECT item, count(*) AS back FROM refunds GROUP BY 1) r USING (item)',
 	having => 'SELECT shop, sum(qty) FROM sales GROUP BY 1 HAVING sum(qty) > (SELECT sum(qty) / 8 FROM sales)',
+	percent => 'SELECT upper(region) AS r, 100 * count(*) / (SELECT count(*) FROM sales) AS percent, shop,
+		(SELECT count(*) FROM refunds WHERE item = shop) AS n, rank() OVER (ORDER BY sum(qty))
+		FROM sales JOIN shops USING (shop) GROUP BY 1, shop, qty > 2 ORDER BY max(id) LIMIT 8',
 	shared_with => 'WITH t AS (SELECT shop, sum(qty) AS n FROM sales GROUP BY 1)
 		SELECT shop, (SELECT count(*) FROM refunds) FROM t WHERE n = (SELECT max(n) FROM t)',
 	above_mean => 'SELECT id, price FROM sales WHERE qty > 2 AND price > (SELECT avg(price) FROM sales)',
@@ -160,6 +163,7 @@ sub plain_count
 }
 
 is(stored('two_totals_all'), '1x1 1x1', 'each summary is stored as states');
+like(stored('having_all'), qr/^1x1 \dx2$/, 'also one in the HAVING of another');
 is(stored('padded_all'), plain_count('FROM plain.sales WHERE qty > 2') . 'x3', 'only the rows and columns needed');
 is(stored('unsold_all'), plain_count('DISTINCT item FROM plain.sales WHERE qty > 1') . 'x1', 'EXISTS stores a key once');
 like(stored('looked_up_all'), qr/^\dx2 \dx2$/, 'a correlated aggregate is stored as groups');
