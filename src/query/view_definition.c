@@ -23,7 +23,7 @@
 #include "rewrite/expression.h"
 #include "rewrite/reads.h"
 #include "stream/columns.h"
-#include "view/find_split.h"
+#include "view/refuse.h"
 #include "view/keep.h"
 #include "view/parts.h"
 #include "view/read_query.h"

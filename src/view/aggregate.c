@@ -34,7 +34,7 @@
 #include "compat.h"
 #include "stream/columns.h"
 #include "view/aggregate.h"
-#include "view/find_split.h"
+#include "view/refuse.h"
 
 /* In network byte order, before the serialized bytes. */
 typedef struct Stamp

@@ -28,8 +28,8 @@
 #include "view/decorrelate.h"
 #include "view/find_split.h"
 #include "view/isolate_read.h"
+#include "view/layout.h"
 #include "view/order.h"
-#include "view/parts.h"
 #include "view/separate_groups.h"
 
 typedef struct StreamCount
@@ -56,8 +56,7 @@ names_stream(const QueryDef *def, const RangeTblEntry *entry)
 {
 	if (entry->rtekind != RTE_RELATION)
 		return false;
-	return def && def->sources ? list_member_oid(def->sources, entry->relid)
-							   : is_stream(entry->relid);
+	return def->sources ? list_member_oid(def->sources, entry->relid) : is_stream(entry->relid);
 }
 
 static bool
@@ -83,12 +82,6 @@ streams_named(const QueryDef *def, Query *query)
 
 	count_streams((Node *) query, &streams);
 	return streams.count;
-}
-
-bool
-view_names_stream(Query *query)
-{
-	return streams_named(NULL, query) > 0;
 }
 
 /* A plain WITH query for one reference: WITH RECURSIVE cte SELECT * FROM cte. */

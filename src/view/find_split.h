@@ -8,6 +8,7 @@
 #include "nodes/parsenodes.h"
 
 #include "catalog/query_catalog.h"
+#include "view/refuse.h"
 
 /*
  * Writes out query's WITH clauses in place, and returns a list for each stored part: the
@@ -16,13 +17,6 @@
  */
 extern List *view_find_cores(const QueryDef *def, Query *query);
 
-extern bool view_names_stream(Query *query);
 extern void view_refuse_join_among_parts(void);
-
-/* Raises "a continuous view cannot <what>", with the reason and a way round. */
-#define view_refuse(reason, way_round, ...)                                                        \
-	ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),                                         \
-			errmsg("a continuous view cannot " __VA_ARGS__), errdetail("%s", reason),              \
-			errhint("%s", way_round))
 
 #endif

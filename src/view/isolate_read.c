@@ -17,10 +17,10 @@
 #include "rewrite/rewriteManip.h"
 
 #include "base/extension.h"
+#include "catalog/stream_catalog.h"
 #include "compat.h"
 #include "rewrite/expression.h"
 #include "rewrite/sublinks.h"
-#include "view/find_split.h"
 #include "view/isolate_read.h"
 
 /* Until the columns are renumbered, a row's weight and arrival are Vars with these numbers. */
@@ -107,6 +107,19 @@ take_conditions(Isolation *isolation, Node *quals)
 	return (Node *) make_ands_explicit(left);
 }
 
+static bool
+names_stream(Node *node, void *context)
+{
+	if (node == NULL)
+		return false;
+	if (IsA(node, RangeTblEntry))
+		return ((RangeTblEntry *) node)->rtekind == RTE_RELATION &&
+			   is_stream(((RangeTblEntry *) node)->relid);
+	if (IsA(node, Query))
+		return query_tree_walker((Query *) node, names_stream, context, QTW_EXAMINE_RTES_BEFORE);
+	return expression_tree_walker(node, names_stream, context);
+}
+
 /* In a subquery that reads a stream, a call is of that stream's row. */
 static Node *
 replace_row_calls(Node *node, Isolation *isolation)
@@ -128,7 +141,7 @@ replace_row_calls(Node *node, Isolation *isolation)
 	}
 	if (!IsA(node, Query))
 		return expression_tree_mutator(node, replace_row_calls, isolation);
-	if (view_names_stream((Query *) node))
+	if (names_stream(node, NULL))
 		return node;
 	isolation->depth++;
 	node = (Node *) query_tree_mutator((Query *) node, replace_row_calls, isolation, 0);

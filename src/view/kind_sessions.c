@@ -21,7 +21,7 @@
 #include "view/changes.h"
 #include "view/on_time.h"
 #include "view/distinct_values.h"
-#include "view/find_split.h"
+#include "view/refuse.h"
 #include "view/kind_groups.h"
 #include "view/kind_sessions.h"
 #include "view/tid_cache.h"

@@ -25,6 +25,19 @@
 #define RESULTS_TOMBSTONE_INDEX "results_tombstones"
 #define RESULTS_CLOSES_INDEX "results_closes"
 
+#define MAX_VIEW_PARTS 32
+
+/* A shallow copy of def that means that stored part, from 0. */
+static inline QueryDef *
+view_part(const QueryDef *def, int part)
+{
+	QueryDef *copy = palloc(sizeof(QueryDef));
+
+	*copy = *def;
+	copy->part = part;
+	return copy;
+}
+
 /* What a name like those above is in the store, for the stored part that def means. */
 static inline const char *
 part_suffix(const QueryDef *def, const char *suffix)

@@ -12,13 +12,3 @@ view_count_parts(const QueryDef *def)
 {
 	return view_layout_get(def)->nparts;
 }
-
-QueryDef *
-view_part(const QueryDef *def, int part)
-{
-	QueryDef *copy = palloc(sizeof(QueryDef));
-
-	*copy = *def;
-	copy->part = part;
-	return copy;
-}

@@ -8,14 +8,9 @@
 #ifndef DSQOS_VIEW_PARTS_H
 #define DSQOS_VIEW_PARTS_H
 
-#include "catalog/query_catalog.h"
-
-#define MAX_VIEW_PARTS 32
+#include "view/layout.h"
 
 /* Of a stored view; at least 1. */
 extern int view_count_parts(const QueryDef *def);
-
-/* A shallow copy of def that means that part, from 0. */
-extern QueryDef *view_part(const QueryDef *def, int part);
 
 #endif

@@ -28,7 +28,6 @@
 #include "view/kind_rows.h"
 #include "view/kind_sessions.h"
 #include "view/order.h"
-#include "view/parts.h"
 #include "view/row_window.h"
 #include "view/shape.h"
 #include "view/splitter.h"

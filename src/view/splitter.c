@@ -25,7 +25,7 @@
 #include "compat.h"
 #include "rewrite/expression.h"
 #include "view/aggregate.h"
-#include "view/find_split.h"
+#include "view/refuse.h"
 #include "view/pieces.h"
 #include "view/splitter.h"
 

@@ -23,7 +23,7 @@
 #include "base/identity.h"
 #include "catalog/store.h"
 #include "view/aggregate.h"
-#include "view/find_split.h"
+#include "view/refuse.h"
 #include "view/methods.h"
 #include "view/table.h"
 

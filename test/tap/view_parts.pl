@@ -163,7 +163,7 @@ sub plain_count
 }
 
 is(stored('two_totals_all'), '1x1 1x1', 'each summary is stored as states');
-like(stored('having_all'), qr/^1x1 \dx2$/, 'also one in the HAVING of another');
+like(stored('having_all'), qr/^\dx2 1x1$/, 'also one in the HAVING of another');
 is(stored('padded_all'), plain_count('FROM plain.sales WHERE qty > 2') . 'x3', 'only the rows and columns needed');
 is(stored('unsold_all'), plain_count('DISTINCT item FROM plain.sales WHERE qty > 1') . 'x1', 'EXISTS stores a key once');
 like(stored('looked_up_all'), qr/^\dx2 \dx2$/, 'a correlated aggregate is stored as groups');
