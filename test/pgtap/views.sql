@@ -84,7 +84,7 @@ SELECT matches(plan_of('SELECT * FROM by_shop WHERE shop = 7'), 'Index Cond',
 -- Dependencies
 SELECT throws_ok('ALTER TABLE sales DROP COLUMN price', '2BP01', NULL, 'a needed column stays');
 SELECT throws_ok('DROP FUNCTION taxed', '2BP01', NULL, 'a needed function stays');
-SELECT throws_ok('DELETE FROM "Odd; ""name"""', '55000', NULL, 'a view cannot be written');
+SELECT throws_ok('INSERT INTO "Odd; ""name""" DEFAULT VALUES', '55000', NULL, 'a view cannot be inserted into');
 SELECT throws_ok($$SELECT dsqos.create_view('by_item', 'TABLE sales')$$, '42710', NULL,
     'a name is used once');
 SELECT lives_ok($$SELECT dsqos.create_view('by_item', 'TABLE sales', if_not_exists => true)$$,

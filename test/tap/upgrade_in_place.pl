@@ -27,4 +27,19 @@ like($counted, qr/^[1-9]\d*\|[1-9]/, '0.1.0 has counted rows');
 is(sql($counters), $counted, 'the counters survive the new library');
 check_update($node);
 
+# These have not been altered since the update.  Under a LIMIT, other rows would move up.
+my @views = split /\n/,
+  sql(q{SELECT view FROM dsqos.query WHERE view IS NOT NULL AND layout = 1 AND sql !~* 'limit'}, 'copied');
+my $emptied = 0;
+
+for my $view (@views)
+{
+	my ($status, $rows, $error) = $node->psql('copied', "DELETE FROM $view; SELECT count(*) FROM $view");
+
+	like($status ? $error : $rows, qr/\A[01]\z|cannot delete from continuous view/,
+		"$view is emptied, or says why not");
+	$emptied += !$status;
+}
+cmp_ok($emptied, '>', 0, 'DELETE works on views that 0.1.0 made');
+
 done_testing();
