@@ -80,7 +80,8 @@ my @views;
 
 sub try_sql
 {
-	my (undef, undef, $messages) = $node->psql('postgres', $_[0]);
+	my ($text) = @_;
+	my (undef, undef, $messages) = $node->psql('postgres', $text);
 	return $messages;
 }
 
@@ -159,7 +160,8 @@ sub stored
 
 sub plain_count
 {
-	return sql("SELECT count(*) FROM (SELECT $_[0]) counted");
+	my ($rows) = @_;
+	return sql("SELECT count(*) FROM (SELECT $rows) counted");
 }
 
 is(stored('two_totals_all'), '1x1 1x1', 'each summary is stored as states');
@@ -228,7 +230,8 @@ $producer->quit;
 # alter_query
 sub count_of
 {
-	return join ', ', map { "(SELECT count(*) FROM (SELECT x FROM s WHERE k = $_) r) AS k$_" } @_;
+	my @keys = @_;
+	return join ', ', map { "(SELECT count(*) FROM (SELECT x FROM s WHERE k = $_) r) AS k$_" } @keys;
 }
 
 sub alter_to
