@@ -4,21 +4,16 @@
  *
  * The table is read whole, so it is kept small.  It has a row for each dead letter in reach and for
  * each crash.  Shedding's spans are rounded outwards, and one is added only if it has a lower
- *chance than those that cover it.
+ * chance than those that cover it.
  */
 #include "postgres.h"
 
-#include "access/heapam.h"
 #include "access/table.h"
-#include "access/tableam.h"
-#include "access/xact.h"
-#include "catalog/pg_type.h"
+#include "catalog/pg_class.h"
 #include "common/hashfn.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
-#include "nodes/makefuncs.h"
 #include "utils/lsyscache.h"
-#include "utils/snapmgr.h"
 #include "utils/timestamp.h"
 
 #include "base/clock.h"
@@ -27,36 +22,13 @@
 #include "catalog/time_catalog.h"
 #include "core/chances.h"
 #include "core/weights.h"
+#include "join/gap_table.h"
 #include "join/gaps.h"
 #include "join/window.h"
 #include "shmem/events.h"
 #include "stream/columns.h"
 
-/* Unlogged, with one row until a crash.  That is false while there may be a GAP_JUST_LOST. */
-#define INTACT_SUFFIX "window_intact"
-
-#define GAP_COLUMNS 7
 #define SPANS_PER_WINDOW 16
-
-typedef enum GapCause
-{
-	GAP_SHED,
-	GAP_FAILED,
-	GAP_LOST,
-	GAP_JUST_LOST /* the stream has had no row since, which would show how far it had got */
-} GapCause;
-
-typedef struct Gap
-{
-	int read_index;
-	GapCause cause;
-	TimestampTz first;
-	TimestampTz last;
-	double chance;      /* the lowest that a row had */
-	uint32 key_columns; /* columns_hash() of the shed_key, or of the failed row's paired columns */
-	uint64 key_hash;    /* of the failed row's */
-	ItemPointerData tid;
-} Gap;
 
 /* Reads the time and one key from the rows of a batch. */
 typedef struct RowReader
@@ -82,127 +54,6 @@ bool
 gaps_are_kept(const QueryDef *def)
 {
 	return def->holds_rows && window_serves_pattern(def);
-}
-
-static void
-insert_row(const QueryDef *def, const char *suffix, Datum *values)
-{
-	Relation table = table_open(store_find(def->id, suffix), RowExclusiveLock);
-	bool nulls[GAP_COLUMNS] = {0};
-
-	simple_heap_insert(table, heap_form_tuple(RelationGetDescr(table), values, nulls));
-	table_close(table, NoLock);
-	CommandCounterIncrement();
-}
-
-static List *
-read_rows(const QueryDef *def, const char *suffix, TupleDesc *desc)
-{
-	Relation table = table_open(store_find(def->id, suffix), AccessShareLock);
-	Snapshot snapshot = RegisterSnapshot(GetLatestSnapshot());
-	TableScanDesc scan = table_beginscan(table, snapshot, 0, NULL);
-	List *tuples = NIL;
-	HeapTuple tuple;
-
-	while ((tuple = heap_getnext(scan, ForwardScanDirection)) != NULL)
-		tuples = lappend(tuples, heap_copytuple(tuple));
-	*desc = CreateTupleDescCopy(RelationGetDescr(table));
-	table_endscan(scan);
-	UnregisterSnapshot(snapshot);
-	table_close(table, NoLock);
-	return tuples;
-}
-
-static void
-add_gap(const QueryDef *def, Gap gap)
-{
-	insert_row(def, WINDOW_GAPS_SUFFIX,
-			   (Datum[]){Int32GetDatum(gap.read_index), Int32GetDatum(gap.cause),
-						 TimestampTzGetDatum(gap.first), TimestampTzGetDatum(gap.last),
-						 Float8GetDatum(gap.chance), UInt32GetDatum(gap.key_columns),
-						 UInt64GetDatum(gap.key_hash)});
-}
-
-static void
-delete_row(const QueryDef *def, const char *suffix, ItemPointer tid)
-{
-	Relation table = table_open(store_find(def->id, suffix), RowExclusiveLock);
-
-	simple_heap_delete(table, tid);
-	table_close(table, NoLock);
-	CommandCounterIncrement();
-}
-
-static void
-remove_gap(const QueryDef *def, Gap *gap)
-{
-	delete_row(def, WINDOW_GAPS_SUFFIX, &gap->tid);
-}
-
-static List *
-load_gaps(const QueryDef *def)
-{
-	TupleDesc desc;
-	List *gaps = read_rows(def, WINDOW_GAPS_SUFFIX, &desc);
-	ListCell *cell;
-
-	if (desc->natts != GAP_COLUMNS)
-		elog(ERROR, "the table of gaps of query %d has been altered", def->id);
-	foreach (cell, gaps)
-	{
-		HeapTuple tuple = lfirst(cell);
-		Gap *gap = palloc(sizeof(Gap));
-		Datum values[GAP_COLUMNS];
-		bool nulls[GAP_COLUMNS];
-
-		heap_deform_tuple(tuple, desc, values, nulls);
-		*gap = (Gap){DatumGetInt32(values[0]) != 0,  (GapCause) DatumGetInt32(values[1]),
-					 DatumGetTimestampTz(values[2]), DatumGetTimestampTz(values[3]),
-					 DatumGetFloat8(values[4]),      DatumGetUInt32(values[5]),
-					 DatumGetUInt64(values[6]),      tuple->t_self};
-		lfirst(cell) = gap;
-	}
-	return gaps;
-}
-
-static void
-create_tables(const QueryDef *def)
-{
-	static const struct
-	{
-		const char *name;
-		Oid type;
-	} columns[GAP_COLUMNS] = {{"read", INT4OID},
-							  {"cause", INT4OID},
-							  {"first_time", TIMESTAMPTZOID},
-							  {"last_time", TIMESTAMPTZOID},
-							  {"chance", FLOAT8OID},
-							  {"key_columns", INT4OID},
-							  {"key_hash", INT8OID}};
-	List *definitions = NIL;
-
-	for (int i = 0; i < GAP_COLUMNS; i++)
-		definitions =
-			lappend(definitions, makeColumnDef(columns[i].name, columns[i].type, -1, InvalidOid));
-	store_create_table(def, WINDOW_GAPS_SUFFIX, definitions, true, NIL);
-	store_create_table(def, INTACT_SUFFIX,
-					   list_make1(makeColumnDef("intact", BOOLOID, -1, InvalidOid)), false, NIL);
-	insert_row(def, INTACT_SUFFIX, (Datum[]){BoolGetDatum(true)});
-}
-
-List *
-gaps_tables(const QueryDef *def)
-{
-	return list_concat(store_list(def->id, WINDOW_GAPS_SUFFIX), store_list(def->id, INTACT_SUFFIX));
-}
-
-void
-gaps_rebuild(const QueryDef *def, bool wanted, bool keep)
-{
-	if (!wanted || !keep)
-		store_drop_relations(gaps_tables(def));
-	if (wanted && !window_serves_pattern(def))
-		create_tables(def);
 }
 
 /* NULL if the query goes by the stream's arrivals. */
@@ -309,7 +160,7 @@ gaps_note_forgotten(const QueryDef *def, int read_index)
 
 	foreach (cell, def->sources)
 		last = Max(last, latest_seen(def, lfirst_oid(cell)));
-	add_gap(def, (Gap){read_index, GAP_LOST, DT_NOBEGIN, last});
+	gap_table_add(def, (Gap){read_index, GAP_LOST, DT_NOBEGIN, last});
 }
 
 /* Nothing says what times the lost rows had, except that a live stream's are not in the future. */
@@ -325,16 +176,16 @@ note_crash(const QueryDef *def, List *windows)
 
 		if (get_rel_persistence(window->stream) == RELPERSISTENCE_PERMANENT)
 			continue;
-		add_gap(def, (Gap){window->number, rule ? GAP_JUST_LOST : GAP_LOST,
-						   get_rel_persistence(window->table) == RELPERSISTENCE_PERMANENT
-							   ? query_time_get(def->id).watermark
-							   : DT_NOBEGIN,
-						   rule && rule->by_data ? DT_NOEND : clock_wall(clock_now())});
+		gap_table_add(def, (Gap){window->number, rule ? GAP_JUST_LOST : GAP_LOST,
+								 get_rel_persistence(window->table) == RELPERSISTENCE_PERMANENT
+									 ? query_time_get(def->id).watermark
+									 : DT_NOBEGIN,
+								 rule && rule->by_data ? DT_NOEND : clock_wall(clock_now())});
 		event_record("absences_withheld", window->stream,
 					 "query \"%s\" reports no absence that rows lost in a crash could explain",
 					 def->name);
 	}
-	insert_row(def, INTACT_SUFFIX, (Datum[]){BoolGetDatum(false)});
+	crash_state_set(def, CRASH_UNBOUNDED);
 }
 
 /* Rows are out of order by at most the grace, so those that follow show where the lost ones end. */
@@ -352,10 +203,10 @@ bound_loss(const QueryDef *def, Gap *gap, Batch *batch)
 
 	TimestampTz seen = latest_seen(def, batch->stream);
 
-	remove_gap(def, gap);
+	gap_table_remove(def, gap);
 	gap->cause = GAP_LOST;
 	gap->last = Min(gap->last, Max(seen, earliest + (rule ? rule->grace_us : 0)));
-	add_gap(def, *gap);
+	gap_table_add(def, *gap);
 }
 
 /* Returns whether there is still a GAP_JUST_LOST, of another stream. */
@@ -365,7 +216,7 @@ bound_losses(const QueryDef *def, List *windows, Batch *batch)
 	bool unbounded = false;
 	ListCell *cell;
 
-	foreach (cell, load_gaps(def))
+	foreach (cell, gap_table_load(def))
 	{
 		Gap *gap = lfirst(cell);
 
@@ -384,20 +235,13 @@ gaps_check_crash(const QueryDef *def, Batch *batch)
 {
 	/* During a restore this raises an error, until the tables have their rows. */
 	List *windows = window_list(def);
-	TupleDesc desc;
-	bool null;
 
-	if (read_rows(def, INTACT_SUFFIX, &desc) == NIL)
+	if (crash_state_get(def) == CRASH_UNNOTED)
 		note_crash(def, windows);
 	if (batch == NULL || batch->nrows == 0 || batch->replayed)
 		return;
-
-	HeapTuple marker = linitial(read_rows(def, INTACT_SUFFIX, &desc));
-
-	if (DatumGetBool(heap_getattr(marker, 1, desc, &null)) || bound_losses(def, windows, batch))
-		return;
-	delete_row(def, INTACT_SUFFIX, &marker->t_self);
-	insert_row(def, INTACT_SUFFIX, (Datum[]){BoolGetDatum(true)});
+	if (crash_state_get(def) == CRASH_UNBOUNDED && !bound_losses(def, windows, batch))
+		crash_state_set(def, CRASH_NONE);
 }
 
 static bool
@@ -412,7 +256,7 @@ covers(const Gap *outer, const Gap *inner)
 static void
 add_shed_gap(const QueryDef *def, Gap gap)
 {
-	List *gaps = load_gaps(def);
+	List *gaps = gap_table_load(def);
 	ListCell *cell;
 
 	foreach (cell, gaps)
@@ -420,8 +264,8 @@ add_shed_gap(const QueryDef *def, Gap gap)
 			return;
 	foreach (cell, gaps)
 		if (covers(&gap, lfirst(cell)))
-			remove_gap(def, lfirst(cell));
-	add_gap(def, gap);
+			gap_table_remove(def, lfirst(cell));
+	gap_table_add(def, gap);
 }
 
 static TimestampTz
@@ -501,13 +345,13 @@ gaps_note_failed(const QueryDef *def, const JoinSides *sides, Batch *batch, cons
 
 	Assert(!bms_is_empty(failed));
 	foreach (cell, gaps_of_rows(def, sides, batch, failed))
-		add_gap(def, *(Gap *) lfirst(cell));
+		gap_table_add(def, *(Gap *) lfirst(cell));
 }
 
 void
 gaps_note_retried(const QueryDef *def, const JoinSides *sides, Batch *batch)
 {
-	List *gaps = load_gaps(def);
+	List *gaps = gap_table_load(def);
 	ListCell *row_cell;
 	ListCell *cell;
 
@@ -524,7 +368,7 @@ gaps_note_retried(const QueryDef *def, const JoinSides *sides, Batch *batch)
 				gap->read_index != filled->read_index ||
 				(gap->key_columns == filled->key_columns && gap->key_hash != filled->key_hash))
 				continue;
-			remove_gap(def, gap);
+			gap_table_remove(def, gap);
 			gaps = list_delete_cell(gaps, cell);
 			break;
 		}
@@ -669,7 +513,7 @@ add_part(List *parts, Batch *batch, TimestampTz match_from)
 List *
 gaps_sift(const QueryDef *def, const JoinSides *sides, int read_index, Batch *batch)
 {
-	List *gaps = load_gaps(def);
+	List *gaps = gap_table_load(def);
 
 	if (gaps == NIL)
 		return add_part(NIL, batch, DT_NOBEGIN);
@@ -701,7 +545,7 @@ gaps_trim(const QueryDef *def, TimestampTz before)
 {
 	ListCell *cell;
 
-	foreach (cell, load_gaps(def))
+	foreach (cell, gap_table_load(def))
 		if (((Gap *) lfirst(cell))->last < before && ((Gap *) lfirst(cell))->cause != GAP_JUST_LOST)
-			remove_gap(def, lfirst(cell));
+			gap_table_remove(def, lfirst(cell));
 }

@@ -21,11 +21,6 @@ typedef struct TrustedRows
 
 extern bool gaps_are_kept(const QueryDef *def);
 
-extern List *gaps_tables(const QueryDef *def);
-
-/* Creates or drops the tables. */
-extern void gaps_rebuild(const QueryDef *def, bool wanted, bool keep);
-
 /* The read's window lacks rows, for good, up to the latest time that the streams have seen. */
 extern void gaps_note_forgotten(const QueryDef *def, int read_index);
 

@@ -19,6 +19,7 @@
 
 #include "base/identity.h"
 #include "catalog/store.h"
+#include "join/gap_table.h"
 #include "join/gaps.h"
 #include "join/held_rows.h"
 #include "join/join.h"
