@@ -281,12 +281,17 @@ inputs_attach(QueryDef *def, Query *query)
 		attached |= rules.has_final_rows;
 	}
 	if (!attached)
-		ereport(ERROR, errcode(ERRCODE_INVALID_OBJECT_DEFINITION),
-				errmsg("the query names no stream, and the rows of view \"%s\" are not final",
-					   ((QueryDef *) llast(views))->name),
-				errdetail("%s", why_not_final(&rules)),
-				errhint("Read a view of rows, or one with close_column or session_gap. Or read its "
-						"changes, with dsqos.create_change_stream()."));
+		ereport(
+			ERROR, errcode(ERRCODE_INVALID_OBJECT_DEFINITION),
+			errmsg("the query names no stream, and the rows of view \"%s\" are not final",
+				   ((QueryDef *) llast(views))->name),
+			errdetail("%s", why_not_final(&rules)),
+			rules.obstacle
+				? errhint(
+					  "Read a view of plain rows, or of plain groups that close, and do the rest in this query. Or use CREATE VIEW.")
+				: errhint(
+					  "Read a view of rows, or one with close_column or session_gap. Or read its "
+					  "changes, with dsqos.create_change_stream()."));
 	return query;
 }
 

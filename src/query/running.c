@@ -133,7 +133,7 @@ check_window(const RunningWindow *window)
 						 window->offset->constvalue, BoolGetDatum(true), BoolGetDatum(false));
 	foreach (cell, window->functions)
 		if (((RunningFunction *) lfirst(cell))->combines)
-			aggregate_check(running_aggregate(lfirst(cell)));
+			aggregate_check(running_aggregate(lfirst(cell)), NULL);
 }
 
 void

@@ -219,10 +219,12 @@ unportable_type(const Aggref *aggregate)
 }
 
 static void
-check_combinable(const Aggref *aggregate)
+check_combinable(const Aggref *aggregate, const char *way_round)
 {
-	const char *way_round = "Keep the rows in a view with no aggregate, with a window or retain to "
-							"bound it, and aggregate them when you read.";
+	if (way_round == NULL)
+		way_round = "Keep the rows in a view with no aggregate, with a window or retain to "
+					"bound it, and aggregate them when you read.";
+
 	const char *name = format_procedure(aggregate->aggfnoid);
 	FormData_pg_aggregate row = read_aggregate(aggregate);
 
@@ -293,9 +295,9 @@ aggregate_needs_inputs(const Aggref *aggregate)
 }
 
 void
-aggregate_check(const Aggref *aggregate)
+aggregate_check(const Aggref *aggregate, const char *way_round)
 {
-	check_combinable(aggregate);
+	check_combinable(aggregate, way_round);
 
 	Oid type = aggregate_identifier_type(aggregate);
 
@@ -380,7 +382,7 @@ create_combiner(const Aggref *aggregate, bool combines)
 
 	require_execute(aggregate->aggfnoid, GetUserId());
 	if (combines && (!OidIsValid(row.aggcombinefn) || row.aggtranstype == INTERNALOID))
-		check_combinable(aggregate);
+		check_combinable(aggregate, NULL);
 	read_arguments(aggregate, &arguments);
 	combiner->aggregate = aggregate;
 	combiner->state_type = aggregate_state_type(aggregate);

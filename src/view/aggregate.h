@@ -27,8 +27,9 @@ extern List *view_argument_fields(const Expr *argument);
  */
 extern bool aggregate_needs_inputs(const Aggref *aggregate);
 
-/* Raises an error unless a view can keep the aggregate's state. */
-extern void aggregate_check(const Aggref *aggregate);
+/* Raises an error unless the state can be kept.  way_round, if given, is the hint if it has none.
+ */
+extern void aggregate_check(const Aggref *aggregate, const char *way_round);
 
 /* An argument's type, such as regclass, whose OIDs the state would hold.  Else InvalidOid. */
 extern Oid aggregate_identifier_type(const Aggref *aggregate);

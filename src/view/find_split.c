@@ -9,9 +9,9 @@
  *
  * A SELECT that reads a stream and cannot be a core is given one beneath it, by decorrelate.c,
  * separate_groups.c or else isolate_read.c.  Each core is a stored part.  A restore must find the
- *same parts in the same order, though it may respell the SELECT.  So two cores share a part only if
- *they are copies of one piece of the text.  While the search lasts, a Query's queryId says which
- *piece it is.
+ * same parts in the same order, though it may respell the SELECT.  So two cores share a part only
+ * if they are copies of one piece of the text.  While the search lasts, a Query's queryId says
+ * which piece it is.
  */
 #include "postgres.h"
 
@@ -553,9 +553,6 @@ view_find_cores(const QueryDef *def, Query *query)
 		view_refuse("Each is a table, and a statement for every batch.",
 					"Split it into several views.", "store more than %d parts", MAX_VIEW_PARTS);
 	if (def->layout == QUERY_LAYOUT_FIRST && (search.restated || list_length(parts) > 1))
-		view_refuse(
-			"It stores its results as version 0.1.0 did.",
-			"Run ALTER EXTENSION dsqos UPDATE. For an existing view, also give results => 'reset'.",
-			"have that SELECT in its present layout");
+		view_refuse_in_first_layout();
 	return parts;
 }

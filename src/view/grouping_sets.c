@@ -3,8 +3,8 @@
  *		Rolls a view's stored groups up to its GROUPING SETS, ROLLUP or CUBE, on reading.
  *
  * The view stores one group for each value of all the keys together.  The subquery "kept" can
- * already combine any number of stored states, distinct values and inputs, so it only needs the
- *sets.
+ * already combine any number of stored states, distinct values and inputs, so it only needs
+ * the sets.
  */
 #include "postgres.h"
 

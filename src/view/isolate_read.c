@@ -22,6 +22,7 @@
 #include "rewrite/expression.h"
 #include "rewrite/sublinks.h"
 #include "view/isolate_read.h"
+#include "view/refuse.h"
 
 /* Until the columns are renumbered, a row's weight and arrival are Vars with these numbers. */
 #define WEIGHT_COLUMN (MaxTupleAttributeNumber + 1)
@@ -38,6 +39,30 @@ typedef struct Isolation
 	Oid weight;
 	Oid arrival_time;
 } Isolation;
+
+/* A join loses its name here, and a ROW() of its columns would lose theirs in a dump. */
+static bool
+refuse_whole_joins(Node *node, Isolation *isolation)
+{
+	if (node == NULL)
+		return false;
+	if (IsA(node, Var) && (int) ((Var *) node)->varlevelsup == isolation->depth &&
+		((Var *) node)->varattno == InvalidAttrNumber)
+	{
+		const RangeTblEntry *entry = rt_fetch(((Var *) node)->varno, isolation->level->rtable);
+
+		if (entry->rtekind == RTE_JOIN)
+			view_refuse("That join runs on reading, over just the columns that are stored.",
+						"Write the join as a subquery with that name, or use its columns.",
+						"use the whole row of join \"%s\"", entry->eref->aliasname);
+	}
+	if (!IsA(node, Query))
+		return expression_tree_walker(node, refuse_whole_joins, isolation);
+	isolation->depth++;
+	query_tree_walker((Query *) node, refuse_whole_joins, isolation, QTW_IGNORE_JOINALIASES);
+	isolation->depth--;
+	return false;
+}
 
 static Node *
 without_join_columns(Node *node, Query *level)
@@ -321,6 +346,8 @@ move_rights(Query *level, RangeTblEntry *entry, Query *rows)
 Query *
 isolate_read(Query *query, int rtindex)
 {
+	refuse_whole_joins((Node *) query, &(Isolation){.level = query, .depth = -1});
+
 	Query *level =
 		query_tree_mutator(copyObject(query), without_join_columns, query, QTW_IGNORE_JOINALIASES);
 	RangeTblEntry *entry = rt_fetch(rtindex, level->rtable);

@@ -596,6 +596,8 @@ splitter_split(const QueryDef *def, ViewShape *shape)
 	ListCell *cell;
 
 	shape->layout.rolls_up = read->groupingSets != NIL;
+	if (shape->layout.rolls_up && def->layout == QUERY_LAYOUT_FIRST)
+		view_refuse_in_first_layout();
 	if (shape->layout.rolls_up && def->session_gap_us > 0)
 		view_refuse("Each set of keys would have sessions of its own.",
 					"Create a view for each set of keys.",

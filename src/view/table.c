@@ -65,7 +65,8 @@ view_table_check(const ViewLayout *layout)
 		const ViewColumn *column = &layout->columns[i];
 
 		if (column->role == COLUMN_STATE)
-			aggregate_check(column->aggregate);
+			aggregate_check(column->aggregate,
+							layout->rules == QUERY_LAYOUT_FIRST ? NEWER_LAYOUT_HINT : NULL);
 		if (get_typtype(column->type) == TYPTYPE_PSEUDO)
 			view_refuse("No table can have a column of that type.",
 						"Cast it to a named type, or keep its parts as separate columns.",

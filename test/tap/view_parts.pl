@@ -57,6 +57,7 @@ my %selects = (
 	padded_star => 'SELECT kind, region, sum(qty) FROM items
 		LEFT JOIN (sales JOIN shops USING (shop)) USING (item) GROUP BY 1, 2',
 	whole_row => 'SELECT region, to_jsonb(s) FROM shops LEFT JOIN sales s USING (shop)',
+	whole_subquery => 'SELECT region, to_jsonb(j) FROM shops LEFT JOIN (SELECT * FROM sales JOIN items USING (item)) j USING (shop)',
 	union => 'SELECT item FROM sales UNION SELECT item FROM refunds ORDER BY 1 LIMIT 9',
 	union_table => 'SELECT item, note FROM sales UNION ALL SELECT item, kind FROM items',
 	union_totals => 'SELECT shop, sum(qty) FROM sales GROUP BY 1 UNION ALL SELECT NULL, sum(qty) FROM sales',
@@ -308,6 +309,7 @@ is(sql('SELECT * FROM lag_lateral WHERE before > 0'), 5, 'lag in a correlated su
 sql("SELECT dsqos.create_stream('o', 'k int'); CREATE VIEW over_s AS TABLE s");
 my $HOURS = "(SELECT date_trunc(''hour'', at) AS hour, count(*) FROM timed GROUP BY 1)";
 my $CLOSING = "close_column => 'hour', close_after => '1 h'";
+sql("SELECT dsqos.create_view('plain_hours', '$HOURS', $CLOSING)");
 my @hints = (
 	[ "'SELECT k FROM s JOIN o USING (k)'", qr/Give window_time/, "'SELECT k FROM s JOIN o USING (k)', window_time => '1 h'" ],
 	[ "'SELECT k FROM s WHERE k IN (TABLE o)'", qr/Give window_time/, "'SELECT k FROM s WHERE k IN (TABLE o)', window_time => '1 h'" ],
@@ -332,6 +334,15 @@ my @hints = (
 		"'SELECT sum(w) FROM (SELECT dsqos.weight() AS w FROM s WHERE x > (SELECT avg(x) FROM s)) r'"
 	],
 	[ "'SELECT k FROM s JOIN over_s USING (k)', window_rows => 5", qr/as a subquery/, "'SELECT k FROM s JOIN (TABLE s) v USING (k)', window_rows => 5" ],
+	[
+		"'SELECT to_jsonb(j) FROM (shops LEFT JOIN s ON k = shop) j'", qr/Write the join as a subquery/,
+		"'SELECT to_jsonb(j) FROM (SELECT * FROM shops LEFT JOIN s ON k = shop) j'"
+	],
+	[
+		"'SELECT (SELECT to_jsonb(j)) FROM shops LEFT JOIN (s JOIN items ON item = x) j ON k = shop'", qr/Write the join as a subquery/,
+		"'SELECT (SELECT to_jsonb(j)) FROM shops LEFT JOIN (SELECT * FROM s JOIN items ON item = x) j ON k = shop'"
+	],
+	[ "'SELECT sum(n) FROM hourly'", qr/plain groups that close.*CREATE VIEW/, "'SELECT sum(count) FROM plain_hours'" ],
 	[ "'SELECT k FROM s FOR UPDATE'", qr/Leave the clause out/, "'SELECT k FROM s'" ],
 	[ "'SELECT @{[ count_of(1 .. 33) ]}'", qr/several views/, "'SELECT @{[ count_of(1 .. 32) ]}'" ]);
 
@@ -358,5 +369,24 @@ sql(<<~"SQL");
 	SELECT dsqos.flush();
 	SQL
 is(sql('TABLE was_join'), 2, 'a join can become a view of parts');
+
+# A view is given the first layout while the catalog has no column to record another.
+for my $select (
+	'SELECT k, count(*) FROM s GROUP BY ROLLUP (k)',
+	'SELECT k, count(*), mode() WITHIN GROUP (ORDER BY x) FROM s GROUP BY k',
+	'SELECT k, count(*), jsonb_agg(x) FROM s GROUP BY k',
+	'SELECT k, count(*), (SELECT count(*) FROM o) AS others FROM s GROUP BY k')
+{
+	sql(<<~'SQL');
+		BEGIN;
+		ALTER TABLE dsqos.query RENAME layout TO unknown;
+		SELECT dsqos.create_view('old', 'SELECT k, count(*) FROM s GROUP BY k');
+		ALTER TABLE dsqos.query RENAME unknown TO layout;
+		UPDATE dsqos.query SET layout = 1 WHERE view = 'old'::regclass;
+		COMMIT;
+		SQL
+	like(try_sql("SELECT dsqos.alter_query('old', '$select')"), qr/HINT:.*results => 'reset'/, "the first layout refuses $select");
+	unlike(try_sql("SELECT dsqos.alter_query('old', '$select', results => 'reset'); DROP VIEW old"), qr/ERROR/, 'its hint works');
+}
 
 done_testing();
