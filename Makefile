@@ -44,7 +44,7 @@ EXTRA_CLEAN = build results log
 NO_INSTALLCHECK = 1
 
 PG_CPPFLAGS = -Isrc
-PG_CFLAGS = -Wno-declaration-after-statement $(CHECK_CFLAGS)
+PG_CFLAGS = -Wno-declaration-after-statement -Werror=implicit-function-declaration $(CHECK_CFLAGS)
 SHLIB_LINK = -lm -Wl,--version-script=mk/exports.map
 override with_llvm = no
 
