@@ -21,6 +21,7 @@
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
 
+#include "base/extension.h"
 #include "base/identity.h"
 #include "base/settings.h"
 #include "base/subtransaction.h"
@@ -294,6 +295,12 @@ dead_letter_take(Batch *batch, Oid stream, int32 query_id, int64 *next_id, int64
 }
 
 /* As json, since jsonb would spell out each number and holds at most 256 MB. */
+#define RENAME_IN_PAYLOADS                                                                         \
+	" SET payload = ("                                                                             \
+	"SELECT concat('{', string_agg(concat(to_json(CASE key WHEN $2 THEN $3 ELSE key END), "        \
+	"': ', value), ', '), '}') FROM json_each(payload::json) WHERE key <> $3) "                    \
+	"WHERE stream = $1 AND query_id > 0 AND payload IS NOT NULL"
+
 void
 dead_letter_rename_column(Oid stream, const char *old_name, const char *new_name)
 {
@@ -303,12 +310,11 @@ dead_letter_rename_column(Oid stream, const char *old_name, const char *new_name
 	Identity previous = identity_enter_catalog();
 
 	SPI_connect();
-	SPI_execute_with_args(
-		"UPDATE dsqos.dead_letter SET payload = ("
-		"SELECT concat('{', string_agg(concat(to_json(CASE key WHEN $2 THEN $3 ELSE key END), "
-		"': ', value), ', '), '}') FROM json_each(payload::json) WHERE key <> $3) "
-		"WHERE stream = $1 AND query_id > 0",
-		lengthof(types), types, values, NULL, false, 0);
+	SPI_execute_with_args("UPDATE dsqos.dead_letter" RENAME_IN_PAYLOADS, lengthof(types), types,
+						  values, NULL, false, 0);
+	if (OidIsValid(extension_relation("straggler")))
+		SPI_execute_with_args("UPDATE dsqos.straggler" RENAME_IN_PAYLOADS, lengthof(types), types,
+							  values, NULL, false, 0);
 	SPI_finish();
 	identity_leave(previous);
 }

@@ -42,6 +42,7 @@ extern int64 dead_letter_id_bound(void);
 extern bool dead_letter_take(Batch *batch, Oid stream, int32 query_id, int64 *next_id,
 							 int64 id_bound);
 
+/* Also in stragglers, whose payloads have the same form. */
 extern void dead_letter_rename_column(Oid stream, const char *old_name, const char *new_name);
 
 /* The settings under which every value's text reads back as the same value. */
