@@ -116,6 +116,7 @@ dsqos_drop_query(PG_FUNCTION_ARGS)
 	else
 	{
 		definition_require_owner(def);
+		definition_lock_deletes(def);
 		view_refuse_drop_if_read(def, NIL);
 		query_drop(def);
 	}

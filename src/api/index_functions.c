@@ -115,6 +115,7 @@ lock_own_view(Oid view)
 		if (equal(def->sources, locked))
 			return def;
 		definition_lock_all();
+		definition_lock_deletes(def);
 		definition_lock(def);
 		locked = def->sources;
 	}

@@ -62,6 +62,13 @@ definition_lock_all(void)
 }
 
 void
+definition_lock_deletes(const QueryDef *def)
+{
+	if (OidIsValid(def->view))
+		LockRelationOid(def->view, ShareRowExclusiveLock);
+}
+
+void
 definition_lock(const QueryDef *def)
 {
 	lock_batches_of(def->sources);
@@ -82,7 +89,10 @@ definition_lock_own(const char *name, QueryPurpose purpose)
 		if (equal(def->sources, locked))
 			return def;
 		if (purpose == QUERY_TO_CHANGE)
+		{
 			definition_lock_all();
+			definition_lock_deletes(def);
+		}
 		definition_lock(def);
 		locked = def->sources;
 	}

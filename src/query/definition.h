@@ -26,13 +26,19 @@
  */
 extern void definition_lock_all(void);
 
+/*
+ * Waits for each DELETE on the query's view, which locks the view before the batches.  Whoever will
+ * lock out its readers calls this between definition_lock_all() and definition_lock().
+ */
+extern void definition_lock_deletes(const QueryDef *def);
+
 /* Waits for the query's running batch, and keeps others out until the transaction ends. */
 extern void definition_lock(const QueryDef *def);
 
 typedef enum QueryPurpose
 {
 	QUERY_TO_RUN,
-	QUERY_TO_CHANGE /* takes definition_lock_all() too */
+	QUERY_TO_CHANGE /* takes definition_lock_all() and definition_lock_deletes() too */
 } QueryPurpose;
 
 /* Looks up a query that the current user must own, and returns it under definition_lock(). */

@@ -3,7 +3,7 @@ use strict;
 use warnings;
 
 use Test::More;
-use Dsqos qw(start_node sql differences);
+use Dsqos qw(start_node sql differences session wait_for);
 use Operator qw(error_of);
 
 my $node = start_node('main', conf => "dsqos.admission = off\n");
@@ -65,6 +65,21 @@ sql(<<~'SQL');
 	DELETE FROM v_rows;
 	SQL
 is(sql('SELECT count(*) FROM v_rows'), 0, 'alter_query adds a missing trigger');
+
+sql("SELECT dsqos.create_view('v_busy', 'SELECT k, sum(x) FROM s GROUP BY k'); SELECT dsqos.create_index('i', 'v_busy', 'sum')");
+for my $change ("drop_index('i')", "alter_query('v_busy', results => 'reset')", "drop_query('v_busy')")
+{
+	my ($deleter, $changer) = (session($node), session($node));
+
+	sql("INSERT INTO s VALUES (1, 1, '2020-01-01 03:00'); SELECT dsqos.flush()");
+	$deleter->query_safe('BEGIN; DELETE FROM v_busy WHERE k + 1 = 0');
+	$changer->query_until(qr/sent/, "\\echo sent\nSELECT dsqos.$change;\n");
+	wait_for($node, "SELECT count(*) FROM pg_locks WHERE NOT granted AND locktype = 'relation'", 1);
+	$deleter->query('DELETE FROM v_busy; COMMIT');
+	$changer->query('SELECT 1');
+	unlike(PostgreSQL::Test::Utils::slurp_file($node->logfile), qr/deadlock detected/, "DELETE and $change take turns");
+	$_->quit for $deleter, $changer;
+}
 
 my $dump = $node->basedir . '/dump.sql';
 
