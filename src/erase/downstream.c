@@ -21,6 +21,7 @@
 #include "catalog/query_function.h"
 #include "catalog/stream_catalog.h"
 #include "compat.h"
+#include "erase/absences.h"
 #include "erase/downstream.h"
 #include "erase/from_query.h"
 #include "erase/from_stream.h"
@@ -225,6 +226,8 @@ follow_stream(Erasure *erasure, Traces stream)
 	check_stack_depth();
 	lock_batches(stream.relation);
 	trace_generated_columns(stream);
+	foreach (cell, query_catalog_reading(stream.relation))
+		absences_note_waiting(erasure, lfirst(cell), stream);
 
 	List *lost_letters = erase_from_stream(erasure, stream);
 

@@ -148,6 +148,15 @@ matcher_accepts(const Matcher *matcher, const TupleTableSlot *row, int position)
 	return matcher && !row->tts_isnull[position] && equals(matcher, row->tts_values[position]);
 }
 
+bool
+matchers_accept(Matcher **matchers, const TupleTableSlot *row)
+{
+	for (int i = 0; i < row->tts_nvalid; i++)
+		if (matcher_accepts(matchers[i], row, i))
+			return true;
+	return false;
+}
+
 typedef struct Comparison
 {
 	const Matcher *matcher;
@@ -259,13 +268,7 @@ erase_from_table(Erasure *erasure, char *place, Traces table)
 	int64 erased = 0;
 
 	while (walk_next(&walk))
-	{
-		bool found = false;
-
-		for (int i = 0; i < walk.row->tts_nvalid && !found; i++)
-			found = matcher_accepts(matchers[i], walk.row, i);
-		erased += found && erase_row(&walk);
-	}
+		erased += matchers_accept(matchers, walk.row) && erase_row(&walk);
 	walk_end(&walk);
 	table_close(relation, NoLock);
 	erasure_review_table(erasure, place, table, erased);

@@ -47,6 +47,7 @@ extern bool erasure_is_mentioned(const Erasure *erasure, const char *text);
 /* A Matcher for each column that traces says may have a copy, and NULL for the others. */
 extern Matcher **erasure_matchers(const Erasure *erasure, TupleDesc desc, Traces traces);
 extern bool matcher_accepts(const Matcher *matcher, const TupleTableSlot *row, int position);
+extern bool matchers_accept(Matcher **matchers, const TupleTableSlot *row);
 extern bool matcher_accepts_text(const Matcher *matcher, char *text);
 
 /* Neither fires a trigger.  erase_row() returns false if another transaction got there first. */

@@ -12,6 +12,7 @@
 
 #include "catalog/query_function.h"
 #include "catalog/store.h"
+#include "erase/absences.h"
 #include "erase/from_query.h"
 #include "erase/from_stream.h"
 #include "join/held_rows.h"
@@ -136,6 +137,7 @@ erase_windows(const Work *work, const QueryDef *part, const Query *statement)
 
 		for (int i = 0; i < Min(values.count, window.count - WINDOW_OWN_COLUMNS); i++)
 			window.columns[WINDOW_OWN_COLUMNS + i] = values.columns[i];
+		absences_note_window(work->erasure, part, read, window);
 		erase_from_table(work->erasure, psprintf("join windows of %s", work->name), window);
 	}
 }

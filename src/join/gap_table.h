@@ -12,7 +12,7 @@
 typedef enum GapCause
 {
 	GAP_SHED,
-	GAP_FAILED,
+	GAP_FAILED, /* or erased */
 	GAP_LOST,
 	GAP_JUST_LOST /* the stream has had no row since, which would show how far it had got */
 } GapCause;

@@ -2,9 +2,9 @@
  * gaps.c
  *		Remembers where a join's windows may lack rows, so that no absence is false.
  *
- * The table is read whole, so it is kept small.  It has a row for each dead letter in reach and for
- * each crash.  Shedding's spans are rounded outwards, and one is added only if it has a lower
- * chance than those that cover it.
+ * The table is read whole, so it is kept small.  It has a row for each dead letter or erased row in
+ * reach and for each crash.  Shedding's spans are rounded outwards, and one is added only if it has
+ * a lower chance than those that cover it.
  */
 #include "postgres.h"
 
@@ -348,6 +348,75 @@ gaps_note_failed(const QueryDef *def, const JoinSides *sides, Batch *batch, cons
 		gap_table_add(def, *(Gap *) lfirst(cell));
 }
 
+/* A waiting row does not show its arrival, which is only known to be after the watermark. */
+void
+gaps_note_erased_from_stream(const QueryDef *def, const JoinSides *sides, Oid stream,
+							 TupleTableSlot *row)
+{
+	for (int side = 0; side < 2; side++)
+	{
+		if (sides->of[side].stream != stream || !sides->of[1 - side].held)
+			continue;
+
+		List *names = paired_names(sides, side);
+		RowReader reader = row_reader(def, stream, names, 0);
+		bool timed = reader.time.attno != 0;
+		TimestampTz last = timed ? time_of(&reader, row) : clock_wall(clock_now());
+
+		if (last != DT_NOBEGIN)
+			gap_table_add(def,
+						  (Gap){side, GAP_FAILED, timed ? last : query_time_get(def->id).watermark,
+								last, 0, columns_hash(names), key_of(&reader, row)});
+	}
+}
+
+/* The name of the window's column that has this one of the stream's unchanged, or NULL. */
+static char *
+name_in_window(const Read *read, Relation window, AttrNumber attno)
+{
+	ListCell *cell;
+
+	foreach (cell, read->columns)
+	{
+		const Node *value = lfirst(cell);
+
+		while (IsA(value, RelabelType))
+			value = (Node *) ((const RelabelType *) value)->arg;
+		if (IsA(value, Var) && ((const Var *) value)->varattno == attno)
+			return get_attname(RelationGetRelid(window),
+							   window_column(read, foreach_current_index(cell))->varattno, false);
+	}
+	return NULL;
+}
+
+void
+gaps_note_erased_from_window(const QueryDef *def, const JoinSides *sides, const Read *read,
+							 Relation window, TupleTableSlot *row)
+{
+	int side = read->index;
+	List *names = NIL;
+	bool null;
+	TimestampTz time =
+		DatumGetTimestampTz(slot_getattr(row, window_time_column(read)->varattno, &null));
+
+	if (null || !sides->of[1 - side].held)
+		return;
+	for (int i = 0; i < sides->npaired; i++)
+	{
+		names = lappend(names, name_in_window(read, window, sides->of[side].paired[i]));
+		if (llast(names) == NULL)
+		{
+			gap_table_add(def, (Gap){side, GAP_LOST, time, time});
+			return;
+		}
+	}
+
+	RowReader reader = {.key = row_key(window, names, "a join")};
+
+	gap_table_add(def, (Gap){side, GAP_FAILED, time, time, 0,
+							 columns_hash(paired_names(sides, side)), key_of(&reader, row)});
+}
+
 void
 gaps_note_retried(const QueryDef *def, const JoinSides *sides, Batch *batch)
 {
@@ -465,8 +534,8 @@ lowest_chance(const Sifting *sifting, TupleTableSlot *row, TimestampTz *lost_thr
 
 		if (gap->key_hash != key_hash)
 			break;
-		if (gap->last >= first && gap->last <= last)
-			*lost_through = Max(*lost_through, gap->last);
+		if (gap->last >= first && gap->first <= last)
+			*lost_through = Max(*lost_through, Min(gap->last, last));
 	}
 	foreach (cell, sifting->gaps)
 	{

@@ -2,7 +2,7 @@
  * gaps.h
  *		Remembers where a join's windows may lack rows, so that no absence is false.
  *
- * A gap is a span of time in which rows of one read were shed, failed, or were lost in a crash.
+ * A gap is a span of time in which rows of one read were shed, failed, erased or lost in a crash.
  * Only joins that hold rows have them.  The caller holds the batch lock of the query's streams.
  */
 #ifndef DSQOS_JOIN_GAPS_H
@@ -32,6 +32,12 @@ extern void gaps_note_shed(const QueryDef *def, const Batch *batch);
 /* sides is NULL if the statement can no longer be analysed. */
 extern void gaps_note_failed(const QueryDef *def, const JoinSides *sides, Batch *batch,
 							 const Bitmapset *failed);
+
+/* For a row that is being erased while it waits, or from the read's window. */
+extern void gaps_note_erased_from_stream(const QueryDef *def, const JoinSides *sides, Oid stream,
+										 TupleTableSlot *row);
+extern void gaps_note_erased_from_window(const QueryDef *def, const JoinSides *sides,
+										 const Read *read, Relation window, TupleTableSlot *row);
 
 /* Closes the gaps that these rows left when they failed. */
 extern void gaps_note_retried(const QueryDef *def, const JoinSides *sides, Batch *batch);

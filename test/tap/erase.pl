@@ -155,6 +155,41 @@ sql(<<~'SQL');
 is(sql('TABLE passed'), 2, 'the update filter forgets the key');
 
 sql(<<~'SQL');
+	SELECT dsqos.create_stream(name, 'who text, k int, at timestamptz', event_time => 'at', watermark => 'data',
+	    grace => '0 s') FROM unnest('{placed,paid}'::text[]) name;
+	SELECT dsqos.create_view('unpaid', 'SELECT k FROM placed o WHERE NOT EXISTS (SELECT FROM paid p WHERE p.k = o.k AND p.who <> o.who)',
+	    window_time => '1 min');
+	SELECT dsqos.create_view('payers', 'SELECT k, paid.who FROM placed LEFT JOIN paid USING (k)', window_time => '1 min');
+	INSERT INTO placed SELECT 'shop', k, '2020-01-01' FROM generate_series(1, 3) k;
+	INSERT INTO paid VALUES ('ann', 1, '2020-01-01');
+	SELECT dsqos.flush();
+	SELECT dsqos.pause('paid');
+	INSERT INTO paid VALUES ('ann', 2, '2020-01-01');
+	SELECT dsqos.erase('paid', 'who', 'ann');
+	SELECT dsqos.resume('paid');
+	INSERT INTO placed VALUES ('shop', 4, '2020-01-02');
+	INSERT INTO paid VALUES ('bo', 4, '2020-01-02');
+	SELECT dsqos.flush();
+	SQL
+for my $view (qw(unpaid payers))
+{
+	wait_for($node, "SELECT count(*) FROM $view WHERE k = 3", 1);
+	is(sql("SELECT k FROM $view WHERE k < 4"), 3, "$view: an erased partner, stored or waiting, makes no absence");
+}
+
+sql("INSERT INTO paid VALUES ($literal, 5, '2019-01-01'); SELECT dsqos.flush(); ALTER TABLE paid RENAME who TO payer");
+is(holders(), 'dsqos.straggler', 'a straggler has the value');
+sql("SELECT dsqos.erase('paid', 'payer', $literal)");
+is(holders(), '', 'and loses it by the column\'s new name');
+
+my $sampled = "SELECT count(*) > 0 FROM dsqos.histogram('sampled', 'k')";
+
+sql("SELECT dsqos.create_stream('sampled', 'k int'); SELECT dsqos.create_view('n_sampled', 'SELECT count(*) FROM sampled')");
+wait_for($node, "WITH more AS (INSERT INTO sampled SELECT 7 FROM generate_series(1, 100)) $sampled");
+sql("SELECT dsqos.flush(); SELECT dsqos.erase('sampled', 'k', '7')");
+is(sql($sampled), 'f', 'the sample is emptied');
+
+sql(<<~'SQL');
 	SELECT dsqos.create_stream('busy', 'k int');
 	SELECT dsqos.create_view('by_key', 'SELECT k, count(*) FROM busy GROUP BY 1');
 	SELECT dsqos.create_change_stream('busy_changes', 'by_key');
