@@ -74,23 +74,12 @@ remove_matches(Removal *removal, Matcher **matchers)
 	walk_end(&walk);
 }
 
-static List *
-stored_expressions(const ViewShape *shape)
-{
-	List *expressions = list_copy(shape->expressions);
-
-	for (int i = 0; i < shape->layout.ncolumns; i++)
-		if (shape->layout.columns[i].role == COLUMN_OUTCOME)
-			lfirst(list_nth_cell(expressions, i)) = shape->layout.columns[i].aggregate;
-	return expressions;
-}
-
 /* Returns whether the value can be in a column that is no key. */
 static bool
 erase_results(const Work *work, const QueryDef *part, const ViewShape *shape)
 {
 	Traces columns =
-		trace_expressions(work->stream, shape->core, stored_expressions(shape), work->running);
+		trace_expressions(work->stream, shape->core, shape->expressions, work->running);
 	bool replaceable = false;
 
 	if (traces_are_empty(columns))
