@@ -132,10 +132,11 @@ explain_column(const ViewShape *shape, const Running *running, int index)
 		has_nameless_call(as_written(value, unconstify(Running *, running)), NULL))
 		return NULL;
 
-	char *sql = print_over_core(shape, running, value);
+	char *piece = strstr(print_over_core(shape, running, value), "SELECT ") + strlen("SELECT ");
+	char *end = strstr(piece, " AS " END_NAME);
 
-	*strstr(sql, " AS " END_NAME) = '\0';
-	return strstr(sql, "SELECT ") + strlen("SELECT ");
+	/* The server prints no AS for a column that has this name already. */
+	return end ? pnstrdup(piece, end - piece) : pstrdup(END_NAME);
 }
 
 char *

@@ -77,10 +77,9 @@ view_relation_create(QueryDef *def, Query *read)
 static TupleDesc
 describe(Oid view)
 {
-	Relation relation = table_open(view, NoLock);
+	Relation relation = table_open(view, AccessShareLock);
 	TupleDesc desc = CreateTupleDescCopy(RelationGetDescr(relation));
 
-	CheckTableNotInUse(relation, "dsqos.alter_query");
 	table_close(relation, NoLock);
 	return desc;
 }
@@ -223,7 +222,10 @@ view_relation_replace(QueryDef *def, Query *read)
 {
 	TupleDesc desc = describe(def->view);
 	List *columns = output_columns(read);
+	Relation view = table_open(def->view, NoLock);
 
+	CheckTableNotInUse(view, "dsqos.alter_query");
+	table_close(view, NoLock);
 	if (only_grows(desc, columns))
 		grow_view(def->view, list_copy_tail(columns, desc->natts), read);
 	else if (def->change_streams != NIL)

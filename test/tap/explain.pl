@@ -76,4 +76,11 @@ sql('CREATE ROLE stranger; GRANT USAGE ON SCHEMA dsqos TO stranger');
 like(error_of($node, q{SET ROLE stranger; SELECT dsqos.explain('every')}), qr/42501/, 'a stranger learns nothing');
 like(error_of($node, q{SELECT dsqos.explain('nothing')}), qr/42704/, 'an unknown query is an error');
 
+sql(<<~'SQL');
+	SELECT dsqos.create_stream('odd', 'dsqos_end_of_piece int');
+	SELECT dsqos.create_view('odd_keys', 'SELECT dsqos_end_of_piece, count(*) FROM odd GROUP BY 1');
+	SQL
+like(sql(q{SELECT dsqos.explain('odd_keys')}), qr/Groups by dsqos_end_of_piece$/m, 'a column may have any name');
+is(sql(q{SELECT count(*) > 0 FROM dsqos.explain('odd_keys') LEFT JOIN odd_keys ON true}), 't', 'a view in use can be explained');
+
 done_testing();
