@@ -367,7 +367,7 @@ gaps_note_erased_from_stream(const QueryDef *def, const JoinSides *sides, Oid st
 		if (last != DT_NOBEGIN)
 			gap_table_add(def,
 						  (Gap){side, GAP_FAILED, timed ? last : query_time_get(def->id).watermark,
-								last, 0, columns_hash(names), key_of(&reader, row)});
+								last, 0, columns_hash(names), .key_hash = key_of(&reader, row)});
 	}
 }
 
@@ -407,15 +407,16 @@ gaps_note_erased_from_window(const QueryDef *def, const JoinSides *sides, const 
 		names = lappend(names, name_in_window(read, window, sides->of[side].paired[i]));
 		if (llast(names) == NULL)
 		{
-			gap_table_add(def, (Gap){side, GAP_LOST, time, time});
+			gap_table_add(def, (Gap){side, GAP_LOST, time, .last = time});
 			return;
 		}
 	}
 
 	RowReader reader = {.key = row_key(window, names, "a join")};
 
-	gap_table_add(def, (Gap){side, GAP_FAILED, time, time, 0,
-							 columns_hash(paired_names(sides, side)), key_of(&reader, row)});
+	gap_table_add(def,
+				  (Gap){side, GAP_FAILED, time, time, 0, columns_hash(paired_names(sides, side)),
+						.key_hash = key_of(&reader, row)});
 }
 
 void
