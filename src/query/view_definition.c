@@ -26,6 +26,7 @@
 #include "view/refuse.h"
 #include "view/keep.h"
 #include "view/parts.h"
+#include "view/pieces.h"
 #include "view/read_query.h"
 #include "view/relation.h"
 #include "view/settings.h"
@@ -51,6 +52,18 @@ refuse_hidden_streams(const Query *side, int named)
 		view_refuse("What it keeps would not follow a change to that view.",
 					"Write that view's SELECT as a subquery.",
 					"read a stream through another view");
+}
+
+/* Both are dumped as SQL.  From 18, the parser itself spells out a join's row in a grouped SELECT.
+ */
+static void
+refuse_spelled_rows(const Query *query, List *shapes)
+{
+	if (pieces_lose_names((Node *) query, NULL) ||
+		pieces_lose_names((Node *) ((ViewShape *) linitial(shapes))->read, NULL))
+		view_refuse("A dump would lose the names of its fields.",
+					"Write the join as a subquery with that name, or use its columns.",
+					"use the whole row of a join here");
 }
 
 /* Makes every check that needs no stored object, sets def->sources, and returns the ViewShapes. */
@@ -167,6 +180,7 @@ view_define(QueryDef *def, const Query *query)
 {
 	List *shapes = analyse(def, query, false);
 
+	refuse_spelled_rows(query, shapes);
 	if (def->id == 0)
 		def->id = query_catalog_next_id();
 	definition_store(def, query);
@@ -200,6 +214,8 @@ view_redefine(QueryDef *def, const QueryDef *old, const Query *query, bool keep)
 	List *old_shapes = keep ? view_shapes(old, query_function_load(old)) : NIL;
 	List *shapes = analyse(def, query, keep);
 
+	if (!same_select)
+		refuse_spelled_rows(query, shapes);
 	definition_lock(def);
 
 	/* A join that ends leaves no window for definition_store() to compare. */

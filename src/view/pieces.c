@@ -127,6 +127,19 @@ take_apart(Node *value, Keeper *keeper)
 	return keeper->keep(value, keeper->context);
 }
 
+bool
+pieces_lose_names(Node *node, void *context)
+{
+	if (node == NULL)
+		return false;
+	if (IsA(node, RowExpr) && exprType(node) == RECORDOID && has_own_names((RowExpr *) node))
+		return true;
+	if (IsA(node, Query))
+		return query_tree_walker((Query *) node, pieces_lose_names, context,
+								 QTW_IGNORE_JOINALIASES);
+	return expression_tree_walker(node, pieces_lose_names, context);
+}
+
 Node *
 pieces_keep(const Query *core, Node *value, PieceKeeper keep, void *context)
 {

@@ -16,4 +16,7 @@ typedef Node *(*PieceKeeper)(Node *piece, void *context);
  */
 extern Node *pieces_keep(const Query *core, Node *value, PieceKeeper keep, void *context);
 
+/* Whether a tree has a row whose fields' names a dump would lose.  context is not used. */
+extern bool pieces_lose_names(Node *node, void *context);
+
 #endif

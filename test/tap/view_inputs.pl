@@ -38,7 +38,10 @@ my %selects = (
 	whole_rows => 'SELECT jsonb_agg(s %O) FROM %S s WHERE id % 9 = 0',
 	named_rows => 'SELECT jsonb_agg(i %O) AS items, jsonb_agg(ROW(id, ROW(size)) %O) AS pairs FROM %S s
 		LEFT JOIN (SELECT item, upper(kind) AS "Kind" FROM items) i ON i.item = s.item + 2',
-	joined_rows => 'SELECT jsonb_agg(j %O) FROM (%S s JOIN items USING (item)) j',
+	# From 18, the server's parser spells out the join's row, which then cannot be dumped.
+	joined_rows => 'SELECT jsonb_agg(j %O) FROM ('
+	  . (sql('SHOW server_version_num') >= 180000 ? 'SELECT * FROM ' : '')
+	  . '%S s JOIN items USING (item)) j',
 	empty_key => 'SELECT count(*) FROM %S GROUP BY ARRAY[ROW()]',
 	ordered => "SELECT kind, array_agg(size ORDER BY amount DESC, id), string_agg(town, ', ' %O), trail(id %O)
 		FROM $star GROUP BY kind HAVING $median > 0",

@@ -342,6 +342,11 @@ my @hints = (
 		"'SELECT (SELECT to_jsonb(j)) FROM shops LEFT JOIN (s JOIN items ON item = x) j ON k = shop'", qr/Write the join as a subquery/,
 		"'SELECT (SELECT to_jsonb(j)) FROM shops LEFT JOIN (SELECT * FROM s JOIN items ON item = x) j ON k = shop'"
 	],
+	[
+		"'SELECT to_jsonb(j), count(*) FROM (s JOIN shops ON k = shop) j GROUP BY j'", qr/Write the join as a subquery/,
+		"'SELECT to_jsonb(j), count(*) FROM (SELECT * FROM s JOIN shops ON k = shop) j GROUP BY j'"
+	],
+	[ "'SELECT to_jsonb(u) FROM s JOIN (SELECT 1 AS k) t USING (k) AS u'", qr/use its columns/, "'SELECT u.k FROM s JOIN (SELECT 1 AS k) t USING (k) AS u'" ],
 	[ "'SELECT sum(n) FROM hourly'", qr/plain groups that close.*CREATE VIEW/, "'SELECT sum(count) FROM plain_hours'" ],
 	[ "'SELECT k FROM s FOR UPDATE'", qr/Leave the clause out/, "'SELECT k FROM s'" ],
 	[ "'SELECT @{[ count_of(1 .. 33) ]}'", qr/several views/, "'SELECT @{[ count_of(1 .. 32) ]}'" ]);
