@@ -161,7 +161,8 @@ gaps_note_forgotten(const QueryDef *def, int read_index)
 
 	foreach (cell, def->sources)
 		last = Max(last, latest_seen(def, lfirst_oid(cell)));
-	gap_table_add(def, (Gap){read_index, GAP_LOST, DT_NOBEGIN, last});
+	gap_table_add(
+		def, (Gap){.read_index = read_index, .cause = GAP_LOST, .first = DT_NOBEGIN, .last = last});
 }
 
 /* Nothing says what times the lost rows had, except that a live stream's are not in the future. */
@@ -177,11 +178,13 @@ note_crash(const QueryDef *def, List *windows)
 
 		if (get_rel_persistence(window->stream) == RELPERSISTENCE_PERMANENT)
 			continue;
-		gap_table_add(def, (Gap){window->number, rule ? GAP_JUST_LOST : GAP_LOST,
-								 get_rel_persistence(window->table) == RELPERSISTENCE_PERMANENT
-									 ? query_time_get(def->id).watermark
-									 : DT_NOBEGIN,
-								 rule && rule->by_data ? DT_NOEND : clock_wall(clock_now())});
+		gap_table_add(def,
+					  (Gap){.read_index = window->number,
+							.cause = rule ? GAP_JUST_LOST : GAP_LOST,
+							.first = get_rel_persistence(window->table) == RELPERSISTENCE_PERMANENT
+										 ? query_time_get(def->id).watermark
+										 : DT_NOBEGIN,
+							.last = rule && rule->by_data ? DT_NOEND : clock_wall(clock_now())});
 		event_record("absences_withheld", window->stream,
 					 "query \"%s\" reports no absence that rows lost in a crash could explain",
 					 def->name);
@@ -296,9 +299,12 @@ gaps_note_shed(const QueryDef *def, const Batch *batch)
 			const TimestampTz *span = by_event_time ? loss->times : loss->arrivals;
 
 			if (span[0] != DT_NOBEGIN)
-				add_shed_gap(def, (Gap){window->number, GAP_SHED, round_down(span[0], step_us),
-										round_down(span[1], step_us) + step_us - 1, loss->chance,
-										key_columns});
+				add_shed_gap(def, (Gap){.read_index = window->number,
+										.cause = GAP_SHED,
+										.first = round_down(span[0], step_us),
+										.last = round_down(span[1], step_us) + step_us - 1,
+										.chance = loss->chance,
+										.key_columns = key_columns});
 		}
 	}
 }
@@ -329,8 +335,13 @@ gaps_of_rows(const QueryDef *def, const JoinSides *sides, Batch *batch, const Bi
 				(positions && !bms_is_member(batch_row_position(row), positions)))
 				continue;
 
-			Gap gap = {window->number,      GAP_FAILED,          time, time, 0,
-					   columns_hash(names), key_of(&reader, row)};
+			Gap gap = {.read_index = window->number,
+					   .cause = GAP_FAILED,
+					   .first = time,
+					   .last = time,
+					   .chance = 0,
+					   .key_columns = columns_hash(names),
+					   .key_hash = key_of(&reader, row)};
 
 			gaps = lappend(gaps, memcpy(palloc(sizeof(gap)), &gap, sizeof(gap)));
 		}
@@ -365,9 +376,13 @@ gaps_note_erased_from_stream(const QueryDef *def, const JoinSides *sides, Oid st
 		TimestampTz last = timed ? time_of(&reader, row) : clock_wall(clock_now());
 
 		if (last != DT_NOBEGIN)
-			gap_table_add(def,
-						  (Gap){side, GAP_FAILED, timed ? last : query_time_get(def->id).watermark,
-								last, 0, columns_hash(names), .key_hash = key_of(&reader, row)});
+			gap_table_add(def, (Gap){.read_index = side,
+									 .cause = GAP_FAILED,
+									 .first = timed ? last : query_time_get(def->id).watermark,
+									 .last = last,
+									 .chance = 0,
+									 .key_columns = columns_hash(names),
+									 .key_hash = key_of(&reader, row)});
 	}
 }
 
@@ -407,16 +422,21 @@ gaps_note_erased_from_window(const QueryDef *def, const JoinSides *sides, const 
 		names = lappend(names, name_in_window(read, window, sides->of[side].paired[i]));
 		if (llast(names) == NULL)
 		{
-			gap_table_add(def, (Gap){side, GAP_LOST, time, .last = time});
+			gap_table_add(
+				def, (Gap){.read_index = side, .cause = GAP_LOST, .first = time, .last = time});
 			return;
 		}
 	}
 
 	RowReader reader = {.key = row_key(window, names, "a join")};
 
-	gap_table_add(def,
-				  (Gap){side, GAP_FAILED, time, time, 0, columns_hash(paired_names(sides, side)),
-						.key_hash = key_of(&reader, row)});
+	gap_table_add(def, (Gap){.read_index = side,
+							 .cause = GAP_FAILED,
+							 .first = time,
+							 .last = time,
+							 .chance = 0,
+							 .key_columns = columns_hash(paired_names(sides, side)),
+							 .key_hash = key_of(&reader, row)});
 }
 
 void
