@@ -241,7 +241,7 @@ running_state_contents(const RunningWindow *window, bool rows)
 		for (int i = 0; i < function->ninputs; i++)
 			inputs = lappend(inputs, running_input(window, function->first_input + i));
 		for (int i = 0; rows && i < stored_inputs(window, function); i++)
-			contents = lappend(contents, list_nth(inputs, i));
+			contents = lappend(contents, running_input(window, function->first_input + i));
 		if (rows ? has_row_state(window, function) : has_key_state(window, function))
 			contents = lappend(contents, aggregate_call(function->call->winfnoid,
 														function->call->wintype, inputs));

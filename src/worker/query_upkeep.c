@@ -199,15 +199,16 @@ put_off(const Step *step, const Guard *guard)
 static void
 take_step(LiveStream *live, LiveQuery *query, int64 entries, TimestampTz until)
 {
-	Step step = {live,
-				 query,
-				 {.entries = entries,
-				  .until = until,
-				  .longest_pause_us = engine_longest_us(this_worker.engine, live->flow)},
-				 clock_now(),
-				 DT_NOEND,
-				 DT_NOEND,
-				 query->moves_acted_on};
+	Step step = {
+		.live = live,
+		.query = query,
+		.allowance = {.entries = entries,
+					  .until = until,
+					  .longest_pause_us = engine_longest_us(this_worker.engine, live->flow)},
+		.started = clock_now(),
+		.again_at = DT_NOEND,
+		.due_watermark = DT_NOEND,
+		.moves_acted_on = query->moves_acted_on};
 	Guard guard = guard_for(live->stream);
 
 	guard.timeout_us = Max(live->def->qos.batch_timeout_us, USECS_PER_SEC);
