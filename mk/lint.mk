@@ -13,7 +13,7 @@ scripts_in = $(shell find $(wildcard .ci scripts bench demo test contrib) -type 
 
 lint:
 	@scripts/install-packages lint
-	@$(MAKE) --keep-going lint-format lint-layers lint-shell lint-perl lint-c
+	@$(MAKE) --keep-going lint-format lint-layers lint-shell lint-perl lint-python lint-c
 
 lint-format:
 	@clang-format --dry-run --Werror $(LINT_FILES)
@@ -26,6 +26,10 @@ lint-shell:
 
 lint-perl:
 	@perlcritic --quiet $(sort $(call scripts_in,perl) $(shell find $(wildcard test bench demo) -name '*.p[lm]'))
+
+# PyFlink need not be installed.
+lint-python:
+	@mypy --strict --ignore-missing-imports --no-error-summary --cache-dir=/dev/null $(shell find bench -name '*.py')
 
 lint-c: $(LINT_STAMPS)
 
@@ -42,4 +46,4 @@ $(LINT_BUILD)/%.ok: %.c .clang-tidy mk/lint.mk
 
 -include $(LINT_STAMPS:.ok=.d)
 
-.PHONY: lint lint-format lint-layers lint-shell lint-perl lint-c
+.PHONY: lint lint-format lint-layers lint-shell lint-perl lint-python lint-c

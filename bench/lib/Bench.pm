@@ -9,12 +9,13 @@ use Exporter qw(import);
 use File::Temp qw(tempdir);
 use IPC::Open2 qw(open2);
 use List::Util qw(max sum);
+use POSIX qw(sysconf _SC_CLK_TCK);
 use Time::HiRes qw(sleep time);
 
 our @EXPORT_OK = qw(
   start_server scratch sql row configure clean_slate wait_until timed spawn output_of
   start_replay finish_replay costly_stream capacity replace_worker worker_memory_mb worker_cpu_s
-  median medians rounds table target verify percent);
+  session_cpu_s server_cpu_s median medians rounds table target verify percent);
 our %EXPORT_TAGS = (all => \@EXPORT_OK);
 
 my ($directory, $from_psql, $to_psql, $psql);
@@ -214,15 +215,22 @@ sub replace_worker
 	return;
 }
 
+# Returns nothing if the process has ended.
+sub process_file
+{
+	my ($pid, $name) = @_;
+
+	open my $file, '<', "/proc/$pid/$name" or return;
+	my $text = do { local $/ = undef; <$file> };
+	close $file or return;
+	return $text;
+}
+
 sub worker_file
 {
 	my ($name) = @_;
-	my $pid = sql('SELECT pid FROM dsqos_stats_controller WHERE worker = 0');
 
-	open my $file, '<', "/proc/$pid/$name" or croak $!;
-	my $text = do { local $/ = undef; <$file> };
-	close $file or croak $!;
-	return $text;
+	return process_file(sql('SELECT pid FROM dsqos_stats_controller WHERE worker = 0'), $name) // croak 'no worker is running';
 }
 
 # The worker's own memory: shared buffers that it has touched do not count.
@@ -234,6 +242,29 @@ sub worker_memory_mb
 sub worker_cpu_s
 {
 	return (worker_file('schedstat') =~ /(\d+)/)[0] / 1e9;
+}
+
+# The CPU time of the backend that runs sql().
+sub session_cpu_s
+{
+	return (process_file(sql('SELECT pg_backend_pid()'), 'schedstat') =~ /(\d+)/)[0] / 1e9;
+}
+
+# The CPU time of all the postmaster's children, with those that have ended, such as autovacuum's.
+sub server_cpu_s
+{
+	my $postmaster = sql("SELECT split_part(pg_read_file('postmaster.pid'), E'\\n', 1)");
+	my $ended_ticks = sub { return sum((split ' ', process_file($postmaster, 'stat') =~ s/.*\)//sr)[ 13, 14 ]) };
+	my ($ticks, $running_ns);
+
+	# A child that ends meanwhile would count twice, or not at all.
+	do
+	{
+		$ticks = $ended_ticks->();
+		$running_ns = sum map { (process_file($_, 'schedstat') // '') =~ /(\d+)/ } split ' ',
+		  output_of(spawn('pgrep', '-P', $postmaster));
+	} while ($ticks != $ended_ticks->());
+	return $running_ns / 1e9 + $ticks / sysconf(_SC_CLK_TCK);
 }
 
 sub median
