@@ -46,6 +46,14 @@
 	_bt_freestack(_bt_search(index, key, buffer, BT_READ, NULL))
 #endif
 
+#if PG_VERSION_NUM >= 160000
+#define compat_index_new_row(target, row, executor)                                                \
+	ExecInsertIndexTuples(target, row, executor, false, false, NULL, NIL, false)
+#else
+#define compat_index_new_row(target, row, executor)                                                \
+	ExecInsertIndexTuples(target, row, executor, false, false, NULL, NIL)
+#endif
+
 /* Query trees and plans */
 
 /* Since 16, the rights that a range table entry needs are listed apart from it. */
