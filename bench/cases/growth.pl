@@ -1,4 +1,4 @@
-# Cost per row when a join's window, or a view's history, is ten times as large.
+# Cost per row when a window, or a view's history, is ten times as large.
 use strict;
 use warnings;
 
@@ -63,12 +63,49 @@ sub view_history
 	return { us => $us, mb => worker_memory_mb() };
 }
 
+# Half of each batch repeats values from all over the history, and half is new.
+sub distinct_values
+{
+	my ($values) = @_;
+
+	clean_slate();
+	sql(<<~"SQL");
+		SELECT dsqos.create_stream('s', 'visitor bigint');
+		SELECT dsqos.create_view('visitors', 'SELECT visitor % 100 AS k, count(DISTINCT visitor) AS n FROM s GROUP BY 1')
+		SQL
+	replace_worker();
+	sql("INSERT INTO s SELECT generate_series($_ * $PART_ROWS, ($_ + 1) * $PART_ROWS - 1); SELECT dsqos.flush()")
+	  for 0 .. $values / $PART_ROWS - 1;
+	my $us = feed_us(0, $BATCHES, "INSERT INTO s SELECT CASE i % 2 WHEN 0 THEN i::bigint * 7919 % $values ELSE $values + i END FROM ROWS");
+	verify('visitors', sql('SELECT sum(n) FROM visitors'), $values + $BATCHES * $BATCH_ROWS / 2);
+	return { us => $us, mb => worker_memory_mb() };
+}
+
+sub row_window
+{
+	my ($window) = @_;
+	my $insert = 'INSERT INTO s SELECT i FROM ROWS';
+
+	clean_slate();
+	sql(<<~"SQL");
+		SELECT dsqos.create_stream('s', 'v float8');
+		SELECT dsqos.create_view('mean', 'SELECT avg(v) FROM s', window_rows => $window)
+		SQL
+	replace_worker();
+	feed_us(0, $window / $BATCH_ROWS, $insert);
+	my $us = feed_us($window, $BATCHES, $insert);
+	verify('mean', sql('TABLE mean'), $BATCHES * $BATCH_ROWS + ($window - 1) / 2);
+	return { us => $us, mb => worker_memory_mb() };
+}
+
 start_server();
 my (@lines, @targets);
 for my $case (
 	[ "Join's window", \&join_window, 20_000 ],
 	[ "View's history, same groups touched", \&view_history, 200_000 ],
-	[ "View's history, touches spread over it", sub { view_history($_[0], 1) }, 200_000 ])
+	[ "View's history, touches spread over it", sub { view_history($_[0], 1) }, 200_000 ],
+	[ "View's distinct values", \&distinct_values, 200_000 ],
+	[ "View's window of rows", \&row_window, 100_000 ])
 {
 	my ($name, $run, $size) = @$case;
 	my (@small, @large);
