@@ -2,6 +2,8 @@
  * failing_rows.c
  *		Runs a query on a batch, and deals with its failure.
  *
+ * A subtransaction that writes uses up a transaction ID, so a query gets one only after an error.
+ *
  * A failing batch is halved until the row is found.  Parts run in their order, so
  * the query sees the good rows just as if they had come in smaller batches.  No part ends between
  * rows that are tied.
@@ -22,6 +24,9 @@
 
 /* So many rows in a row with one error that speaks of no value: it is the query's. */
 #define BROKEN_STREAK_ROWS 4
+
+/* However a query's errors are spaced, it makes at most one transaction in so many start over. */
+#define WARY_RUNS 64
 
 #define ERRCODE_TRIAL_PASSED MAKE_SQLSTATE('D', 'Q', '0', '0', '1')
 
@@ -137,7 +142,7 @@ static void
 end_streak(QueryAttempt *attempt)
 {
 	if (attempt->streak)
-		*attempt->streak = (FailureStreak){0};
+		attempt->streak->rows = 0;
 }
 
 static void
@@ -265,12 +270,42 @@ search_rows(Search *search)
 	}
 }
 
+static ErrorData *
+try_whole(QueryAttempt *attempt)
+{
+	FailureStreak *streak = attempt->streak;
+
+	if (attempt->may_start_over && streak->wary_runs == 0)
+	{
+		attempt->unprotected = true;
+		run_whole(attempt);
+		attempt->unprotected = false;
+		return NULL;
+	}
+
+	ErrorData *error = subtransaction_try(run_whole, attempt);
+
+	if (streak)
+		streak->wary_runs = error ? WARY_RUNS : Max(0, streak->wary_runs - 1);
+	return error;
+}
+
+bool
+failing_rows_start_over(const QueryAttempt *attempt, const ErrorData *error)
+{
+	if (!attempt->unprotected || error == NULL || error_is_transient(error))
+		return false;
+	attempt->streak->wary_runs = WARY_RUNS;
+	return true;
+}
+
 void
 failing_rows_isolate(QueryAttempt *attempt)
 {
 	Search search;
 
-	attempt->error = subtransaction_try(run_whole, attempt);
+	Assert(attempt->streak || !attempt->may_start_over);
+	attempt->error = try_whole(attempt);
 	if (attempt->error == NULL)
 	{
 		attempt->settled = attempt->batch->nrows;

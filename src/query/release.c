@@ -50,6 +50,7 @@ run_due_rows(const QueryDef *def, TimestampTz frontier, Allowance *allowance, Re
 		.def = def,
 		.batch = batch,
 		.streak = release->streak,
+		.may_start_over = true,
 		.give_up_at = release->indivisible ? DT_NOEND : clock_now() + release->search_us};
 	if (release->blame_state)
 		failing_rows_set_aside(&release->attempt, release->blame_state, release->blame_message);

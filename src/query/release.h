@@ -25,7 +25,7 @@ typedef struct Release
 
 /*
  * Returns when the next held row is due: before frontier if some are left, or DT_NOEND if none is
- * held.  Commit only if release_is_settled().
+ * held.  Commit only if release_is_settled().  After an error, call failing_rows_start_over().
  */
 extern TimestampTz release_step(const QueryDef *def, TimestampTz frontier, Allowance *allowance,
 								Release *release);

@@ -16,7 +16,7 @@
 
 Sieve *
 sieve_create(Relation stream, const StreamDef *def, UpdateFilter *filter, Shedder *shedder,
-			 const Decision *decision, TimestampTz due_from, bool plain)
+			 const Decision *decision, TimestampTz due_from, bool plain, uint64 seed)
 {
 	Sieve *sieve = palloc0(sizeof(Sieve));
 
@@ -24,6 +24,7 @@ sieve_create(Relation stream, const StreamDef *def, UpdateFilter *filter, Shedde
 	sieve->expire_before =
 		due_from < decision->expire_before_us ? decision->expire_before_us : DT_NOBEGIN;
 	sieve->keep = plain ? 1 : decision->keep;
+	pg_prng_seed(&sieve->draws, seed);
 	sieve->most_processed = decision->most_processed > 0 ? decision->most_processed : PG_INT64_MAX;
 	sieve->scratch =
 		AllocSetContextCreate(CurrentMemoryContext, "dsqos sieve", ALLOCSET_DEFAULT_SIZES);
@@ -82,7 +83,7 @@ draw(Sieve *sieve, HeapTuple tuple, bool spared, double *weight)
 {
 	bool by_row = !spared && sieve->shedder == NULL && sieve->keep < 1;
 
-	if (by_row && pg_prng_double(&pg_global_prng_state) >= sieve->keep)
+	if (by_row && pg_prng_double(&sieve->draws) >= sieve->keep)
 		return false;
 	*weight = 1;
 	if (sieve->weight_column.attno)

@@ -34,8 +34,9 @@ typedef struct Sieve
 	Dedup *dedup;    /* NULL for none */
 	UpdateFilter *filter;
 	double keep;
-	Shedder *shedder; /* NULL if each row has that chance */
-	KeepIf *keep_if;  /* NULL unless the batch sheds */
+	pg_prng_state draws; /* unless there is a shedder */
+	Shedder *shedder;    /* NULL if each row has that chance */
+	KeepIf *keep_if;     /* NULL unless the batch sheds */
 	int64 most_processed;
 	NumberColumn weight_column;
 	MemoryContext scratch;
@@ -51,7 +52,14 @@ typedef struct Sieve
 /* due_from is when the stream was last resumed.  With plain, no row's values are looked at. */
 extern Sieve *sieve_create(Relation stream, const StreamDef *def, UpdateFilter *filter,
 						   Shedder *shedder, const Decision *decision, TimestampTz due_from,
-						   bool plain);
+						   bool plain, uint64 seed);
+
+/* Whether another sieve with the same seed would keep the same rows, with the same weights. */
+static inline bool
+sieve_is_repeatable(const Sieve *sieve)
+{
+	return sieve->shedder == NULL || sieve->keep >= 1;
+}
 
 /* Call it after the last rows, and before running anything else.  See dedup_end(). */
 extern void sieve_end(Sieve *sieve, KeyPlace *dedup_place);

@@ -5,11 +5,15 @@
  * Nothing shared changes until the commit, and no interrupt is taken between the
  * commit and the accounting.  So a worker that is terminated at any point leaves the
  * queue and the counters true to the table.
+ *
+ * Queries run without subtransactions, so that a batch takes one transaction ID.  If one fails,
+ * the transaction is repeated with them, on the same rows and with the same draws.
  */
 #include "postgres.h"
 
 #include "access/table.h"
 #include "access/xact.h"
+#include "common/pg_prng.h"
 #include "miscadmin.h"
 #include "utils/timestamp.h"
 
@@ -61,6 +65,8 @@ typedef struct BatchRun
 	LiveStream *live;
 	const Decision *decision;
 	TimestampTz give_up_at; /* on the search for failing rows, in all its queries */
+	uint64 seed;
+	bool repeated;
 	Outcome outcome;
 	int64 most_rows;
 	int64 rows; /* 0 before the take, most_rows during it, and then those taken */
@@ -123,6 +129,13 @@ time_next_step(const LiveStream *live, bool runs_query)
 									   : Max(live->def->qos.batch_timeout_us, OWN_WORK_TIMEOUT_US));
 }
 
+/* New draws would give a failing row a second chance to be shed, and its weight would be wrong. */
+static bool
+may_start_over(const BatchRun *run)
+{
+	return !run->repeated && sieve_is_repeatable(run->sieve);
+}
+
 static void
 attempt_query(BatchRun *run)
 {
@@ -134,7 +147,8 @@ attempt_query(BatchRun *run)
 	*attempt = (QueryAttempt){.def = def,
 							  .batch = run->sieve->batch,
 							  .streak = &run->query->streak,
-							  .give_up_at = run->give_up_at};
+							  .give_up_at = run->give_up_at,
+							  .may_start_over = may_start_over(run)};
 	time_next_step(run->live, !def->failure && !run->query->blamed);
 	if (def->failure)
 		failing_rows_set_aside(attempt, def->failure_state, def->failure);
@@ -255,7 +269,7 @@ transaction(void *argument)
 
 	update_filter_begin(&live->filter, stream, &live->def->update, run->decision->frequency);
 	run->sieve = sieve_create(stream, live->def, live->filter, &live->shedder, run->decision,
-							  live->due_from, live->backoff.blame.unsieved);
+							  live->due_from, live->backoff.blame.unsieved, run->seed);
 	if (stream_has_own_time(live->def))
 		run->sieve->timekeeper = timekeeper_begin(stream, live->def, &watermark);
 	run->sieve->whole_keys = needs_whole_keys(live);
@@ -430,6 +444,39 @@ after_rollback(const BatchRun *run, const Guard *guard)
 	news_look_at(live->stream);
 }
 
+static bool
+try_transaction(BatchRun *run, Guard *guard)
+{
+	bool committed = guard_run(guard, transaction, run);
+
+	crash_watch_leave();
+	update_filter_end(run->live->filter, committed);
+	return committed;
+}
+
+/* A row that failed in the first try must not count twice towards marking its query failed. */
+static void
+forget_streaks(const LiveStream *live)
+{
+	ListCell *cell;
+
+	foreach (cell, live->queries)
+		((LiveQuery *) lfirst(cell))->streak.rows = 0;
+}
+
+/* The other streams have waited since the first try began. */
+static BatchRun
+second_try(const BatchRun *first, TimestampTz first_began, TimestampTz now)
+{
+	return (BatchRun){.live = first->live,
+					  .decision = first->decision,
+					  .give_up_at = Min(now + time_for_search_us(first->decision),
+										first_began + 2 * first->decision->longest_us),
+					  .seed = first->seed,
+					  .repeated = true,
+					  .most_rows = first->most_rows};
+}
+
 void
 batch_run(const Decision *decision)
 {
@@ -437,7 +484,8 @@ batch_run(const Decision *decision)
 	Guard guard = backoff_guard(live);
 	int64 dead_pages = space_dead_pages(&live->space);
 	TimestampTz started = clock_now();
-	BatchRun run = {.live = live, .decision = decision};
+	BatchRun run = {
+		.live = live, .decision = decision, .seed = pg_prng_uint64(&pg_global_prng_state)};
 	int32 culprit = crash_watch_culprit(&live->crash_watch, live->stream);
 
 	if (culprit != 0)
@@ -448,16 +496,28 @@ batch_run(const Decision *decision)
 	}
 
 	query_upkeep_pay(live, decision);
-	run.give_up_at = clock_now() + time_for_search_us(decision);
+
+	TimestampTz began = clock_now();
+
+	run.give_up_at = began + time_for_search_us(decision);
 	run.most_rows = Min(decision->rows, backoff_most_rows(live));
 	guard.cpu_limit_us = cpu_limit_us(&run, started);
 
 	bool narrowed_to_one = run.most_rows == 1 && live->backoff.most_rows > 0;
 	int64 cpu_before_us = narrowed_to_one ? guard_cpu_us() : 0;
-	bool committed = guard_run(&guard, transaction, &run);
+	bool committed = try_transaction(&run, &guard);
 
-	crash_watch_leave();
-	update_filter_end(live->filter, committed);
+	if (!guard.timed_out && failing_rows_start_over(&run.attempt, guard.error))
+	{
+		TimestampTz now = clock_now();
+
+		/* The first try says nothing of what a row costs. */
+		engine_overhead(this_worker.engine, now - began);
+		started += now - began;
+		forget_streaks(live);
+		run = second_try(&run, began, now);
+		committed = try_transaction(&run, &guard);
+	}
 	if (committed && narrowed_to_one)
 		note_lone_row(live, guard_cpu_us() - cpu_before_us, started);
 	if (committed)

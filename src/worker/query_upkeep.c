@@ -172,6 +172,11 @@ put_off(const Step *step, const Guard *guard)
 	LiveQuery *query = step->query;
 	int64 wait_us = Min(FIRST_RETRY_US << Min(query->upkeep_failures, 16), LONGEST_LOCK_RETRY_US);
 
+	if (!guard->timed_out && failing_rows_start_over(&step->release.attempt, guard->error))
+	{
+		query->upkeep_at = step->started;
+		return;
+	}
 	if (step->release.rows > 0 || guard->over_cpu_limit)
 	{
 		note_trouble(query, step->started, guard->error ? error_text(guard->error) : NULL);
