@@ -8,6 +8,7 @@
  *		touched	 when a row or group was last written, for retain
  *		slice	 in a sliding view, the slice of the window that the row belongs to:
  *				 the time at which the slice ends, or a stream row's position
+ *		pack	 in groups over a window of rows, the inputs of the states; see window_pack.c
  *		closes	 in a view that closes, when to look at an open row or group; null once it is closed
  *
  * A stored row is identified by its keys, part, slice, marks and arguments.
@@ -50,6 +51,7 @@ part_suffix(const QueryDef *def, const char *suffix)
 
 #define CLOSES_COLUMN "closes"
 #define GROUPING_OUTPUT "grouping_" /* and a number: an output of "kept" that is not stored */
+#define PACK_COLUMN "pack"
 #define PART_COLUMN "part"
 #define TOUCHED_COLUMN "touched"
 #define SLICE_COLUMN "slot" /* its name in the tables of 0.1.0 */

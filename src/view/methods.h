@@ -75,6 +75,13 @@ view_has_tombstones(const ViewLayout *layout)
 	return layout->retains && layout->kind->remove_dependents != NULL;
 }
 
+static inline bool
+view_has_packs(const ViewLayout *layout)
+{
+	return layout->window->slice_per_row && layout->kind->aggregated &&
+		   layout->rules != QUERY_LAYOUT_FIRST;
+}
+
 /* Whether each key has some of its rows, as DISTINCT ON or a top-N chooses them. */
 static inline bool
 view_picks_rows(const ViewLayout *layout)

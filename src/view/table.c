@@ -273,6 +273,8 @@ view_table_create(const QueryDef *def, const ViewLayout *layout)
 	if (view_slides(layout))
 		columns = lappend(columns,
 						  makeColumnDef(SLICE_COLUMN, layout->window->slice_type, -1, InvalidOid));
+	if (view_has_packs(layout))
+		columns = lappend(columns, makeColumnDef(PACK_COLUMN, BYTEAOID, -1, InvalidOid));
 	if (view_closes(layout))
 		columns = lappend(columns, makeColumnDef(CLOSES_COLUMN, TIMESTAMPTZOID, -1, InvalidOid));
 	columns = lappend(columns, makeColumnDef(PART_COLUMN, INT2OID, -1, InvalidOid));
