@@ -2,9 +2,10 @@
  * row_window.c
  *		Slides a view over its stream's last window_rows rows.
  *
- * A stored row's slice is the position of the stream row that it came from.  A row counts even
- * if the view's WHERE rejects it, or if it is shed, so that weighted sums stay unbiased.  One
- * that was filtered or has failed does not: no weight stands for it.
+ * A stored row's slice is the position of the stream row that it came from, or of the first of
+ * several (window_pack.c).  A row counts even if the view's WHERE rejects it, or if it is shed, so
+ * that weighted sums stay unbiased.  One that was filtered or has failed does not: no weight stands
+ * for it.
  *
  * The count is the slice of the last PART_POSITION row, so it commits with the results.
  */
@@ -15,6 +16,7 @@
 #include "executor/executor.h"
 #include "miscadmin.h"
 #include "utils/fmgroids.h"
+#include "utils/memutils.h"
 #include "utils/snapmgr.h"
 
 #include "compat.h"
@@ -22,6 +24,8 @@
 #include "rewrite/reads.h"
 #include "view/results.h"
 #include "view/row_window.h"
+#include "view/window_pack.h"
+#include "view/window_packer.h"
 
 static Expr *
 slice_of_row(const ViewLayout *layout)
@@ -52,21 +56,53 @@ rows_counted(Results *results)
 	return count;
 }
 
+/* Returns false if the pack in results->found has no position after through. */
+static bool
+trim_found(Results *results, const PackFormat *format, TupleTableSlot *row, int64 through)
+{
+	TupleTableSlot *found = results->found;
+
+	slot_getallattrs(found);
+	ExecStoreAllNullTuple(row);
+	for (int i = 0; i < found->tts_nvalid; i++)
+		row_put(row, i, row_get(found, i));
+	if (!pack_trim(format, row, through))
+		return false;
+	results_replace(results, found, row);
+	return true;
+}
+
 static void
 remove_positions(Results *results, int64 after, int64 through)
 {
 	IndexScanDesc scan = index_scan_begin(results->table, results->due_index, SnapshotSelf, 2);
 	ScanKeyData range[2];
+	int packs = pack_column(results);
+	PackFormat *format = NULL;
+	TupleTableSlot *row = results_make_row(results, &TTSOpsVirtual);
+	MemoryContext row_context =
+		AllocSetContextCreate(CurrentMemoryContext, "dsqos trimmed row", ALLOCSET_DEFAULT_SIZES);
 
 	ScanKeyInit(&range[0], 1, BTGreaterStrategyNumber, F_INT8GT, Int64GetDatum(after));
 	ScanKeyInit(&range[1], 1, BTLessEqualStrategyNumber, F_INT8LE, Int64GetDatum(through));
 	index_rescan(scan, range, 2, NULL, 0);
 	while (index_getnext_slot(scan, ForwardScanDirection, results->found))
 	{
+		bool packed = packs >= 0 && !slot_attisnull(results->found, packs + 1);
+
 		CHECK_FOR_INTERRUPTS();
-		results_delete(results, results->found);
+		if (packed && format == NULL)
+			format = pack_format_create(results);
+
+		MemoryContext previous = MemoryContextSwitchTo(row_context);
+
+		if (!packed || !trim_found(results, format, row, through))
+			results_delete(results, results->found);
+		MemoryContextSwitchTo(previous);
+		MemoryContextReset(row_context);
 	}
 	index_endscan(scan);
+	MemoryContextDelete(row_context);
 }
 
 static void
@@ -139,8 +175,9 @@ run(Results *results, Batch *batch, ViewWriter write)
 {
 	int64 window_rows = results->def->window_rows;
 	bool as_it_is = batch->uncounted == NULL && batch->last_position <= window_rows;
-	int64 written = write(results, as_it_is ? batch : rows_that_stay(batch, window_rows),
-						  rows_counted(results));
+	ViewWriter writer = packer_fits(results) ? packer_write : write;
+	int64 written = writer(results, as_it_is ? batch : rows_that_stay(batch, window_rows),
+						   rows_counted(results));
 
 	/* No query_note_taken() follows a replayed batch. */
 	if (batch->replayed)
