@@ -174,8 +174,8 @@ sql(<<~'SQL');
 like(($node->psql('postgres', 'TABLE total'))[2], qr/overflow/, 'a window overflows as its SELECT would');
 is(sql('INSERT INTO huge VALUES (2), (3); SELECT dsqos.flush(); TABLE total'), 6, 'and recovers');
 
+sql("SELECT dsqos.create_stream('wide', 'k int')");
 is(sql(<<~'SQL'), '6000|12000|6000', 'a batch may have more keys than the open packs hold');
-	SELECT dsqos.create_stream('wide', 'k int');
 	SELECT dsqos.create_view('long_keys', $$SELECT repeat('x', 1500) || k AS k, count(*), sum(k) FROM wide GROUP BY 1$$,
 	                         window_rows => 12000);
 	INSERT INTO wide SELECT i % 6000 FROM generate_series(1, 12000) i; SELECT dsqos.flush();
@@ -183,8 +183,8 @@ is(sql(<<~'SQL'), '6000|12000|6000', 'a batch may have more keys than the open p
 	SQL
 
 create_costly($node);
+sql("SELECT dsqos.create_stream('flood', 'k int', deadline => '100 ms', max_loss => 0.75)");
 is(sql(<<~'SQL'), 't|t', 'shed rows count, and the others keep their weights');
-	SELECT dsqos.create_stream('flood', 'k int', deadline => '100 ms', max_loss => 0.75);
 	SELECT dsqos.create_view('weighed', 'SELECT count(*), sum(dsqos.weight()::numeric) FROM flood', window_rows => 1000);
 	SELECT dsqos.create_view('all_rows', 'SELECT k, dsqos.weight() FROM flood WHERE costly(k) > 0');
 	INSERT INTO flood SELECT generate_series(1, 100); SELECT dsqos.flush();
