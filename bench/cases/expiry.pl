@@ -18,7 +18,7 @@ sql(<<~"SQL");
 	SELECT dsqos.flush(timeout => '10 min')
 	SQL
 verify('the old day', sql('SELECT visitors FROM daily'), $VISITORS);
-my $table = results_table('daily');
+my $table = results_table('daily') =~ s/results$/values_2/r;
 my $deleted = "(SELECT n_tup_del FROM pg_stat_all_tables WHERE relid = '$table'::regclass)";
 
 sql("SELECT dsqos.alter_query('daily', retain => clock_timestamp() + '3 s' - date_trunc('day', now() - interval '7 days'))");
@@ -29,13 +29,13 @@ wait_until("$deleted > 0");
 my $removal_s = timed(
 	sub {
 		verify('the old day while it is removed', sql("SELECT count(*) FROM daily WHERE day < now() - interval '2 days'"), 0);
-		wait_until("$deleted > $VISITORS");
+		wait_until("$deleted >= $VISITORS");
 	});
 my $sent = finish_replay($today)->{sent};
 
 finish_neighbour($neighbour);
 sql('SELECT dsqos.flush()');
 verify("today's visitors", sql('SELECT sum(visitors) FROM daily'), $sent);
-verify('the values stored', sql("SELECT count(*) FROM $table WHERE part <> 0"), $sent);
+verify('the values stored', sql("SELECT count(value) FROM $table"), $sent);
 printf "%d values were removed in %.0f s\n", $VISITORS, $removal_s;
 target("the removal's share of the neighbour's run", (3 + $removal_s) / $RUN_S, '<=', 1);

@@ -13,6 +13,7 @@
 #include "catalog/query_function.h"
 #include "catalog/store.h"
 #include "erase/absences.h"
+#include "erase/from_counts.h"
 #include "erase/from_query.h"
 #include "erase/from_stream.h"
 #include "join/held_rows.h"
@@ -80,6 +81,7 @@ erase_results(const Work *work, const QueryDef *part, const ViewShape *shape)
 {
 	Traces columns =
 		trace_expressions(work->stream, shape->core, shape->expressions, work->running);
+	Bitmapset *witnessed = NULL;
 	bool replaceable = false;
 
 	if (traces_are_empty(columns))
@@ -93,14 +95,18 @@ erase_results(const Work *work, const QueryDef *part, const ViewShape *shape)
 	{
 		ColumnRole role = shape->layout.columns[i].role;
 
-		if (role == COLUMN_MARK)
+		if (role == COLUMN_MARK || shape->layout.columns[i].is_set)
 			continue;
 		if (role == COLUMN_ARGUMENT || role == COLUMN_INPUT)
 			columns.columns[i].witnessed = NULL;
 		replaceable |= role == COLUMN_VALUE && !trace_is_empty(columns.columns[i]);
 		stored.columns[removal.results->columns[i]] = columns.columns[i];
+		witnessed = bms_add_members(witnessed, columns.columns[i].witnessed);
 	}
 	remove_matches(&removal, erasure_matchers(work->erasure, RelationGetDescr(table), stored));
+	for (int i = 0; i < columns.count; i++)
+		if (shape->layout.columns[i].is_set && !trace_is_empty(columns.columns[i]))
+			erase_from_counts(work->erasure, work->name, &removal, i, columns.columns[i], witnessed);
 	removal_end(&removal);
 	erasure_review_table(work->erasure, work->name, stored, removal.removed);
 	return replaceable;

@@ -24,12 +24,14 @@
 #include "view/group_inputs.h"
 #include "view/on_time.h"
 #include "view/outcomes.h"
+#include "view/value_set.h"
 
 typedef struct Closing
 {
 	SweepPlace place;
 	ItemPointerData group; /* whose values are being counted */
 	SweepPlace values;
+	SetPlaces sets;
 } Closing;
 
 static void
@@ -37,6 +39,7 @@ release_closing(void *entry)
 {
 	sweep_forget(&((Closing *) entry)->place);
 	sweep_forget(&((Closing *) entry)->values);
+	set_places_forget(&((Closing *) entry)->sets);
 }
 
 static const QueryCache closings = {sizeof(Closing), release_closing};
@@ -82,7 +85,7 @@ frees_values(const ViewLayout *layout)
 	for (int i = 0; i < layout->ncolumns; i++)
 		if (layout->columns[i].role == COLUMN_COUNTED)
 			return true;
-	return group_inputs_can_be_freed(layout);
+	return layout->nsets > 0 || group_inputs_can_be_freed(layout);
 }
 
 /*
@@ -100,7 +103,10 @@ free_values(Results *results, Closing *closing, TupleTableSlot *group, TupleTabl
 	bool freed = false;
 
 	if (!resumes)
+	{
 		sweep_forget(&closing->values);
+		set_places_forget(&closing->sets);
+	}
 	closing->group = group->tts_tid;
 
 	Sweep *sweep = results_sweep_values(results, group, &closing->values, allowance);
@@ -120,7 +126,7 @@ free_values(Results *results, Closing *closing, TupleTableSlot *group, TupleTabl
 		}
 	}
 
-	bool finished = sweep_end(sweep);
+	bool finished = sweep_end(sweep) && value_sets_clear(results, group, &closing->sets, allowance);
 
 	row_put(sums, results->touched, (NullableDatum){.isnull = true});
 	if (!finished && freed)

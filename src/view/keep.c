@@ -53,6 +53,8 @@ describe_loss(const ViewColumn *column)
 {
 	if (column->is_ours)
 		return "It would no longer pick its top rows in the same way.";
+	if (column->is_set)
+		return "A count(DISTINCT) is changed or gone, or would be stored in another way.";
 	if (column->aggregate)
 		return psprintf("The aggregate %s is changed or gone.",
 						format_procedure(column->aggregate->aggfnoid));

@@ -2,7 +2,7 @@
  * kind_distinct.c
  *		A view of groups that also stores the values which its DISTINCT aggregates have seen.
  *
- * The statement yields a group once for each value.  These rows are summed in memory first, or
+ * With marks, the statement yields a group once for each value.  These rows are summed in memory first, or
  * the stored group would get as many dead versions.
  */
 #include "postgres.h"
@@ -11,6 +11,7 @@
 #include "utils/hsearch.h"
 #include "utils/memutils.h"
 
+#include "view/distinct_counts.h"
 #include "view/distinct_values.h"
 #include "view/kind_distinct.h"
 #include "view/kind_groups.h"
@@ -30,6 +31,7 @@ typedef struct Pending
 	HTAB *groups;
 	MemoryContext context;
 	TupleTableSlot *row;
+	DistinctCounts *counts; /* NULL unless the layout has sets */
 } Pending;
 
 static void
@@ -40,6 +42,8 @@ begin_pending(Merge *merge)
 	pending->row = results_make_row(merge->results, &TTSOpsMinimalTuple);
 	pending->context =
 		AllocSetContextCreate(CurrentMemoryContext, "dsqos pending rows", ALLOCSET_DEFAULT_SIZES);
+	if (merge->layout->nsets > 0)
+		pending->counts = distinct_counts_begin(merge);
 	merge->kind_state = pending;
 }
 
@@ -70,7 +74,17 @@ write_pending(Merge *merge)
 }
 
 static void
-defer_group(Merge *merge, uint64 hash)
+end_pending(Merge *merge)
+{
+	Pending *pending = merge->kind_state;
+
+	write_pending(merge);
+	if (pending->counts)
+		distinct_counts_end(pending->counts);
+}
+
+static void
+defer_group(Merge *merge, const TupleTableSlot *input, uint64 hash)
 {
 	Pending *pending = merge->kind_state;
 	bool found;
@@ -86,15 +100,17 @@ defer_group(Merge *merge, uint64 hash)
 
 	PendingGroup *group = hash_search(pending->groups, &hash, HASH_ENTER, &found);
 
-	if (found)
-	{
-		ExecStoreMinimalTuple(group->row, pending->row, false);
-		if (!results_same(merge->results, merge->row, pending->row))
-		{
-			merge_write_keyed(merge, hash);
-			return;
-		}
+	bool collides = found && !results_same(merge->results, merge->row,
+										   ExecStoreMinimalTuple(group->row, pending->row, false));
+
+	if (found && !collides)
 		merge_absorb(merge, pending->row);
+	if (pending->counts)
+		distinct_counts_add(pending->counts, input, hash);
+	if (collides)
+	{
+		merge_write_keyed(merge, hash);
+		return;
 	}
 
 	MemoryContext previous = MemoryContextSwitchTo(pending->context);
@@ -115,7 +131,7 @@ merge_values(Merge *merge, const TupleTableSlot *input)
 		return;
 	distinct_values_write(merge, input, NULL);
 	merge_make_row(merge, input);
-	defer_group(merge, results_hash(merge->results, merge->row));
+	defer_group(merge, input, results_hash(merge->results, merge->row));
 	if (MemoryContextMemAllocated(((Pending *) merge->kind_state)->context, true) >
 		MAX_PENDING_BYTES)
 		write_pending(merge);
@@ -135,6 +151,49 @@ const ViewKind view_of_distinct_groups = {.holds = GROUPS_HOLD,
 										  .reduce = groups_reduce,
 										  .adjust_plan = groups_stop_at_partial_states,
 										  .merge_begin = begin_pending,
-										  .merge_end = write_pending,
+										  .merge_end = end_pending,
 										  .remove_dependents = tombstone_remove_values,
 										  .regroups = always};
+
+static void
+begin_counts(Merge *merge)
+{
+	merge->kind_state = distinct_counts_begin(merge);
+}
+
+static void
+merge_counts(Merge *merge, const TupleTableSlot *input)
+{
+	if (groups_input_is_empty(merge->layout, input))
+		return;
+	merge_make_row(merge, input);
+
+	uint64 hash = results_hash(merge->results, merge->row);
+
+	distinct_counts_add(merge->kind_state, input, hash);
+	merge_write_keyed(merge, hash);
+}
+
+static void
+end_counts(Merge *merge)
+{
+	distinct_counts_end(merge->kind_state);
+}
+
+static bool
+has_no_keys(const ViewLayout *layout)
+{
+	return layout->nkeys == 0;
+}
+
+const ViewKind view_of_counted_groups = {.holds = GROUPS_HOLD,
+										 .keyed = true,
+										 .aggregated = true,
+										 .split = groups_split,
+										 .merge_row = merge_counts,
+										 .reduce = groups_reduce,
+										 .adjust_plan = groups_stop_at_partial_states,
+										 .merge_begin = begin_counts,
+										 .merge_end = end_counts,
+										 .remove_dependents = tombstone_remove_values,
+										 .regroups = has_no_keys};

@@ -9,4 +9,7 @@
 
 extern const ViewKind view_of_distinct_groups;
 
+/* Each of its DISTINCT aggregates is a count with a set, so a group is one stored row. */
+extern const ViewKind view_of_counted_groups;
+
 #endif

@@ -28,6 +28,10 @@
 
 #define MAX_VIEW_PARTS 32
 
+/* A count(DISTINCT) beyond these is stored as other DISTINCT aggregates are. */
+#define MAX_VALUE_SETS 16
+#define MAX_COUNTS_PER_SET 63
+
 /* A shallow copy of def that means that stored part, from 0. */
 static inline QueryDef *
 view_part(const QueryDef *def, int part)
@@ -89,7 +93,20 @@ typedef struct ViewColumn
 	bool shows_order;           /* see order.c */
 	bool per_row;               /* an input, or a mark, outcome or number that goes with them */
 	Aggref *aggregate;          /* of a state, mark or argument */
+
+	/* States of distinct counts; see value_set.c. */
+	bool is_set;         /* the group's number in a set of values, whose argument is its expression */
+	Oid value_type;      /* of that set */
+	Oid value_collation; /* likewise, as is comparison */
+	bool is_count;       /* of the values in a set */
+	int set;             /* which, as an index into columns */
 } ViewColumn;
+
+static inline bool
+column_counts_set(const ViewColumn *column, int set)
+{
+	return column->is_count && column->set == set;
+}
 
 /* See kind_top.c. */
 typedef struct TopLayout
@@ -116,6 +133,7 @@ typedef struct ViewLayout
 	List *streams; /* OIDs of those that this part reads */
 	int nkeys;
 	int nvalues;
+	int nsets; /* how many columns are is_set */
 	bool has_marks;
 	bool has_inputs;  /* some column is per_row */
 	bool rolls_up;    /* the core has grouping sets */

@@ -225,13 +225,13 @@ add_output(const Reader *reader, Query *kept, int index)
 	const ViewColumn *column = &reader->layout->columns[index];
 	Node *value;
 
-	if (column->role == COLUMN_STATE)
+	if (column->role == COLUMN_STATE && !column->is_set)
 		value = finished_state(reader, index);
 	else if (column->role == COLUMN_MARK && column->per_row)
 		value = outcome_or(reader, index, aggregate_of_inputs(reader, kept, index));
 	else if (column->role == COLUMN_MARK)
 		value = distinct_aggregate(reader, index);
-	else if (column->role == COLUMN_ARGUMENT || column->role == COLUMN_COUNTED || column->per_row)
+	else if (column->role == COLUMN_ARGUMENT || column->role == COLUMN_COUNTED || column->per_row || column->is_set)
 		value = makeBoolConst(false, true); /* keeps the columns after it in their places */
 	else if (column->role == COLUMN_VALUE && reader->regroups)
 		value = latest_value(reader, index);
@@ -376,7 +376,10 @@ view_kept_query(const QueryDef *def, const ViewShape *shape, Relation table)
 		query_add_condition(kept,
 							layout->window->covers(def, (Expr *) stored(&reader, SLICE_COLUMN),
 												   (Expr *) stored(&reader, PART_COLUMN)));
-	if (view_has_tombstones(layout))
+	if (view_has_tombstones(layout) && !layout->has_marks)
+		query_add_condition(kept, operator_call("<>", (Expr *) stored(&reader, PART_COLUMN),
+												int4_constant(PART_TOMBSTONE)));
+	else if (view_has_tombstones(layout))
 	{
 		query_add_condition(kept, parse_condition(&reader, tombstone_condition(def, layout)));
 		kept->hasSubLinks = true;

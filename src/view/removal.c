@@ -14,6 +14,7 @@
 #include "view/changes.h"
 #include "view/layout_cache.h"
 #include "view/removal.h"
+#include "view/value_set.h"
 
 Removal
 removal_begin(const QueryDef *def, bool conceal)
@@ -56,6 +57,9 @@ add_keys(Removal *removal, RowSet **set, TupleTableSlot *row)
 static void
 remove_row(Removal *removal, TupleTableSlot *row)
 {
+	Allowance all = {.entries = PG_INT64_MAX, .until = DT_NOEND};
+
+	value_sets_clear(removal->results, row, NULL, &all);
 	results_delete(removal->results, row);
 	if (row_part(removal->results, row) == PART_RESULT)
 		changes_note_delete(removal->results, row);

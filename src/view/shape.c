@@ -200,6 +200,8 @@ shape_of_part(const QueryDef *def, List *cores, int nparts)
 	if (shape->layout.has_marks)
 		shape->layout.kind =
 			def->session_gap_us > 0 ? &view_of_distinct_sessions : &view_of_distinct_groups;
+	else if (shape->layout.nsets > 0)
+		shape->layout.kind = &view_of_counted_groups;
 	foreach (cell, cores)
 	{
 		Query *core = lfirst(cell);

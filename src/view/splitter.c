@@ -75,7 +75,7 @@ splitter_find_column(const ViewShape *shape, const Node *expression)
 	{
 		const Aggref *aggregate = shape->layout.columns[i].aggregate;
 
-		if (equal(aggregate ? (const void *) aggregate : list_nth(shape->expressions, i),
+		if (!shape->layout.columns[i].is_set && equal(aggregate ? (const void *) aggregate : list_nth(shape->expressions, i),
 				  expression))
 			return i;
 	}
@@ -362,10 +362,83 @@ needs_inputs(const Splitter *splitter, const Aggref *aggregate)
 }
 
 static Node *
+only_argument(const Aggref *aggregate)
+{
+	return (Node *) linitial_node(TargetEntry, aggregate->args)->expr;
+}
+
+/* Whether it is a count(DISTINCT) whose result a group's one row can hold, ready to read. */
+static bool
+is_countable(const Splitter *splitter, const Aggref *aggregate)
+{
+	const ViewLayout *layout = &splitter->shape->layout;
+
+	if (aggregate->aggfnoid != F_COUNT_ANY || aggregate->aggdistinct == NIL ||
+		aggregate->aggorder != NIL || layout->rules == QUERY_LAYOUT_FIRST || view_slides(layout) ||
+		layout->rolls_up || splitter->def->session_gap_us > 0)
+		return false;
+
+	const Node *argument = only_argument(aggregate);
+
+	return get_typtype(exprType(argument)) != TYPTYPE_PSEUDO &&
+		   linitial_node(SortGroupClause, aggregate->aggdistinct)->hashable &&
+		   (OidIsValid(exprCollation(argument)) || !type_is_collatable(exprType(argument))) &&
+		   !contain_volatile_functions((Node *) unconstify(Aggref *, aggregate));
+}
+
+/* The state is a max(), so that a group keeps the number that any of its rows has. */
+static void
+add_set(Splitter *splitter, const Aggref *count)
+{
+	Node *argument = only_argument(count);
+	ViewColumn *column = add_column(splitter, COLUMN_STATE, argument);
+
+	column->is_set = true;
+	column->value_type = getBaseType(exprType(argument));
+	column->value_collation = exprCollation(argument);
+	column->comparison = *linitial_node(SortGroupClause, count->aggdistinct);
+	column->type = INT8OID;
+	column->typmod = -1;
+	column->collation = InvalidOid;
+	column->aggregate =
+		aggregate_call(F_MAX_INT8, INT8OID, list_make1(makeNullConst(INT8OID, -1, InvalidOid)));
+	splitter->shape->layout.nsets++;
+}
+
+/* Counts of the same argument share a set.  Returns false if there is no room. */
+static bool
+add_distinct_count(Splitter *splitter, Aggref *aggregate)
+{
+	const ViewShape *shape = splitter->shape;
+	const ViewLayout *layout = &shape->layout;
+	int set = 0;
+	int ncounts = 0;
+
+	while (set < layout->ncolumns &&
+		   !(layout->columns[set].is_set &&
+			 equal(list_nth(shape->expressions, set), only_argument(aggregate))))
+		set++;
+	for (int i = set; i < layout->ncolumns; i++)
+		ncounts += column_counts_set(&layout->columns[i], set);
+	if (ncounts == MAX_COUNTS_PER_SET || (ncounts == 0 && layout->nsets == MAX_VALUE_SETS))
+		return false;
+	if (ncounts == 0)
+		add_set(splitter, aggregate);
+
+	ViewColumn *column = add_column(splitter, COLUMN_STATE, (Node *) aggregate);
+
+	column->aggregate = aggregate;
+	column->is_count = true;
+	column->set = set;
+	return true;
+}
+
+static Node *
 keep_aggregate(Splitter *splitter, Aggref *aggregate)
 {
 	aggregate_check_key(aggregate);
-	if (splitter_find_column(splitter->shape, (Node *) aggregate) >= 0)
+	if (splitter_find_column(splitter->shape, (Node *) aggregate) >= 0 ||
+		(is_countable(splitter, aggregate) && add_distinct_count(splitter, aggregate)))
 		;
 	else if (needs_inputs(splitter, aggregate))
 		add_aggregate_of_inputs(splitter, aggregate);

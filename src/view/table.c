@@ -25,6 +25,7 @@
 #include "view/aggregate.h"
 #include "view/refuse.h"
 #include "view/methods.h"
+#include "view/set_table.h"
 #include "view/table.h"
 
 #define RETIRED_TABLE "retired"
@@ -39,8 +40,8 @@
 /* Leaves room for the part, the slice or session, and the distinct values. */
 #define MAX_INDEXED_KEYS (INDEX_MAX_KEYS - 3)
 
-static void
-execute(const char *statement)
+void
+view_execute(const char *statement)
 {
 	Identity previous = identity_enter_catalog();
 
@@ -221,7 +222,7 @@ create_indexes(const QueryDef *def, const ViewLayout *layout)
 	ListCell *cell;
 
 	foreach (cell, index_statements(def, layout))
-		execute(strVal(lfirst(cell)));
+		view_execute(strVal(lfirst(cell)));
 }
 
 /* The names of the indexes that dsqos made, leaving out any that an administrator added. */
@@ -255,7 +256,7 @@ drop_indexes(const QueryDef *def, Oid table)
 	ListCell *cell;
 
 	foreach (cell, own_indexes(def, table))
-		execute(psprintf("DROP INDEX " STORE_SCHEMA ".%s", quote_identifier(lfirst(cell))));
+		view_execute(psprintf("DROP INDEX " STORE_SCHEMA ".%s", quote_identifier(lfirst(cell))));
 }
 
 static ColumnDef *
@@ -287,8 +288,9 @@ view_table_create(const QueryDef *def, const ViewLayout *layout)
 	Oid table = store_create_table(def, part_suffix(def, RESULTS_TABLE), columns, true, options);
 
 	/* Without an identity, a publication FOR ALL TABLES would make every update fail. */
-	execute(psprintf("ALTER TABLE %s REPLICA IDENTITY FULL", qualified(def, RESULTS_TABLE)));
+	view_execute(psprintf("ALTER TABLE %s REPLICA IDENTITY FULL", qualified(def, RESULTS_TABLE)));
 	create_indexes(def, layout);
+	set_tables_create(def, layout);
 	return table;
 }
 
@@ -297,18 +299,20 @@ view_table_retire(const QueryDef *def)
 {
 	Oid table = store_find(def->id, part_suffix(def, RESULTS_TABLE));
 
+	set_tables_retire(def, RETIRED_TABLE);
 	if (!OidIsValid(table))
 		return;
 	drop_indexes(def, table);
-	execute(psprintf("ALTER TABLE %s RENAME TO %s", qualified(def, RESULTS_TABLE),
+	view_execute(psprintf("ALTER TABLE %s RENAME TO %s", qualified(def, RESULTS_TABLE),
 					 store_name(def->id, part_suffix(def, RETIRED_TABLE))));
 }
 
 void
 view_table_take_retired(const QueryDef *def, const QueryDef *old_def)
 {
+	set_tables_take_retired(def, old_def, RETIRED_TABLE);
 	if (OidIsValid(store_find(old_def->id, part_suffix(old_def, RETIRED_TABLE))))
-		execute(psprintf("ALTER TABLE %s RENAME TO %s", qualified(old_def, RETIRED_TABLE),
+		view_execute(psprintf("ALTER TABLE %s RENAME TO %s", qualified(old_def, RETIRED_TABLE),
 						 store_name(def->id, part_suffix(def, RESULTS_TABLE))));
 }
 
@@ -375,8 +379,16 @@ rename_columns(const QueryDef *def, const ViewLayout *layout, const ViewLayout *
 						 NameStr(layout->columns[i].name));
 	}
 	if (away->len > 0)
-		execute(psprintf("%s%s", away->data, back->data));
+		view_execute(psprintf("%s%s", away->data, back->data));
 	return away->len > 0;
+}
+
+void
+view_table_report_dropped(const QueryDef *def)
+{
+	ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
+			errmsg("the stored results of view \"%s\" have been dropped", def->name),
+			errhint("Start the view afresh with results => 'reset'."));
 }
 
 Oid
@@ -388,9 +400,8 @@ view_table_reshape(const QueryDef *def, const ViewLayout *layout, const QueryDef
 	List *additions = NIL;
 
 	if (!OidIsValid(table))
-		ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
-				errmsg("the stored results of view \"%s\" have been dropped", def->name),
-				errhint("Start the view afresh with results => 'reset'."));
+		view_table_report_dropped(def);
+	set_tables_reshape(def, layout, old_layout, origins);
 
 	bool renamed = rename_columns(def, layout, old_layout, origins);
 

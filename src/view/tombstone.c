@@ -9,6 +9,9 @@
  * groups and values that it writes as touched after all tombstones.  A group is always touched at
  * least as late as its values, so its own tombstone hides them all.
  *
+ * Readers never see the values of a set (value_set.c).  For those, a tombstone only keeps the
+ * group's numbers until the values have gone.
+ *
  * A view that 0.1.0 made has no such condition, and no tombstone_index, until it is altered.  Its
  * groups go in one step.
  */
@@ -30,6 +33,7 @@
 #include "catalog/sweep.h"
 #include "compat.h"
 #include "view/tombstone.h"
+#include "view/value_set.h"
 
 #define VALUES_REMOVED_AT_ONCE 256
 
@@ -38,12 +42,14 @@ typedef struct Clearing
 {
 	ItemPointerData tombstone;
 	SweepPlace place;
+	SetPlaces set_places;
 } Clearing;
 
 static void
 release_clearing(void *entry)
 {
 	sweep_forget(&((Clearing *) entry)->place);
+	set_places_forget(&((Clearing *) entry)->set_places);
 }
 
 static const QueryCache clearings = {sizeof(Clearing), release_clearing};
@@ -99,6 +105,9 @@ tombstones_count(Results *results)
 static bool
 delete_values(Results *results, TupleTableSlot *group, SweepPlace *place, Allowance *allowance)
 {
+	if (!results->layout->has_marks)
+		return true;
+
 	Sweep *sweep = results_sweep_values(results, group, place, allowance);
 
 	while (sweep_next(sweep))
@@ -112,9 +121,19 @@ delete_values(Results *results, TupleTableSlot *group, SweepPlace *place, Allowa
 	return sweep_end(sweep);
 }
 
+static bool
+has_numbers(const Results *results, TupleTableSlot *tombstone)
+{
+	for (int i = 0; i < results->layout->ncolumns; i++)
+		if (results->layout->columns[i].is_set &&
+			!slot_attisnull(tombstone, results->columns[i] + 1))
+			return true;
+	return false;
+}
+
 /*
  * Late rows can make a group expire in every batch.  The tombstone that is being cleared stays,
- * or its sweep would never end.  So a group has at most two.
+ * or its sweep would never end.  So a group has at most two, besides any with numbers.
  */
 static void
 delete_superseded(Results *results, TupleTableSlot *newer)
@@ -125,7 +144,7 @@ delete_superseded(Results *results, TupleTableSlot *newer)
 
 	while (index_getnext_slot(scan, ForwardScanDirection, older))
 		if (!is_being_cleared(clearing, older) && results_same_keys(results, newer, older) &&
-			touched_at(results, older) <= touched_at(results, newer))
+			touched_at(results, older) <= touched_at(results, newer) && !has_numbers(results, older))
 		{
 			results_delete(results, older);
 			results->tombstones--;
@@ -141,10 +160,15 @@ tombstone_remove_values(Results *results, TupleTableSlot *group)
 							 results->tombstone_index ? VALUES_REMOVED_AT_ONCE : PG_INT64_MAX,
 						 .until = DT_NOEND};
 
-	if (!delete_values(results, group, NULL, &at_once))
+	bool sets_cleared = value_sets_clear(results, group, NULL, &at_once);
+
+	if (!delete_values(results, group, NULL, &at_once) || !sets_cleared)
 	{
 		TupleTableSlot *tombstone = results_row_of_group(results, group, PART_TOMBSTONE);
 
+		for (int i = 0; !sets_cleared && i < results->layout->ncolumns; i++)
+			if (results->layout->columns[i].is_set)
+				row_put(tombstone, results->columns[i], row_get(group, results->columns[i]));
 		delete_superseded(results, tombstone);
 		note_tombstone(results, touched_at(results, tombstone));
 		results_insert(results, tombstone);
@@ -170,7 +194,7 @@ next_tombstone(Results *results, Clearing *clearing, TupleTableSlot *tombstone)
 	}
 	index_endscan(scan);
 	if (!begun)
-		sweep_forget(&clearing->place);
+		release_clearing(clearing);
 	clearing->tombstone = tombstone->tts_tid;
 	return any;
 }
@@ -182,6 +206,7 @@ tombstones_clear(Results *results, Allowance *allowance)
 	TupleTableSlot *tombstone = results_make_row(results, &TTSOpsBufferHeapTuple);
 
 	while (results->tombstones > 0 && next_tombstone(results, clearing, tombstone) &&
+		   value_sets_clear(results, tombstone, &clearing->set_places, allowance) &&
 		   delete_values(results, tombstone, &clearing->place, allowance))
 	{
 		results_delete(results, tombstone);

@@ -19,6 +19,7 @@
 #include "base/extension.h"
 #include "rewrite/expression.h"
 #include "view/aggregate.h"
+#include "view/gather.h"
 #include "view/on_time.h"
 #include "view/write_order.h"
 #include "view/write_query.h"
@@ -85,7 +86,12 @@ view_write_query(const QueryDef *def, const ViewShape *shape)
 		TargetEntry *target =
 			query_add_output(write, copyObjectImpl(list_nth(shape->expressions, i)));
 
-		if (column->role == COLUMN_STATE)
+		/* distinct_counts.c fills these in, from the outputs that follow the columns. */
+		if (column->is_set)
+			target->expr = (Expr *) makeNullConst(INT8OID, -1, InvalidOid);
+		else if (column->is_count)
+			target->expr = int8_constant(0);
+		else if (column->role == COLUMN_STATE)
 		{
 			partial_aggregate((Aggref *) target->expr);
 			write->hasAggs = true;
@@ -98,6 +104,12 @@ view_write_query(const QueryDef *def, const ViewShape *shape)
 		else if (column->role != COLUMN_VALUE && column->role != COLUMN_COUNTED)
 			keys = lappend(keys, compare_by(target, &column->comparison));
 	}
+	for (int i = 0; i < layout->ncolumns; i++)
+		if (layout->columns[i].is_set)
+		{
+			query_add_output(write, partial_aggregate(gather_call(shape, i)));
+			write->hasAggs = true;
+		}
 	write->hasTargetSRFs = expression_returns_set((Node *) write->targetList);
 
 	on_time_add_conditions(def, shape, write);

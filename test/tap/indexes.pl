@@ -105,7 +105,7 @@ sql(<<~'SQL');
 	SET client_min_messages = error;
 	SELECT dsqos.create_view('sliding', 'SELECT k, count(*) AS n FROM s GROUP BY k', window_time => '1 h');
 	SELECT dsqos.create_view('odd', $$SELECT k, count(*) + 1 AS more, stddev(x_int4) FROM s GROUP BY k$$);
-	SELECT dsqos.create_view('uniques', 'SELECT k, count(DISTINCT t) AS n FROM s GROUP BY k');
+	SELECT dsqos.create_view('uniques', 'SELECT k, sum(DISTINCT x_int4) AS n FROM s GROUP BY k');
 	SELECT dsqos.create_view('documents', 'SELECT to_json(k) AS j FROM s');
 	SQL
 for my $case (

@@ -11,9 +11,9 @@ my $node = start_node('main', conf => 'autovacuum = off');
 
 my $VALUES = 60_000;
 my %selects = (
-	by_key => 'SELECT site, day, count(DISTINCT visitor) FROM %s GROUP BY site, day',
-	by_touch => 'SELECT site, count(DISTINCT visitor), count(*) AS n FROM %s GROUP BY site',
-	by_latest => 'SELECT count(DISTINCT visitor), max(day) AS day FROM %s');
+	by_key => 'SELECT site, day, sum(DISTINCT visitor) FROM %s GROUP BY site, day',
+	by_touch => 'SELECT site, sum(DISTINCT visitor), count(*) AS n FROM %s GROUP BY site',
+	by_latest => 'SELECT sum(DISTINCT visitor), max(day) AS day FROM %s');
 my @views = sort keys %selects;
 my @holders;
 
@@ -125,7 +125,7 @@ sql(<<~'SQL');
 	GRANT CREATE ON SCHEMA public TO analyst;
 	SET ROLE analyst;
 	SELECT dsqos.create_stream('typed', 'c citext, m mood, p pair, d code, a int[], t text COLLATE "C", n int, at timestamptz');
-	SELECT dsqos.create_view('of_types', 'SELECT c, m, p, d, a, t, count(DISTINCT n), max(at) AS at FROM typed GROUP BY 1, 2, 3, 4, 5, 6',
+	SELECT dsqos.create_view('of_types', 'SELECT c, m, p, d, a, t, sum(DISTINCT n), max(at) AS at FROM typed GROUP BY 1, 2, 3, 4, 5, 6',
 	    retain => '10 days', retain_column => 'at');
 	INSERT INTO typed SELECT 'Old', 'low', (1, NULL)::pair, 'x', '{1}', 't', i, now() - interval '2 days' FROM generate_series(1, 20000) i;
 	INSERT INTO typed VALUES ('Old', 'low', (1, 2), 'x', '{1}', 't', 1, now());
@@ -135,7 +135,7 @@ my $typed = stored_in('of_types');
 sql(<<~"SQL");
 	UPDATE $typed SET part = 3, key_1 = 'OLD' WHERE part = 0 AND (key_3).b IS NULL;
 	SQL
-is(sql('SET ROLE analyst; SELECT p, count FROM of_types'), '(1,2)|1', 'a tombstone hides its own group alone');
+is(sql('SET ROLE analyst; SELECT p, sum FROM of_types'), '(1,2)|1', 'a tombstone hides its own group alone');
 is(sql(<<~"SQL"), '2|1', 'removing retain first deletes what is hidden');
 	BEGIN;
 	SET ROLE analyst;

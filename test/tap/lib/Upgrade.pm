@@ -210,6 +210,19 @@ sub check_mending
 			WHERE stream::text <> 'unread'}, $database),
 		'0|0', 'and no row is dead or waiting');
 
+	my $sets = q{SELECT count(*) FROM pg_tables WHERE schemaname = 'dsqos_store' AND tablename ~ '_values_'};
+
+	is(sql($sets, $database), 0, "kept distinct counts stay as they were stored $when");
+	sql(<<~'SQL', $database);
+		BEGIN;
+		SELECT dsqos.alter_query('long_values', results => 'reset');
+		SELECT dsqos.backfill('long_values', 'TABLE plain.events');
+		COMMIT
+		SQL
+	is(sql($sets, $database), 1, 'and a reset gives one its table of values');
+	send_more($database);
+	check_results($database, "after that reset $when");
+
 	sql(<<~'SQL', $database);
 		DROP VIEW job_fates, paused_fates, unread_ids;
 		SELECT array_agg(stream::text) AS streams FROM dsqos_streams \gset
