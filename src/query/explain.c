@@ -175,12 +175,12 @@ bound_text(const Explanation *explanation, const ViewShape *shape, bool has_keys
 		return "Not bounded: it grows with the rows. Give retain or a window";
 	if (view_closes(layout))
 		return "Not bounded: what has closed stays. Give retain";
-	if (layout->has_marks)
+	if (layout->has_marks || layout->nsets > 0)
 		return "Bounded only by the number of keys and distinct values";
 	return has_keys ? "Bounded only by the number of keys" : "Bounded: the number of rows is fixed";
 }
 
-/* An aggregate with a mark runs on reading, over what is stored for it. */
+/* An aggregate with a mark runs on reading, over what is stored for it.  A count has its set. */
 static void
 describe_marks(Explanation *explanation, const ViewShape *shape)
 {
@@ -188,13 +188,14 @@ describe_marks(Explanation *explanation, const ViewShape *shape)
 	{
 		const ViewColumn *column = &shape->layout.columns[i];
 		char *label =
-			column->role == COLUMN_MARK ? explain_column(shape, explanation->running, i) : NULL;
+			column->role == COLUMN_MARK || column->is_count ? explain_column(shape, explanation->running, i) : NULL;
 
 		if (label == NULL)
 			continue;
 		say(explanation, stored, "For %s: %s", label,
 			column->per_row ? "the arguments of every row" : "each distinct value");
-		say(explanation, reading, "Computes %s", label);
+		if (!column->is_count)
+			say(explanation, reading, "Computes %s", label);
 	}
 }
 

@@ -73,9 +73,9 @@ cause_of_growth(const QueryDef *def, const ViewShape *shape)
 			return psprintf("%s() keeps every value.", called_name(lfirst(cell)));
 	foreach (cell, shape->expressions)
 	{
-		ColumnRole role = shape->layout.columns[foreach_current_index(cell)].role;
+		const ViewColumn *column = &shape->layout.columns[foreach_current_index(cell)];
 
-		if ((role == COLUMN_KEY || role == COLUMN_ARGUMENT) &&
+		if ((column->role == COLUMN_KEY || column->role == COLUMN_ARGUMENT || column->is_set) &&
 			never_repeats(reads, origin_expand(reads, reads->top, lfirst(cell))))
 			return "It stores a row for each value of an exact time, a serial number or a UUID.";
 	}
