@@ -11,6 +11,7 @@
 #include "access/htup_details.h"
 #include "catalog/pg_type.h"
 #include "utils/guc.h"
+#include "utils/memutils.h"
 #include "utils/rel.h"
 #include "utils/timestamp.h"
 
@@ -46,6 +47,7 @@ batch_create(Oid stream, TupleDesc desc)
 
 	batch->stream = stream;
 	batch->desc = desc;
+	batch->indexed = palloc0(sizeof(BatchIndexHolder));
 
 	/* The filler bounds the size, so the store never needs a file. */
 	batch->rows = tuplestore_begin_heap(false, false, MAX_KILOBYTES);
@@ -67,6 +69,9 @@ void
 batch_free(Batch *batch)
 {
 	tuplestore_end(batch->rows);
+	if (batch->indexed->context != NULL)
+		MemoryContextDelete(batch->indexed->context);
+	pfree(batch->indexed);
 	pfree(batch);
 }
 

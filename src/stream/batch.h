@@ -44,6 +44,13 @@ typedef struct LossSpan
 	double chance; /* 0 if no shed_key decided */
 } LossSpan;
 
+/* See batch_index.c.  Both are NULL until a plan asks. */
+typedef struct BatchIndexHolder
+{
+	MemoryContext context;
+	struct BatchIndex *index;
+} BatchIndexHolder;
+
 typedef struct Batch
 {
 	Oid stream;
@@ -59,6 +66,7 @@ typedef struct Batch
 	List *watermarks;     /* WatermarkSteps, oldest first, if the stream has a time of its own */
 	int nlosses;          /* only if a query needs whole keys */
 	LossSpan losses[BATCH_MAX_LOSSES];
+	BatchIndexHolder *indexed; /* apart, so that a copy of this struct shares it */
 } Batch;
 
 /* Both allocate in the current memory context. */
