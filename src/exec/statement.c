@@ -14,6 +14,7 @@
 
 #include "catalog/store.h"
 #include "compat.h"
+#include "exec/batch_scan.h"
 #include "exec/plan_cache.h"
 #include "exec/profile.h"
 #include "exec/statement.h"
@@ -37,7 +38,7 @@ typedef struct Execution
 int64 statement_rows_hidden;
 
 static QueryEnvironment *
-environment_for(const Batch *batch)
+environment_for(Batch *batch)
 {
 	QueryEnvironment *environment = create_queryEnv();
 	EphemeralNamedRelation rows = palloc0(sizeof(EphemeralNamedRelationData));
@@ -48,6 +49,7 @@ environment_for(const Batch *batch)
 	rows->md.enrtuples = (double) batch->nrows;
 	rows->reldata = batch->rows;
 	register_ENR(environment, rows);
+	batch_scan_register(environment, batch);
 	return environment;
 }
 
