@@ -122,6 +122,10 @@ settings_define(void)
 	DefineCustomIntVariable("dsqos.full_timeout", "How long a producer waits on a full stream.",
 							NULL, &settings.full_timeout_ms, 30000, 1, INT_MAX, PGC_USERSET,
 							GUC_UNIT_MS, NULL, NULL, NULL);
+	DefineCustomBoolVariable("dsqos.batch_operators",
+							 "Lets plans scan and aggregate a batch with dsqos's own operators.",
+							 NULL, &settings.batch_operators, true, PGC_SUSET, GUC_NOT_IN_SAMPLE,
+							 NULL, NULL, NULL);
 	define_reservation_settings();
 }
 

@@ -31,6 +31,7 @@ typedef struct Settings
 	int max_rejected_payloads;
 	int max_stragglers;
 	bool monitor;
+	bool batch_operators;
 	int worker_nice;
 	char *worker_cpus;
 	bool preloaded; /* not a parameter: whether the postmaster loaded the library */

@@ -11,7 +11,10 @@
 #include "utils/lsyscache.h"
 #include "utils/snapmgr.h"
 
+#include "base/settings.h"
 #include "catalog/query_function.h"
+#include "exec/batch_scan.h"
+#include "exec/fold_plan.h"
 #include "exec/plan.h"
 #include "join/join.h"
 #include "join/terms.h"
@@ -223,6 +226,12 @@ plan_batch(const QueryDef *def, const StatementRecipe *recipe, Oid stream, bool 
 	if (recipe->adjust != NULL)
 		foreach (cell, planned.terms)
 			recipe->adjust(def, lfirst(cell));
+	if (settings.batch_operators)
+		foreach (cell, planned.terms)
+		{
+			batch_scan_use_indexes(lfirst(cell));
+			fold_replace_aggregate(lfirst(cell));
+		}
 	PopActiveSnapshot();
 	return planned;
 }

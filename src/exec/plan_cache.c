@@ -16,6 +16,7 @@
 #include "utils/memutils.h"
 #include "utils/syscache.h"
 
+#include "base/settings.h"
 #include "catalog/query_cache.h"
 #include "exec/plan.h"
 #include "exec/plan_cache.h"
@@ -211,6 +212,7 @@ make_plan(const QueryDef *def, const StatementRecipe *recipe, Oid stream, bool r
 	plan->owner = def->owner;
 	plan->window_us = def->window_us;
 	plan->window_rows = def->window_rows;
+	plan->batch_operators = settings.batch_operators;
 	plan->function_hash = GetSysCacheHashValue1(PROCOID, ObjectIdGetDatum(def->function));
 	plan->context = kept;
 	plan->made_at = GetCurrentTransactionStartTimestamp();
@@ -240,6 +242,7 @@ is_current(const BatchPlan *plan, const QueryDef *def)
 {
 	return !plan->stale && plan->owner == def->owner && plan->window_us == def->window_us &&
 		   plan->window_rows == def->window_rows &&
+		   plan->batch_operators == settings.batch_operators &&
 		   (plan->runs < REPLAN_AFTER_RUNS ||
 			GetCurrentTransactionStartTimestamp() - plan->made_at < REPLAN_AFTER_US);
 }

@@ -32,6 +32,7 @@ typedef struct BatchPlan
 	Oid owner;
 	int64 window_us;
 	int64 window_rows;
+	bool batch_operators;
 	uint32 function_hash;
 	List *relations;
 	MemoryContext context;

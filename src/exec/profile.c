@@ -13,6 +13,7 @@
 #include "common/hashfn.h"
 #include "common/pg_prng.h"
 #include "executor/executor.h"
+#include "nodes/extensible.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
@@ -203,6 +204,8 @@ operator_kind(const PlanState *node)
 				 {T_Result, "Result"},
 				 {T_ProjectSet, "ProjectSet"}};
 
+	if (IsA(node, CustomScanState))
+		return ((const CustomScanState *) node)->methods->CustomName;
 	if (IsA(node, ModifyTableState))
 	{
 		CmdType command = ((const ModifyTableState *) node)->operation;
@@ -297,7 +300,8 @@ collect_operator(PlanState *node, void *context)
 
 	ProfileOperator *added = add_operator(operator_kind(node), operator_relation(node));
 	bool returns_at_once = IsA(node, HashState) || IsA(node, BitmapIndexScanState);
-	double calls = timing->nloops + (returns_at_once ? 0 : timing->ntuples);
+	double untimed_rows = IsA(node, CustomScanState) ? timing->ntuples2 : 0;
+	double calls = timing->nloops + (returns_at_once ? 0 : timing->ntuples - untimed_rows);
 	double clean_us = timing->total * 1e6 - calls * timer.inside_us;
 
 	added->time_us = fmax(0, clean_us - inputs.inputs_us);
