@@ -219,7 +219,9 @@ sub check_mending
 		SELECT dsqos.backfill('long_values', 'TABLE plain.events');
 		COMMIT
 		SQL
-	is(sql($sets, $database), 1, 'and a reset gives one its table of values');
+	is( sql($sets, $database),
+		sql(q{SELECT count(*) FROM pg_extension WHERE extname = 'dsqos' AND extversion <> '0.1.0'}, $database),
+		'and a reset gives one its table of values, once the extension is updated');
 	send_more($database);
 	check_results($database, "after that reset $when");
 
