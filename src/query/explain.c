@@ -22,6 +22,7 @@
 #include "view/indexes.h"
 #include "view/methods.h"
 #include "view/shape.h"
+#include "view/window_packer.h"
 
 typedef struct Explanation
 {
@@ -152,7 +153,8 @@ rows_text(const ViewLayout *layout, const char *keys)
 						 layout->top.with_ties ? " and their ties" : "");
 	return psprintf("%s%s%s%s%s", count, keys ? " for each " : "", keys ? keys : "",
 					view_has_sessions(layout) ? ", in each session" : "",
-					!view_slides(layout)            ? ""
+					!view_slides(layout)  ? ""
+					: packer_fits(layout) ? ", for each pack of the window's rows, with its inputs"
 					: layout->window->slice_per_row ? ", for each row of the window"
 													: ", in each hundredth of the window");
 }
@@ -187,8 +189,9 @@ describe_marks(Explanation *explanation, const ViewShape *shape)
 	for (int i = 0; i < shape->layout.ncolumns; i++)
 	{
 		const ViewColumn *column = &shape->layout.columns[i];
-		char *label =
-			column->role == COLUMN_MARK || column->is_count ? explain_column(shape, explanation->running, i) : NULL;
+		char *label = column->role == COLUMN_MARK || column->is_count
+						  ? explain_column(shape, explanation->running, i)
+						  : NULL;
 
 		if (label == NULL)
 			continue;

@@ -25,7 +25,6 @@
 #include "view/results.h"
 #include "view/row_window.h"
 #include "view/window_pack.h"
-#include "view/window_packer.h"
 
 static Expr *
 slice_of_row(const ViewLayout *layout)
@@ -175,9 +174,8 @@ run(Results *results, Batch *batch, ViewWriter write)
 {
 	int64 window_rows = results->def->window_rows;
 	bool as_it_is = batch->uncounted == NULL && batch->last_position <= window_rows;
-	ViewWriter writer = packer_fits(results) ? packer_write : write;
-	int64 written = writer(results, as_it_is ? batch : rows_that_stay(batch, window_rows),
-						   rows_counted(results));
+	int64 written = write(results, as_it_is ? batch : rows_that_stay(batch, window_rows),
+						  rows_counted(results));
 
 	/* No query_note_taken() follows a replayed batch. */
 	if (batch->replayed)

@@ -26,6 +26,7 @@
 #include "view/shape.h"
 #include "view/tombstone.h"
 #include "view/view.h"
+#include "view/window_packer.h"
 #include "view/write_query.h"
 
 static Query *
@@ -114,8 +115,8 @@ run_part(const QueryDef *def, Batch *batch)
 		batch->nrows > 0)
 		batch = judge_sift();
 
-	int64 written =
-		window->run ? window->run(results, batch, run_statement) : run_statement(results, batch, 0);
+	ViewWriter write = packer_fits(results->layout) ? packer_write : run_statement;
+	int64 written = window->run ? window->run(results, batch, write) : write(results, batch, 0);
 
 	changes_end(results);
 	if (batch->nrows > 0)

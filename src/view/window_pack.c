@@ -61,6 +61,14 @@ typedef struct PackReader
 	const uint8 *end;
 } PackReader;
 
+static void
+report_damage(const PackFormat *format)
+{
+	ereport(ERROR, errcode(ERRCODE_DATA_CORRUPTED),
+			errmsg("the stored window of view \"%s\" is damaged", format->results->def->name),
+			errhint("Start the view afresh with dsqos.alter_query(name, results => 'reset')."));
+}
+
 /* As PackInput has it, or InvalidOid. */
 static Oid
 input_type(const Aggref *aggregate)
@@ -137,7 +145,8 @@ pack_format_create(const Results *results)
 
 	format->results = results;
 	format->position = pack_column(results);
-	Assert(format->position >= 0);
+	if (format->position < 0)
+		report_damage(format);
 	format->inputs = palloc(sizeof(PackInput) * layout->ncolumns);
 	for (int i = 0; i < layout->ncolumns; i++)
 		if (layout->columns[i].role == COLUMN_STATE)
@@ -252,14 +261,6 @@ pack_add(const PackFormat *format, Pack *pack, int64 position, const TupleTableS
 	pack->nrows++;
 	pack->full = alone || pack->bytes.len >= PACK_BYTES;
 	return true;
-}
-
-static void
-report_damage(const PackFormat *format)
-{
-	ereport(ERROR, errcode(ERRCODE_DATA_CORRUPTED),
-			errmsg("the stored window of view \"%s\" is damaged", format->results->def->name),
-			errhint("Start the view afresh with dsqos.alter_query(name, results => 'reset')."));
 }
 
 static inline const uint8 *

@@ -54,13 +54,12 @@ typedef struct Packer
 } Packer;
 
 bool
-packer_fits(const Results *results)
+packer_fits(const ViewLayout *layout)
 {
-	const ViewLayout *layout = results->layout;
 	bool keys_have_spellings = false;
 	bool states_show_order = false;
 
-	if (layout->kind != &view_of_groups || pack_column(results) < 0)
+	if (layout->kind != &view_of_groups || !view_has_packs(layout))
 		return false;
 	for (const ViewColumn *column = layout->columns; column < layout->columns + layout->ncolumns;
 		 column++)

@@ -7,8 +7,8 @@
 
 #include "view/results.h"
 
-/* Whether the view has only keys, and aggregates that packs take. */
-extern bool packer_fits(const Results *results);
+/* Whether the view slides by rows and has only keys, and aggregates that packs take. */
+extern bool packer_fits(const ViewLayout *layout);
 
 /* A ViewWriter for a view that fits. */
 extern int64 packer_write(Results *results, Batch *batch, int64 last_position);
