@@ -18,6 +18,9 @@
 #include "join/window.h"
 #include "rewrite/expression.h"
 
+/* A wider span bundles more rows, but keeps them longer, and makes a search read more in vain. */
+#define BUNDLE_SPANS_PER_WINDOW 8
+
 char *
 window_suffix(int read_index, int source_index)
 {
@@ -75,6 +78,19 @@ find_index(const QueryDef *def, const char *suffix, const char *column)
 	return index;
 }
 
+static BundleRules
+bundle_rules_of(const QueryDef *def, Oid table)
+{
+	if (def->window_us == 0)
+		return (BundleRules){WINDOW_POSITION_ATTNO - 1, def->window_rows / BUNDLE_SPANS_PER_WINDOW};
+
+	Relation window = table_open(table, AccessShareLock);
+	int attno = def->by_event_time ? bundle_width(RelationGetDescr(window)) : WINDOW_ARRIVAL_ATTNO;
+
+	table_close(window, NoLock);
+	return (BundleRules){attno - 1, def->window_us / BUNDLE_SPANS_PER_WINDOW};
+}
+
 Window *
 window_describe(const QueryDef *def, const char *suffix, int number, Oid stream)
 {
@@ -83,7 +99,12 @@ window_describe(const QueryDef *def, const char *suffix, int number, Oid stream)
 	window->number = number;
 	window->stream = stream;
 	window->table = store_find(def->id, suffix);
-	window->position_index = find_index(def, suffix, "position");
+
+	/* The name of this index says whether there may be bundles. */
+	window->bundled = OidIsValid(store_find(def->id, psprintf("%s_bundles", suffix)));
+	window->position_index = find_index(def, suffix, window->bundled ? "bundles" : "position");
+	if (window->bundled)
+		window->bundle_rules = bundle_rules_of(def, window->table);
 	return window;
 }
 
@@ -172,12 +193,31 @@ window_time_column(const Read *read)
 		TIMESTAMPTZOID);
 }
 
+int
+window_width(const Read *read)
+{
+	return WINDOW_OWN_COLUMNS + list_length(read->columns) + read->timed;
+}
+
+bool
+window_table_has_arrays(Oid table, const Read *read)
+{
+	Relation window = table_open(table, AccessShareLock);
+	TupleDesc desc = RelationGetDescr(window);
+	int width = window_width(read);
+	bool has = desc->natts == 2 * width &&
+			   strcmp(NameStr(TupleDescAttr(desc, width)->attname), "each_position") == 0;
+
+	table_close(window, NoLock);
+	return has;
+}
+
 bool
 window_table_fits(Oid table, const Read *read)
 {
 	Relation window = table_open(table, AccessShareLock);
 	TupleDesc desc = RelationGetDescr(window);
-	bool fits = desc->natts == WINDOW_OWN_COLUMNS + list_length(read->columns) + read->timed;
+	bool fits = desc->natts == window_width(read) || window_table_has_arrays(table, read);
 
 	for (int i = 0; fits && i < list_length(read->columns); i++)
 	{

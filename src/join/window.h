@@ -12,10 +12,11 @@
 
 #include "catalog/query_catalog.h"
 #include "join/join.h"
+#include "join/bundle.h"
 #include "rewrite/reads.h"
 
 /* A window table has these columns, then its read's, and last the row's time if the read is
- * timed.  A timeline's has the first two. */
+ * timed.  An array for each may follow, for bundles.  A timeline's has the first two. */
 #define WINDOW_POSITION_ATTNO 1
 #define WINDOW_ARRIVAL_ATTNO 2
 #define WINDOW_WEIGHT_ATTNO 3
@@ -32,6 +33,8 @@ typedef struct Window
 	Oid position_index;
 	Oid arrival_index; /* of a timeline */
 	Oid time_index;    /* if window_follows_watermark() */
+	bool bundled;
+	BundleRules bundle_rules; /* if so */
 } Window;
 
 /* Whether the query has window tables, that is, whether it joins streams. */
@@ -71,6 +74,12 @@ extern Expr *window_key_hash(const Read *read, const JoinKey *key);
 
 /* The column that window_time goes by. */
 extern Var *window_time_column(const Read *read);
+
+/* The columns of the read's window, without any arrays for bundles. */
+extern int window_width(const Read *read);
+
+/* Whether a table that fits the read has those arrays. */
+extern bool window_table_has_arrays(Oid table, const Read *read);
 
 extern bool window_table_fits(Oid table, const Read *read);
 
