@@ -17,6 +17,7 @@
 #include "erase/from_query.h"
 #include "erase/from_stream.h"
 #include "join/held_rows.h"
+#include "join/unbundle.h"
 #include "join/window.h"
 #include "join/window_tables.h"
 #include "query/running_state.h"
@@ -106,10 +107,28 @@ erase_results(const Work *work, const QueryDef *part, const ViewShape *shape)
 	remove_matches(&removal, erasure_matchers(work->erasure, RelationGetDescr(table), stored));
 	for (int i = 0; i < columns.count; i++)
 		if (shape->layout.columns[i].is_set && !trace_is_empty(columns.columns[i]))
-			erase_from_counts(work->erasure, work->name, &removal, i, columns.columns[i], witnessed);
+			erase_from_counts(work->erasure, work->name, &removal, i, columns.columns[i],
+							  witnessed);
 	removal_end(&removal);
 	erasure_review_table(work->erasure, work->name, stored, removal.removed);
 	return replaceable;
+}
+
+static bool
+member_matches(const TupleTableSlot *member, void *matchers)
+{
+	return matchers_accept(matchers, member);
+}
+
+static void
+unbundle_matches(const Work *work, const Read *read, Traces window)
+{
+	Relation table = table_open(window.relation, RowExclusiveLock);
+
+	if (!traces_are_empty(window))
+		unbundle_window(window.relation, read, member_matches,
+						erasure_matchers(work->erasure, RelationGetDescr(table), window));
+	table_close(table, NoLock);
 }
 
 static void
@@ -132,6 +151,7 @@ erase_windows(const Work *work, const QueryDef *part, const Query *statement)
 
 		for (int i = 0; i < Min(values.count, window.count - WINDOW_OWN_COLUMNS); i++)
 			window.columns[WINDOW_OWN_COLUMNS + i] = values.columns[i];
+		unbundle_matches(work, read, window);
 		absences_note_window(work->erasure, part, read, window);
 		erase_from_table(work->erasure, psprintf("join windows of %s", work->name), window);
 	}

@@ -6,6 +6,7 @@
 
 #include "jit/jit.h"
 #include "nodes/pathnodes.h"
+#include "optimizer/paths.h"
 #include "optimizer/plancat.h"
 #include "tcop/tcopprot.h"
 #include "utils/lsyscache.h"
@@ -17,6 +18,8 @@
 #include "exec/fold_plan.h"
 #include "exec/plan.h"
 #include "join/join.h"
+#include "join/bundle_paths.h"
+#include "join/bundle_writer.h"
 #include "join/terms.h"
 #include "join/window.h"
 #include "join/window_statements.h"
@@ -28,13 +31,25 @@
 
 typedef struct PlannedWindows
 {
-	List *oids;
+	List *windows;
 	bool ordered; /* an as-of join reads a key's rows from the latest back */
 } PlannedWindows;
 
 static PlannedWindows planned_windows; /* set only while a join is being planned */
 static bool hook_installed;
 static get_relation_info_hook_type next_relation_info_hook;
+static set_rel_pathlist_hook_type next_pathlist_hook;
+
+static const Window *
+planned_window(Oid table)
+{
+	ListCell *cell;
+
+	foreach (cell, planned_windows.windows)
+		if (((Window *) lfirst(cell))->table == table)
+			return lfirst(cell);
+	return NULL;
+}
 
 /*
  * A plan made while a window was empty must still suit it when it is full, and there are no
@@ -48,7 +63,7 @@ describe_window(PlannerInfo *root, Oid relation, bool is_parent, RelOptInfo *rel
 
 	if (next_relation_info_hook != NULL)
 		next_relation_info_hook(root, relation, is_parent, rel);
-	if (!list_member_oid(planned_windows.oids, relation))
+	if (planned_window(relation) == NULL)
 		return;
 
 	rel->tuples = PRETENDED_WINDOW_ROWS;
@@ -63,6 +78,17 @@ describe_window(PlannerInfo *root, Oid relation, bool is_parent, RelOptInfo *rel
 		index->amhasgetbitmap = false;
 		memset(index->canreturn, false, sizeof(bool) * index->ncolumns);
 	}
+}
+
+static void
+read_bundles(PlannerInfo *root, RelOptInfo *rel, Index rtindex, RangeTblEntry *rte)
+{
+	const Window *window = rte->rtekind == RTE_RELATION ? planned_window(rte->relid) : NULL;
+
+	if (next_pathlist_hook != NULL)
+		next_pathlist_hook(root, rel, rtindex, rte);
+	if (window != NULL && window->bundled)
+		bundle_paths_replace(root, rel, window);
 }
 
 static PlannedStmt *
@@ -87,6 +113,8 @@ plan_over_windows(const QueryDef *def, Query *query, PlannedWindows tables)
 		hook_installed = true;
 		next_relation_info_hook = get_relation_info_hook;
 		get_relation_info_hook = describe_window;
+		next_pathlist_hook = set_rel_pathlist_hook;
+		set_rel_pathlist_hook = read_bundles;
 	}
 	planned_windows = tables;
 	PG_TRY();
@@ -139,8 +167,7 @@ plan_term(PlannedBatch *planned, const QueryDef *def, Query *rewritten, int read
 	JoinPattern *pattern = join_analyse(def, reads);
 	const JoinSides *sides = &pattern->sides;
 	List *windows = window_list(def);
-	PlannedWindows tables = {.ordered = sides->kind == PATTERN_AS_OF};
-	ListCell *cell;
+	PlannedWindows tables = {.windows = windows, .ordered = sides->kind == PATTERN_AS_OF};
 
 	check_same_pattern(def, sides);
 	planned->sides = *sides;
@@ -151,12 +178,12 @@ plan_term(PlannedBatch *planned, const QueryDef *def, Query *rewritten, int read
 	if (!released && sides_fill_window(sides, read_index))
 		planned->insertions =
 			lappend(planned->insertions,
-					plan_query(def, window_insertion(def, batch_read, copyObject(batch_rows))));
+					bundle_writer_add(list_nth(windows, read_index), batch_read,
+									  plan_query(def, window_insertion(def, batch_read,
+																	   copyObject(batch_rows)))));
 	if (released ? !sides->of[read_index].held : !sides_match_at_once(sides))
 		return;
 	term_build(def, reads, pattern, batch_read, batch_rows, released);
-	foreach (cell, windows)
-		tables.oids = lappend_oid(tables.oids, ((Window *) lfirst(cell))->table);
 	planned->terms = lappend(planned->terms, plan_over_windows(def, rewritten, tables));
 }
 

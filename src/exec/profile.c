@@ -232,6 +232,7 @@ operator_relation(const PlanState *node)
 		case T_IndexOnlyScanState:
 		case T_BitmapHeapScanState:
 		case T_ForeignScanState:
+		case T_CustomScanState:
 			return ((const ScanState *) node)->ss_currentRelation;
 		default:
 			return NULL;
@@ -276,7 +277,9 @@ rows_given(const PlanState *node, const Collection *inputs)
 		return outerPlanState(node)->instrument->ntuples;
 	if (IsA(node, AppendState) || IsA(node, MergeAppendState) || IsA(node, SubqueryScanState))
 		return inputs->input_rows;
-	if (IsA(node, IndexScanState) || IsA(node, IndexOnlyScanState) || IsA(node, FunctionScanState))
+	if (IsA(node, IndexScanState) || IsA(node, IndexOnlyScanState) ||
+		IsA(node, FunctionScanState) ||
+		(IsA(node, CustomScanState) && operator_relation(node) != NULL))
 		return timing->nloops;
 	return timing->ntuples + timing->nfiltered1;
 }
