@@ -23,7 +23,9 @@
 #include "join/gaps.h"
 #include "join/held_rows.h"
 #include "join/join.h"
+#include "join/bundle_paths.h"
 #include "join/timeline.h"
+#include "join/unbundle.h"
 #include "join/window.h"
 #include "join/window_tables.h"
 
@@ -39,21 +41,45 @@ is_logged(const QueryDef *def, Oid stream)
 	return false;
 }
 
-static Oid
-create_for_stream(const QueryDef *def, Oid stream, const char *suffix, List *more_columns)
+static List *
+first_columns(void)
 {
-	List *columns = list_make2(makeColumnDef("position", INT8OID, -1, InvalidOid),
-							   makeColumnDef("arrival_time", TIMESTAMPTZOID, -1, InvalidOid));
-	List *options = list_make1(makeDefElem("vacuum_truncate", (Node *) makeString("off"), -1));
-
-	return store_create_table(def, suffix, list_concat(columns, more_columns),
-							  is_logged(def, stream), options);
+	return list_make2(makeColumnDef("position", INT8OID, -1, InvalidOid),
+					  makeColumnDef("arrival_time", TIMESTAMPTZOID, -1, InvalidOid));
 }
 
 static Oid
-create_table(const QueryDef *def, const Read *read, const char *suffix)
+create_for_stream(const QueryDef *def, Oid stream, const char *suffix, List *columns)
 {
-	List *columns = list_make1(makeColumnDef("weight", FLOAT8OID, -1, InvalidOid));
+	List *options = list_make1(makeDefElem("vacuum_truncate", (Node *) makeString("off"), -1));
+
+	return store_create_table(def, suffix, columns, is_logged(def, stream), options);
+}
+
+/* An array for each column, or NIL if they cannot all have one. */
+static List *
+array_columns(List *columns)
+{
+	List *arrays = NIL;
+	ListCell *cell;
+
+	foreach (cell, list_length(columns) <= BUNDLE_MAX_WIDTH ? columns : NIL)
+	{
+		const ColumnDef *column = lfirst(cell);
+		Oid type = get_array_type(column->typeName->typeOid);
+
+		if (!OidIsValid(type))
+			return NIL;
+		arrays = lappend(arrays, makeColumnDef(psprintf("each_%s", column->colname), type,
+											   column->typeName->typemod, column->collOid));
+	}
+	return arrays;
+}
+
+static Oid
+create_table(const QueryDef *def, const Read *read, const char *suffix, bool for_bundles)
+{
+	List *columns = lappend(first_columns(), makeColumnDef("weight", FLOAT8OID, -1, InvalidOid));
 
 	for (int i = 0; i < list_length(read->columns); i++)
 	{
@@ -65,10 +91,13 @@ create_table(const QueryDef *def, const Read *read, const char *suffix)
 	if (read->timed)
 		columns = lappend(columns, makeColumnDef("event_time", TIMESTAMPTZOID, -1, InvalidOid));
 
-	Oid table = create_for_stream(def, read->stream, suffix, columns);
+	List *arrays = for_bundles ? array_columns(columns) : NIL;
+	Oid table = create_for_stream(def, read->stream, suffix, list_concat(columns, arrays));
 
 	store_forbid_statistics(table, WINDOW_OWN_COLUMNS + 1,
 							WINDOW_OWN_COLUMNS + list_length(read->columns));
+	if (arrays != NIL)
+		store_forbid_statistics(table, window_width(read) + 1, 2 * window_width(read));
 	return table;
 }
 
@@ -93,18 +122,24 @@ create_key_index(const QueryDef *def, Oid table, const char *suffix, Expr *hash,
 }
 
 static void
-reset_indexes(const QueryDef *def, Oid table, const char *suffix)
+drop_indexes(Oid table)
 {
 	Relation window = table_open(table, AccessExclusiveLock);
 	List *old_indexes = RelationGetIndexList(window);
 
 	table_close(window, NoLock);
 	store_drop_relations(old_indexes);
-	store_create_index(def, table, psprintf("%s_position", suffix), list_make1("position"), false);
 }
 
 static void
-replace_indexes(const QueryDef *def, const Read *read, Oid table, const char *suffix, bool as_of)
+create_position_index(const QueryDef *def, Oid table, const char *suffix, bool bundled)
+{
+	store_create_index(def, table, psprintf("%s_%s", suffix, bundled ? "bundles" : "position"),
+					   list_make1("position"), false);
+}
+
+static void
+create_indexes(const QueryDef *def, const Read *read, Oid table, const char *suffix, bool as_of)
 {
 	List *order = list_make1(read->timed          ? "event_time"
 							 : def->window_us > 0 ? "arrival_time"
@@ -112,7 +147,6 @@ replace_indexes(const QueryDef *def, const Read *read, Oid table, const char *su
 	List *hashes = NIL;
 	ListCell *cell;
 
-	reset_indexes(def, table, suffix);
 	if (as_of)
 		order = lappend(order, "position");
 	if (window_follows_watermark(def))
@@ -125,6 +159,29 @@ replace_indexes(const QueryDef *def, const Read *read, Oid table, const char *su
 	foreach (cell, hashes)
 		create_key_index(def, table, psprintf("%s_key_%d", suffix, foreach_current_index(cell)),
 						 lfirst(cell), order);
+}
+
+/* Bundles were formed for the old keys and the old window, so none is kept. */
+static void
+rebuild_window(const QueryDef *def, const Read *read, const char *suffix, PatternKind kind,
+			   bool may_bundle)
+{
+	Oid table = store_find(def->id, suffix);
+	bool for_bundles = may_bundle && kind == PATTERN_INNER && read->keys != NIL;
+
+	if (!OidIsValid(table))
+		table = create_table(def, read, suffix, for_bundles);
+	drop_indexes(table);
+	unbundle_window(table, read, NULL, NULL);
+	create_position_index(def, table, suffix, for_bundles && window_table_has_arrays(table, read));
+	create_indexes(def, read, table, suffix, kind == PATTERN_AS_OF);
+}
+
+static bool
+statement_suits_bundles(const QueryDef *def, const Query *query)
+{
+	return def->layout >= QUERY_LAYOUT_SECOND &&
+		   bundle_paths_suit(reads_rewrite((Query *) copyObjectImpl(query)));
 }
 
 /* The reads of a join, or NIL for another statement. */
@@ -161,8 +218,9 @@ rebuild_timeline(const QueryDef *def, int source_index, Oid stream, List *kept_r
 	if (OidIsValid(table))
 		kept_reads = NIL;
 	else
-		table = create_for_stream(def, stream, suffix, NIL);
-	reset_indexes(def, table, suffix);
+		table = create_for_stream(def, stream, suffix, first_columns());
+	drop_indexes(table);
+	create_position_index(def, table, suffix, false);
 	store_create_index(def, table, psprintf("%s_arrival", suffix),
 					   list_make2("arrival_time", "position"), false);
 
@@ -226,14 +284,8 @@ window_rebuild(const QueryDef *def, const Query *query, bool keep_rows)
 	gaps_rebuild(def, sides.kind != PATTERN_INNER, keep_rows);
 
 	foreach (cell, reads)
-	{
-		char *suffix = window_suffix_of(lfirst(cell), streams);
-		Oid table = store_find(def->id, suffix);
-
-		if (!OidIsValid(table))
-			table = create_table(def, lfirst(cell), suffix);
-		replace_indexes(def, lfirst(cell), table, suffix, sides.kind == PATTERN_AS_OF);
-	}
+		rebuild_window(def, lfirst(cell), window_suffix_of(lfirst(cell), streams), sides.kind,
+					   statement_suits_bundles(def, query));
 	foreach (cell, reads != NIL && def->window_rows > 0 ? streams : NIL)
 		rebuild_timeline(def, foreach_current_index(cell), lfirst_oid(cell), kept_reads);
 	if (keep_rows && sides_hold_rows(&sides))
