@@ -44,6 +44,17 @@ distinct_counts_end(DistinctCounts *counts)
 		value_set_close(counts->sets[nth]);
 }
 
+static bool
+has_all_numbers(const DistinctCounts *counts)
+{
+	const Merge *merge = counts->merge;
+
+	for (int nth = 0; nth < merge->layout->nsets; nth++)
+		if (merge->row->tts_isnull[merge->results->columns[counts->sets[nth]->column]])
+			return false;
+	return true;
+}
+
 /* Gives merge->row the numbers that it lacks and the stored group has.  False if none is stored. */
 static bool
 recall_numbers(DistinctCounts *counts, uint64 hash)
@@ -89,10 +100,10 @@ distinct_counts_add(DistinctCounts *counts, const TupleTableSlot *input, uint64 
 	const ViewLayout *layout = merge->layout;
 	bool expires_by_state =
 		layout->retain_column >= 0 && layout->columns[layout->retain_column].role != COLUMN_KEY;
-	bool is_stored = recall_numbers(counts, hash);
+	bool is_known = has_all_numbers(counts) || recall_numbers(counts, hash);
 
 	/* With marks, a group is written later, and by then a further row may have renewed it. */
-	if (!is_stored && merge_has_expired(merge) && !(expires_by_state && layout->has_marks))
+	if (!is_known && merge_has_expired(merge) && !(expires_by_state && layout->has_marks))
 		return;
 	for (int nth = 0; nth < layout->nsets; nth++)
 	{

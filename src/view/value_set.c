@@ -333,8 +333,7 @@ value_set_add(ValueSet *set, int64 number, bool is_new, const GatheredValue *val
 }
 
 static bool
-clear_set(const Results *results, int column, Datum number, SweepPlace *place,
-		  Allowance *allowance)
+clear_set(const Results *results, int column, Datum number, SweepPlace *place, Allowance *allowance)
 {
 	ValueSet *set = value_set_open(results, column);
 	bool is_null = false;
@@ -345,7 +344,8 @@ clear_set(const Results *results, int column, Datum number, SweepPlace *place,
 	{
 		TupleTableSlot *value = sweep_row(sweep);
 
-		if (value)
+		/* During a merge, the row with the next number may still have that of a new group. */
+		if (value && !slot_attisnull(value, SET_VALUE_AT + 1))
 			value_set_delete(set, value);
 	}
 

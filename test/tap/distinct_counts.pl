@@ -197,11 +197,19 @@ sql(<<~"SQL");
 	SELECT dsqos.create_stream('visits', 'site int, at timestamptz, v int');
 	SELECT dsqos.create_view('recent', 'SELECT site, count(DISTINCT v), max(at) AS at FROM visits GROUP BY site',
 	    retain => '10 days', retain_column => 'at');
+	SELECT dsqos.create_view('recent_mixed', 'SELECT site, count(DISTINCT v), sum(DISTINCT v % 3), max(at) AS at FROM visits GROUP BY site',
+	    retain => '10 days', retain_column => 'at');
 	INSERT INTO visits SELECT CASE WHEN v > 10 THEN 1 ELSE 2 END, now() - interval '2 days', v FROM generate_series(1, 20000) v;
-	INSERT INTO visits SELECT 3, now() - interval '20 days', v FROM generate_series(1, 1000) v;
+	SELECT dsqos.flush();
+	INSERT INTO visits SELECT CASE WHEN v > 10 THEN 3 ELSE 4 END, now() - interval '20 days', v FROM generate_series(1, 1000) v;
+	SELECT dsqos.flush();
+	INSERT INTO visits VALUES (5, now() - interval '20 days', 1);
 	SELECT dsqos.flush();
 	SQL
 is(sql(values_in('recent')), 20_000, 'a group that comes too late stores no values');
+wait_for($node, values_in('recent_mixed'), 20_000);
+is(sql('SELECT site, count FROM recent_mixed ORDER BY 1; SELECT sum(errors) FROM dsqos_stats_queries WHERE name ~ \'^recent\''),
+	"1|19990\n2|10\n0", 'and beside another DISTINCT aggregate, it leaves none');
 
 # A locked value holds the removal half done.  alter_query would wait for it.
 my $holder = session($node);
