@@ -1,15 +1,16 @@
 # End-to-end throughput into a rollup, as a share of the ceiling: the same load into a table that
 # nothing reads.  The clock stops when the last row shows in the result.
+# LOAD chooses one way of loading by its name, and NO_PEERS leaves the other systems out.
 use strict;
 use warnings;
 
 use Bench qw(:all);
-use List::Util qw(max min);
 use Rollup qw($COLUMNS rollup_of rollup_stream verify_rollup load_scripts pgbench);
 
 my $SECONDS = 2;
-my $ROUNDS = 9;
-my @TARGETS = (0.90, 0.80, 0.85, 0.85);
+my $ROUNDS = 15;
+my $PEERS_EVERY = 3;    # rounds
+my @TARGETS = (0.90, 0.80, 0.85, 0.92);
 
 sub merge
 {
@@ -66,9 +67,9 @@ sub pgq
 }
 
 # Each sets a system up, and returns its consumer if it needs one.
-my @systems = (
-	[ 'Ceiling' => \&plain_tables ],
-	[ 'dsqos' => \&rollup_stream ],
+my $ceiling = [ 'Ceiling' => \&plain_tables ];
+my $dsqos = [ 'dsqos' => \&rollup_stream ];
+my @peers = (
 	[
 		'DELETE ... RETURNING loop' => sub {
 			plain_tables();
@@ -108,31 +109,52 @@ sub rows_per_s
 	return $rows / $seconds;
 }
 
-# The worker's commits do not wait for the disk, so nor do the peers'.
-start_server('synchronous_commit = off');
-pop @systems if !sql("SELECT count(*) FROM pg_available_extensions WHERE name = 'pgq'");
-splice @systems, 2 if $ENV{NO_PEERS};
-my @loads = load_scripts();
-my (%cells, @spreads, @achieved);
-
-for my $load (@loads)
+# A machine's speed drifts within seconds, so each run is compared with the ceiling's just before and
+# just after it.  Returns the ceiling's rates, and each other system's shares.
+sub measure
 {
-	my @runs;
+	my ($load) = @_;
+	my @rates = rows_per_s(@$ceiling, $load);
+	my %shares;
 
-	for my $round (rounds($ROUNDS))
+	for my $system (map { ($dsqos, $_ % $PEERS_EVERY == 1 ? @peers : ()) } rounds($ROUNDS))
 	{
-		my @in_turn = map { $systems[ ($_ + $round) % @systems ] } 0 .. $#systems;
-		my %rate = map { $_->[0] => rows_per_s(@$_, $load) } $round % 2 ? @in_turn : reverse @in_turn;
-		push @runs, { (map { $_ => $rate{$_} / $rate{Ceiling} } keys %rate), Ceiling => $rate{Ceiling} };
+		my $rate = rows_per_s(@$system, $load);
+
+		push @rates, rows_per_s(@$ceiling, $load);
+		push @{ $shares{ $system->[0] } }, 2 * $rate / ($rates[-2] + $rates[-1]);
 	}
-	my $median = medians(@runs);
-	my @shares = map { $_->{dsqos} } @runs;
-	push @achieved, $median->{dsqos};
-	push @spreads, sprintf '%.2f to %.2f', min(@shares), max(@shares);
-	push @{ $cells{$_} }, sprintf $_ eq 'Ceiling' ? '%.0f rows/s' : '%.2f', $median->{$_} for keys %$median;
+	return { %shares, Ceiling => \@rates };
 }
 
+# The range of the values, without that part of them at each end.
+sub spread
+{
+	my ($part, @values) = @_;
+	my @sorted = sort { $a <=> $b } @values;
+	my $left_out = int($part * @sorted);
+
+	return sprintf '%.2f to %.2f', @sorted[ $left_out, -1 - $left_out ];
+}
+
+# The worker's commits do not wait for the disk, so nor do the peers'.
+start_server('synchronous_commit = off');
+pop @peers if !sql("SELECT count(*) FROM pg_available_extensions WHERE name = 'pgq'");
+@peers = () if $ENV{NO_PEERS};
+my @loads = load_scripts();
+$loads[$_]{target} = $TARGETS[$_] for 0 .. $#loads;
+if (length $ENV{LOAD})
+{
+	my @names = map { $_->{name} } @loads;
+
+	@loads = grep { $_->{name} eq $ENV{LOAD} } @loads
+	  or die "unknown LOAD: $ENV{LOAD}\nChoose from: @{[ join ', ', @names ]}\n";
+}
+my @results = map { measure($_) } @loads;
+
 table([ '', map { $_->{name} } @loads ],
-	(map { [ $_->[0], @{ $cells{ $_->[0] } } ] } @systems),
-	[ 'dsqos, worst and best round', @spreads ]);
-target("$loads[$_]{name}, share of the ceiling", $achieved[$_], '>=', $TARGETS[$_]) for 0 .. $#loads;
+	[ 'Ceiling', map { sprintf '%.0f rows/s', median(@{ $_->{Ceiling} }) } @results ],
+	(map { my $name = $_->[0]; [ $name, map { sprintf '%.2f', median(@{ $_->{$name} }) } @results ] } $dsqos, @peers),
+	[ 'dsqos, middle half of the rounds', map { spread(0.25, @{ $_->{dsqos} }) } @results ],
+	[ 'dsqos, worst and best round', map { spread(0, @{ $_->{dsqos} }) } @results ]);
+target("$loads[$_]{name}, share of the ceiling", median(@{ $results[$_]{dsqos} }), '>=', $loads[$_]{target}) for 0 .. $#loads;
