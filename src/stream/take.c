@@ -24,6 +24,9 @@
 #include "stream/ring.h"
 #include "stream/take.h"
 
+#define CACHE_LINE_BYTES 64
+#define WARM_FROM_ROWS 8
+
 typedef struct Taker
 {
 	Relation table;
@@ -95,6 +98,23 @@ mark_deleted(HeapTuple tuple, TransactionId xid, CommandId command)
 	header->t_ctid = tuple->t_self;
 }
 
+/*
+ * A producer wrote the rows on another core.  Reading their bytes in order of address lets the
+ * cache misses overlap, where going from row to row would wait for each.  The page is locked.
+ */
+static void
+warm_rows(Page page, const Run *run)
+{
+	OffsetNumber last = run->first + run->span - 1;
+
+	if (run->span < WARM_FROM_ROWS || last > PageGetMaxOffsetNumber(page))
+		return;
+	for (unsigned at = ItemIdGetOffset(PageGetItemId(page, last));
+		 at <= ItemIdGetOffset(PageGetItemId(page, run->first)) && at < BLCKSZ;
+		 at += CACHE_LINE_BYTES)
+		(void) ((volatile const char *) page)[at];
+}
+
 /* The first call sets up the transaction's entry. */
 static void
 count_deletions(Relation table, int count)
@@ -123,6 +143,8 @@ take_ordinary(Taker *taker, Run *run, HeapTuple unusual)
 	int count = 0;
 
 	LockBuffer(taker->buffer, unlogged ? BUFFER_LOCK_EXCLUSIVE : BUFFER_LOCK_SHARE);
+	if (unlogged)
+		warm_rows(page, run);
 	while (run->span > 0 && run->rows > 0 && count < room && !stopped)
 	{
 		HeapTuple tuple = &tuples[count];
