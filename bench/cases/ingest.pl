@@ -5,12 +5,15 @@ use strict;
 use warnings;
 
 use Bench qw(:all);
+use Carp qw(croak);
 use Rollup qw($COLUMNS rollup_of rollup_stream verify_rollup load_scripts pgbench);
 
 my $SECONDS = 2;
-my $ROUNDS = 15;
+my $ROUNDS = 9;
 my $PEERS_EVERY = 3;    # rounds
 my @TARGETS = (0.90, 0.80, 0.85, 0.92);
+my $TURN_INSERTS = 4000;
+my $TURNS_A_ROUND = 7;
 
 sub merge
 {
@@ -127,6 +130,48 @@ sub measure
 	return { %shares, Ceiling => \@rates };
 }
 
+# One-row inserts wait mostly for the scheduler, whose pace changes severalfold between runs.  So one
+# connection also feeds the stream and the plain table in short turns.  Each of the stream's turns
+# lasts until its last row shows in the result, and is compared with the two around it.
+sub shares_in_turns
+{
+	my ($load) = @_;
+	my $turns = $TURNS_A_ROUND * (() = rounds($ROUNDS));
+	my $script = scratch() . '/turns';
+	my ($set_key, $insert) = do { local @ARGV = $load->{script}; map { s/;?\n//r } <> };
+
+	open my $file, '>', $script or croak $!;
+	print {$file} <<~"PGBENCH";
+		$set_key
+		\\set into_stream :sent / $TURN_INSERTS % 2
+		\\set sent :sent + 1
+		\\if :into_stream
+		    $insert;
+		\\else
+		    @{[ $insert =~ s/INTO s\b/INTO plain/r ]};
+		\\endif
+		\\if :sent % $TURN_INSERTS = 0
+		    \\if :into_stream
+		        SELECT dsqos.flush();
+		    \\endif
+		    INSERT INTO turn_ends VALUES (clock_timestamp());
+		\\endif
+		PGBENCH
+	close $file or croak $!;
+
+	clean_slate();
+	rollup_stream();
+	sql("CREATE UNLOGGED TABLE plain ($COLUMNS); CREATE UNLOGGED TABLE turn_ends (at timestamptz); CHECKPOINT");
+
+	# The first turn on each table only warms the connection up.
+	output_of(spawn(qw(pgbench -n -M prepared -D sent=0 -t), (2 * $turns + 3) * $TURN_INSERTS, '-f', $script));
+	verify_rollup(($turns + 1) * $TURN_INSERTS);
+	my (undef, undef, @seconds) =
+	  split /,/, sql(q{SELECT string_agg(coalesce(s, 0)::text, ',' ORDER BY at) }
+		  . 'FROM (SELECT at, extract(epoch FROM at - lag(at) OVER (ORDER BY at)) AS s FROM turn_ends) t');
+	return map { ($seconds[ 2 * $_ - 2 ] + $seconds[ 2 * $_ ]) / 2 / $seconds[ 2 * $_ - 1 ] } 1 .. $turns;
+}
+
 # The range of the values, without that part of them at each end.
 sub spread
 {
@@ -157,4 +202,15 @@ table([ '', map { $_->{name} } @loads ],
 	(map { my $name = $_->[0]; [ $name, map { sprintf '%.2f', median(@{ $_->{$name} }) } @results ] } $dsqos, @peers),
 	[ 'dsqos, middle half of the rounds', map { spread(0.25, @{ $_->{dsqos} }) } @results ],
 	[ 'dsqos, worst and best round', map { spread(0, @{ $_->{dsqos} }) } @results ]);
-target("$loads[$_]{name}, share of the ceiling", median(@{ $results[$_]{dsqos} }), '>=', $loads[$_]{target}) for 0 .. $#loads;
+for my $i (0 .. $#loads)
+{
+	my $what = "$loads[$i]{name}, share of the ceiling";
+	my @shares = @{ $results[$i]{dsqos} };
+
+	if ($loads[$i]{rows} == 1)
+	{
+		@shares = shares_in_turns($loads[$i]);
+		$what .= sprintf ' in %d turns, of which the middle half had %s', scalar @shares, spread(0.25, @shares);
+	}
+	target($what, median(@shares), '>=', $loads[$i]{target});
+}
