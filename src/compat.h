@@ -34,24 +34,30 @@
 #define compat_dshash_copy_keys(parameters) ((void) 0)
 #endif
 
-/* Leaves the leaf page for a key locked for reading, or InvalidBuffer if the btree is empty. */
+/* Leaves the leaf page for a key locked, or for BT_READ, InvalidBuffer if the btree is empty. */
 #if PG_VERSION_NUM >= 170000
-#define compat_btree_descend(index, key, buffer)                                                   \
-	_bt_freestack(_bt_search(index, NULL, key, buffer, BT_READ))
+#define compat_btree_search(index, table, key, buffer, access)                                     \
+	_bt_freestack(_bt_search(index, table, key, buffer, access))
 #elif PG_VERSION_NUM >= 160000
-#define compat_btree_descend(index, key, buffer)                                                   \
-	_bt_freestack(_bt_search(index, NULL, key, buffer, BT_READ, NULL))
+#define compat_btree_search(index, table, key, buffer, access)                                     \
+	_bt_freestack(_bt_search(index, table, key, buffer, access, NULL))
 #else
-#define compat_btree_descend(index, key, buffer)                                                   \
-	_bt_freestack(_bt_search(index, key, buffer, BT_READ, NULL))
+#define compat_btree_search(index, table, key, buffer, access)                                     \
+	_bt_freestack(_bt_search(index, key, buffer, access, NULL))
 #endif
+#define compat_btree_descend(index, key, buffer)                                                   \
+	compat_btree_search(index, NULL, key, buffer, BT_READ)
 
+/* From 16, an update may need entries in only the indexes that summarize, such as BRIN. */
 #if PG_VERSION_NUM >= 160000
-#define compat_index_new_row(target, row, executor)                                                \
-	ExecInsertIndexTuples(target, row, executor, false, false, NULL, NIL, false)
+#define compat_index_row(target, row, executor, updated, only_summaries)                           \
+	ExecInsertIndexTuples(target, row, executor, updated, false, NULL, NIL, only_summaries)
 #else
-#define compat_index_new_row(target, row, executor)                                                \
-	ExecInsertIndexTuples(target, row, executor, false, false, NULL, NIL)
+#define TU_UpdateIndexes bool
+#define TU_None false
+#define TU_All true
+#define compat_index_row(target, row, executor, updated, only_summaries)                           \
+	ExecInsertIndexTuples(target, row, executor, updated, false, NULL, NIL)
 #endif
 
 /* Query trees and plans */

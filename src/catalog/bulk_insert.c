@@ -11,8 +11,8 @@
 #include "utils/rel.h"
 
 #include "catalog/bulk_insert.h"
+#include "catalog/index_writer.h"
 #include "catalog/store.h"
-#include "compat.h"
 
 #define MAX_WAITING_ROWS 512
 #define MAX_WAITING_BYTES ((Size) 128 * 1024)
@@ -21,6 +21,7 @@ struct BulkInsert
 {
 	ResultRelInfo *target;
 	EState *executor;
+	IndexWriter *indexes;
 	BulkInserted inserted;
 	void *argument;
 	TupleDesc descriptor; /* a copy, which slots need not pin */
@@ -40,6 +41,7 @@ bulk_insert_begin(ResultRelInfo *target, EState *executor, BulkInserted inserted
 
 	bulk->target = target;
 	bulk->executor = executor;
+	bulk->indexes = index_writer_begin(target, executor);
 	bulk->inserted = inserted;
 	bulk->argument = argument;
 	bulk->descriptor = CreateTupleDescCopy(RelationGetDescr(target->ri_RelationDesc));
@@ -83,16 +85,12 @@ bulk_insert_flush(BulkInsert *bulk)
 	bulk->bytes = 0;
 	store_rows_written += count;
 
-	/* Neither the heap nor an index frees all that it allocates. */
+	/* The heap does not free all that it allocates. */
 	MemoryContext previous = MemoryContextSwitchTo(bulk->tuple_context);
 
 	table_multi_insert(bulk->target->ri_RelationDesc, bulk->rows, count, GetCurrentCommandId(true),
 					   0, NULL);
-	for (int i = 0; bulk->target->ri_NumIndices > 0 && i < count; i++)
-	{
-		ResetPerTupleExprContext(bulk->executor);
-		compat_index_new_row(bulk->target, bulk->rows[i], bulk->executor);
-	}
+	index_writer_add(bulk->indexes, bulk->rows, count, false);
 	MemoryContextSwitchTo(previous);
 
 	for (int i = 0; i < count; i++)

@@ -564,6 +564,19 @@ combiner_add(Combiner *combiner, Combined *sum, NullableDatum stored, MemoryCont
 }
 
 NullableDatum
+combiner_merge(Combiner *combiner, NullableDatum first, NullableDatum second, MemoryContext context)
+{
+	Combined sum = {0};
+
+	if (combiner->state_by_value && combiner->state_type != INTERNALOID && !first.isnull &&
+		!second.isnull)
+		return invoke(combiner, &combiner->combine, 2, first, second, context);
+	combiner_add(combiner, &sum, first, context);
+	combiner_add(combiner, &sum, second, context);
+	return combiner_store(combiner, &sum);
+}
+
+NullableDatum
 combiner_store(Combiner *combiner, Combined *sum)
 {
 	if (!sum->started || sum->state.isnull)

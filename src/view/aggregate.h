@@ -77,6 +77,10 @@ extern void combiner_add(Combiner *combiner, Combined *sum, NullableDatum stored
 
 /* Both allocate in the current context, and may use sum up. */
 extern NullableDatum combiner_store(Combiner *combiner, Combined *sum);
+
+/* The stored state that two stored states add up to. */
+extern NullableDatum combiner_merge(Combiner *combiner, NullableDatum first, NullableDatum second,
+									MemoryContext context);
 extern NullableDatum combiner_finish(Combiner *combiner, Combined *sum);
 
 #endif

@@ -9,6 +9,7 @@
 
 #include "rewrite/expression.h"
 #include "view/kind_groups.h"
+#include "view/merge_queue.h"
 #include "view/write_query.h"
 
 void
@@ -63,7 +64,7 @@ merge_group(Merge *merge, const TupleTableSlot *input)
 	if (groups_input_is_empty(merge->layout, input))
 		return;
 	merge_make_row(merge, input);
-	merge_write_keyed(merge, results_hash(merge->results, merge->row));
+	merge_queue_add(merge);
 }
 
 static bool

@@ -7,7 +7,7 @@
 #include "optimizer/optimizer.h"
 
 #include "view/kind_latest.h"
-#include "view/merge.h"
+#include "view/merge_queue.h"
 #include "view/order.h"
 #include "view/splitter.h"
 #include "view/write_order.h"
@@ -80,7 +80,7 @@ static void
 merge_latest(Merge *merge, const TupleTableSlot *input)
 {
 	merge_make_row(merge, input);
-	merge_write_keyed(merge, results_hash(merge->results, merge->row));
+	merge_queue_add(merge);
 }
 
 const ViewKind view_of_latest = {.holds = "distinct rows",

@@ -4,7 +4,6 @@
  */
 #include "postgres.h"
 
-#include "view/changes.h"
 #include "view/kind_rows.h"
 #include "view/merge.h"
 #include "view/splitter.h"
@@ -14,8 +13,7 @@ rows_append(Merge *merge)
 {
 	if (merge_has_expired(merge))
 		return;
-	results_insert(merge->results, merge->row);
-	changes_note_insert(merge->results, merge->row);
+	results_append(merge->results, merge->row, 0);
 	merge->written++;
 }
 

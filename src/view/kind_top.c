@@ -43,11 +43,13 @@ typedef struct Contender
 typedef struct Contest
 {
 	int64 turn; /* the next to give, or 0 before the first row */
+	int64 run;  /* of the statement, that the last row came from */
 
 	/* The rest concern the key in hand. */
 	TupleTableSlot *key; /* empty if there is none */
 	uint64 hash;
 	MemoryContext context;
+	bool is_new;      /* it has no stored row */
 	Contender *last;  /* NULL while it has room */
 	List *contenders; /* have beaten that, and are not yet stored */
 	TupleTableSlot *written;
@@ -188,12 +190,17 @@ write_seat(Merge *merge, const Contender *row, int seat, Contender *occupant)
 	for (int i = 0; i < written->tts_nvalid; i++)
 		row_put(written, i, (NullableDatum){row->values[i], row->nulls[i]});
 	written->tts_values[results->columns[merge->layout->top.seat]] = Int32GetDatum(seat);
+	merge->written++;
+	if (contest->is_new)
+	{
+		results_append(results, written, seat_hash(contest, seat));
+		return;
+	}
 	if (occupant)
 		results_replace(results, fetch_seated(merge, occupant), written);
 	else
 		results_insert(results, written);
 	tid_cache_put(seat_hash(contest, seat), &written->tts_tid);
-	merge->written++;
 }
 
 static void
@@ -263,7 +270,7 @@ settle(Merge *merge)
 {
 	Contest *contest = merge->kind_state;
 	int places = merge->layout->top.places;
-	List *rows = list_concat(load_seated(merge), contest->contenders);
+	List *rows = list_concat(contest->is_new ? NIL : load_seated(merge), contest->contenders);
 	List *movers = NIL;
 	List *leavers = NIL;
 	Bitmapset *taken = NULL;
@@ -274,7 +281,7 @@ settle(Merge *merge)
 
 	Contender *last = list_length(rows) >= places ? list_nth(rows, places - 1) : NULL;
 
-	if (last && merge->layout->top.with_ties &&
+	if (last && merge->layout->top.with_ties && !contest->is_new &&
 		(contest->last == NULL || !shares_place(merge, last, contest->last)))
 		remove_outranked_ties(merge, last);
 	foreach (cell, rows)
@@ -319,6 +326,14 @@ finish_key(Merge *merge)
 	MemoryContextReset(contest->context);
 }
 
+static bool
+is_remembered(const Contest *contest)
+{
+	ItemPointerData hint;
+
+	return tid_cache_get(seat_hash(contest, LAST_SEAT), &hint);
+}
+
 static void
 begin_key(Merge *merge)
 {
@@ -326,24 +341,43 @@ begin_key(Merge *merge)
 
 	ExecCopySlot(contest->key, merge->row);
 	contest->hash = results_hash(merge->results, contest->key);
-	contest->last = find_seated(merge, LAST_SEAT);
+	contest->is_new =
+		!is_remembered(contest) && !results_may_have_seats(merge->results, contest->key);
+	contest->last = contest->is_new ? NULL : find_seated(merge, LAST_SEAT);
 	if (contest->last && contest->last->seat != LAST_SEAT)
 		contest->last = NULL;
 }
 
-/* A key's rows come together and best first, which saves work but is not relied on. */
+/* Each run of the statement yields a key's rows together, and best first. */
 static void
 merge_contender(Merge *merge, const TupleTableSlot *input)
 {
 	Contest *contest = merge->kind_state;
+	const TopLayout *top = &merge->layout->top;
 
 	make_row_in_turn(merge, input);
 	if (merge_has_expired(merge))
 		return;
-	if (TTS_EMPTY(contest->key) || list_length(contest->contenders) == merge->layout->top.places ||
-		!results_same_keys(merge->results, contest->key, merge->row))
+	if (contest->run != merge->runs)
 	{
 		finish_key(merge);
+		results_flush(merge->results);
+		contest->run = merge->runs;
+	}
+	if (TTS_EMPTY(contest->key) || !results_same_keys(merge->results, contest->key, merge->row))
+	{
+		finish_key(merge);
+		begin_key(merge);
+	}
+	else if (list_length(contest->contenders) == top->places)
+	{
+		Contender next = contender_in(merge->row);
+
+		if (compare(merge, &next, llast(contest->contenders),
+					top->with_ties ? top->nranks : merge->nranks) > 0)
+			return;
+		finish_key(merge);
+		results_flush(merge->results);
 		begin_key(merge);
 	}
 

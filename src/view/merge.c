@@ -15,6 +15,7 @@
 #include "view/changes.h"
 #include "view/on_time.h"
 #include "view/merge.h"
+#include "view/merge_queue.h"
 #include "view/tid_cache.h"
 
 /* "touched" is indexed under retain, so it moves in steps: most updates then change no index. */
@@ -119,13 +120,11 @@ merge_combine(Merge *merge, const TupleTableSlot *other, bool other_first)
 
 		if (role == COLUMN_STATE)
 		{
-			Combined sum = {0};
+			NullableDatum first = row_get(other_first ? other : merge->row, position);
+			NullableDatum second = row_get(other_first ? merge->row : other, position);
 
-			combiner_add(merge->combiners[i], &sum,
-						 row_get(other_first ? other : merge->row, position), merge->row_context);
-			combiner_add(merge->combiners[i], &sum,
-						 row_get(other_first ? merge->row : other, position), merge->row_context);
-			row_put(merge->row, position, combiner_store(merge->combiners[i], &sum));
+			row_put(merge->row, position,
+					combiner_merge(merge->combiners[i], first, second, merge->row_context));
 			changed = true;
 		}
 		else if (outranked)
@@ -159,8 +158,8 @@ expires_by_key(const ViewLayout *layout)
 	return layout->retain_column >= 0 && layout->columns[layout->retain_column].role == COLUMN_KEY;
 }
 
-void
-merge_write_keyed(Merge *merge, uint64 hash)
+static void
+write_keyed(Merge *merge, uint64 hash, bool may_wait)
 {
 	Results *results = merge->results;
 	ItemPointerData hint;
@@ -185,6 +184,14 @@ merge_write_keyed(Merge *merge, uint64 hash)
 		return;
 	}
 
+	bool remembers = !merge->layout->window->slice_per_row;
+
+	merge->written++;
+	if (!found && may_wait)
+	{
+		results_append(results, merge->row, remembers ? hash : 0);
+		return;
+	}
 	if (found)
 	{
 		results_replace(results, results->found, merge->row);
@@ -195,10 +202,20 @@ merge_write_keyed(Merge *merge, uint64 hash)
 		results_insert(results, merge->row);
 		changes_note_insert(results, merge->row);
 	}
-	merge->written++;
-
-	if (!merge->layout->window->slice_per_row)
+	if (remembers)
 		tid_cache_put(hash, &merge->row->tts_tid);
+}
+
+void
+merge_write_keyed(Merge *merge, uint64 hash)
+{
+	write_keyed(merge, hash, false);
+}
+
+void
+merge_write_last_of_key(Merge *merge, uint64 hash)
+{
+	write_keyed(merge, hash, true);
 }
 
 static bool
@@ -220,6 +237,7 @@ start_up(DestReceiver *receiver, int operation, TupleDesc input)
 	const ViewLayout *layout = ((Merge *) receiver)->layout;
 	int expected = layout->ncolumns + view_slides(layout);
 
+	((Merge *) receiver)->runs++;
 	if (input->natts < expected)
 		elog(ERROR, "a view's plan yields %d columns instead of %d", input->natts, expected);
 }
@@ -291,5 +309,7 @@ view_merge_end(DestReceiver *receiver)
 
 	if (merge->layout->kind->merge_end)
 		merge->layout->kind->merge_end(merge);
+	merge_queue_drain(merge);
+	results_flush(merge->results);
 	return merge->written;
 }

@@ -24,7 +24,9 @@ typedef struct Merge
 	TupleTableSlot *row; /* the one being written */
 	MemoryContext row_context;
 	int64 written;
-	void *kind_state; /* for ViewKind.merge_begin to set */
+	int64 runs;               /* of the statement so far; a join has several for a batch */
+	struct MergeQueue *queue; /* see merge_queue.c */
+	void *kind_state;         /* for ViewKind.merge_begin to set */
 } Merge;
 
 /* Receives the rows of view_write_query().  Allocates in the current context. */
@@ -55,5 +57,8 @@ extern bool merge_combine(Merge *merge, const TupleTableSlot *other, bool other_
 
 /* Adds it to the stored row of its identity, or stores it.  hash is its results_hash(). */
 extern void merge_write_keyed(Merge *merge, uint64 hash);
+
+/* The same if nothing will look for that identity before results_flush(). */
+extern void merge_write_last_of_key(Merge *merge, uint64 hash);
 
 #endif

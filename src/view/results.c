@@ -30,10 +30,15 @@
 #include "utils/typcache.h"
 
 #include "base/locks.h"
+#include "catalog/btree_cursor.h"
+#include "catalog/bulk_insert.h"
+#include "catalog/index_writer.h"
 #include "catalog/store.h"
 #include "catalog/time_catalog.h"
 #include "compat.h"
+#include "view/changes.h"
 #include "view/results.h"
+#include "view/tid_cache.h"
 
 #define PRUNE_BELOW_BYTES (BLCKSZ / 3)
 
@@ -100,10 +105,13 @@ locate_columns(Results *results)
 /*
  * The executor is not told which columns an update changes, so it would take each new entry for a
  * duplicate, and search the table for older versions whenever a page of the index is full.
+ * That search is in vain too where a row gets new entries about once, as it closes.
  */
 static void
 note_changing_index(const Results *results, IndexInfo *index)
 {
+	bool changes = results->closes >= 0;
+
 	for (int i = 0; i < results->layout->ncolumns; i++)
 	{
 		AttrNumber column = (AttrNumber) (results->columns[i] + 1);
@@ -114,11 +122,10 @@ note_changing_index(const Results *results, IndexInfo *index)
 		pull_varattnos((Node *) index->ii_Expressions, 1, &used);
 		if (index->ii_IndexAttrNumbers[0] == column ||
 			bms_is_member(column - FirstLowInvalidHeapAttributeNumber, used))
-		{
-			index->ii_CheckedUnchanged = true;
-			index->ii_IndexUnchanged = false;
-		}
+			changes = true;
 	}
+	index->ii_CheckedUnchanged = true;
+	index->ii_IndexUnchanged = !changes;
 }
 
 static void
@@ -189,6 +196,7 @@ results_open(const QueryDef *def, const ViewLayout *layout)
 void
 results_close(Results *results)
 {
+	results_flush(results);
 	ExecResetTupleTable(results->executor->es_tupleTable, false);
 	if (results->key_scan)
 		index_endscan(results->key_scan);
@@ -307,15 +315,46 @@ results_same(Results *results, TupleTableSlot *a, TupleTableSlot *b)
 static Buffer
 pin_with_room(Results *results, ItemPointer place)
 {
-	/* Pruning needs the only pin. */
-	ExecClearTuple(results->found);
+	Buffer buffer = ((BufferHeapTupleTableSlot *) results->found)->buffer;
 
-	Buffer buffer = ReadBuffer(results->table, ItemPointerGetBlockNumber(place));
+	/* Pruning needs the only pin, so results->found hands its own over. */
+	if (BufferIsValid(buffer))
+		IncrBufferRefCount(buffer);
+	ExecClearTuple(results->found);
+	buffer = ReleaseAndReadBuffer(buffer, results->table, ItemPointerGetBlockNumber(place));
 
 	/* Read without the lock, the free space is only a guess, which will do. */
 	if (PageGetHeapFreeSpace(BufferGetPage(buffer)) < PRUNE_BELOW_BYTES)
 		heap_page_prune_opt(results->table, buffer);
 	return buffer;
+}
+
+/* Whether the locked page has any version of a row at place. */
+static bool
+point_at(const Results *results, Buffer buffer, ItemPointer place, HeapTuple tuple)
+{
+	Page page = BufferGetPage(buffer);
+	OffsetNumber offset = ItemPointerGetOffsetNumber(place);
+
+	if (offset > PageGetMaxOffsetNumber(page) || !ItemIdIsNormal(PageGetItemId(page, offset)))
+		return false;
+	tuple->t_data = (HeapTupleHeader) PageGetItem(page, PageGetItemId(page, offset));
+	tuple->t_len = ItemIdGetLength(PageGetItemId(page, offset));
+	tuple->t_self = *place;
+	tuple->t_tableOid = RelationGetRelid(results->table);
+	return true;
+}
+
+/* Unlocks the page, and gives its pin to results->found or else drops it. */
+static bool
+keep_if_live(Results *results, Buffer buffer, HeapTuple tuple, bool live)
+{
+	LockBuffer(buffer, BUFFER_LOCK_UNLOCK);
+	if (live)
+		ExecStorePinnedBufferHeapTuple(tuple, results->found, buffer);
+	else
+		ReleaseBuffer(buffer);
+	return live;
 }
 
 /*
@@ -329,15 +368,24 @@ results_fetch(Results *results, ItemPointer hint)
 		results->nblocks = RelationGetNumberOfBlocks(results->table);
 	if (ItemPointerGetBlockNumber(hint) >= results->nblocks)
 		return false;
-	ReleaseBuffer(pin_with_room(results, hint));
-	return table_tuple_fetch_row_version(results->table, hint, SnapshotSelf, results->found);
+
+	ItemPointerData place = *hint;
+	Buffer buffer = pin_with_room(results, &place);
+	HeapTuple tuple = &((BufferHeapTupleTableSlot *) results->found)->base.tupdata;
+
+	LockBuffer(buffer, BUFFER_LOCK_SHARE);
+
+	bool live = point_at(results, buffer, &place, tuple) &&
+				HeapTupleSatisfiesVisibility(tuple, SnapshotSelf, buffer);
+
+	results->found->tts_tableOid = RelationGetRelid(results->table);
+	return keep_if_live(results, buffer, tuple, live);
 }
 
-/* Fetches the live version, if there is one, of the row that the key scan has stopped at. */
+/* Fetches the live version, if there is one, of the row that an index entry leads to. */
 static bool
-fetch_indexed(Results *results)
+fetch_indexed(Results *results, ItemPointerData place, bool *is_dead)
 {
-	ItemPointerData place = results->key_scan->xs_heaptid;
 	Buffer buffer = pin_with_room(results, &place);
 	HeapTuple tuple = &((BufferHeapTupleTableSlot *) results->found)->base.tupdata;
 	bool all_dead;
@@ -347,13 +395,8 @@ fetch_indexed(Results *results)
 	bool live = heap_hot_search_buffer(&place, results->table, buffer, SnapshotSelf, tuple,
 									   &all_dead, true);
 
-	LockBuffer(buffer, BUFFER_LOCK_UNLOCK);
-	results->key_scan->kill_prior_tuple = !live && all_dead;
-	if (live)
-		ExecStorePinnedBufferHeapTuple(tuple, results->found, buffer);
-	else
-		ReleaseBuffer(buffer);
-	return live;
+	*is_dead = !live && all_dead;
+	return keep_if_live(results, buffer, tuple, live);
 }
 
 static void
@@ -419,20 +462,51 @@ search(Results *results, TupleTableSlot *row, ScanKey keys, ScanDirection direct
 	while (!found && index_getnext_tid(results->key_scan, direction))
 	{
 		MemoryContextSwitchTo(caller_context);
-		found = fetch_indexed(results) && same(results, row, results->found);
+		found = fetch_indexed(results, results->key_scan->xs_heaptid,
+							  &results->key_scan->kill_prior_tuple) &&
+				same(results, row, results->found);
 		MemoryContextSwitchTo(scan_context);
 	}
 	MemoryContextSwitchTo(caller_context);
 	return found;
 }
 
+/* Counts the entries of key_index that start with the first nkeys columns of row's. */
+static BtreeMatches
+probe(Results *results, TupleTableSlot *row, int nkeys, ItemPointer place)
+{
+	Datum values[INDEX_MAX_KEYS];
+	bool nulls[INDEX_MAX_KEYS];
+
+	if (results->key_cursor == NULL && results->key_scan == NULL)
+	{
+		MemoryContext previous = MemoryContextSwitchTo(results->executor->es_query_cxt);
+
+		results->key_cursor = btree_cursor_create(results->table, results->key_index);
+		MemoryContextSwitchTo(previous);
+	}
+	if (results->key_cursor == NULL)
+		return BTREE_MAY_HAVE_MORE;
+	results_key_entry(results, row, values, nulls);
+	return btree_cursor_probe(results->key_cursor, nkeys, values, nulls, place);
+}
+
 bool
 results_find(Results *results, TupleTableSlot *row, ItemPointer hint)
 {
 	ScanKeyData keys[INDEX_MAX_KEYS];
+	ItemPointerData place;
+	bool is_dead;
 
 	if (hint && results_fetch(results, hint) && results_same(results, row, results->found))
 		return true;
+
+	BtreeMatches matches =
+		probe(results, row, IndexRelationGetNumberOfKeyAttributes(results->key_index), &place);
+
+	if (matches != BTREE_MAY_HAVE_MORE)
+		return matches == BTREE_ONE_MATCH && fetch_indexed(results, place, &is_dead) &&
+			   results_same(results, row, results->found);
 	make_scan_keys(results, row, keys);
 	return search(results, row, keys, ForwardScanDirection, results_same);
 }
@@ -461,6 +535,14 @@ results_find_session(Results *results, TupleTableSlot *row, ScanDirection direct
 				forward ? BTGreaterStrategyNumber : BTLessEqualStrategyNumber,
 				forward ? F_TIMESTAMPTZ_GT : F_TIMESTAMPTZ_LE, session->sk_argument);
 	return search(results, row, keys, direction, results_same_but_session);
+}
+
+bool
+results_may_have_seats(Results *results, TupleTableSlot *row)
+{
+	ItemPointerData place;
+
+	return probe(results, row, columns_through_part(results), &place) != BTREE_NO_MATCH;
 }
 
 bool
@@ -519,12 +601,46 @@ results_sweep_values(Results *results, TupleTableSlot *group, SweepPlace *place,
 	return sweep;
 }
 
+static void
+index_row(Results *results, TupleTableSlot *row, bool updated)
+{
+	if (results->indexes == NULL)
+		results->indexes = index_writer_begin(results->target, results->executor);
+	index_writer_add(results->indexes, &row, 1, updated);
+}
+
 void
 results_insert(Results *results, TupleTableSlot *row)
 {
-	ResetPerTupleExprContext(results->executor);
 	store_rows_written++;
-	ExecSimpleRelationInsert(results->target, results->executor, row);
+	simple_table_tuple_insert(results->table, row);
+	index_row(results, row, false);
+}
+
+static void
+note_appended(TupleTableSlot *row, uint64 hash, void *results)
+{
+	changes_note_insert(results, row);
+	if (hash != 0)
+		tid_cache_put(hash, &row->tts_tid);
+}
+
+void
+results_append(Results *results, TupleTableSlot *row, uint64 hash)
+{
+	if (results->appended == NULL)
+		results->appended =
+			bulk_insert_begin(results->target, results->executor, note_appended, results);
+	if (hash != 0)
+		tid_cache_prefetch(hash);
+	bulk_insert_add(results->appended, row, hash);
+}
+
+void
+results_flush(Results *results)
+{
+	if (results->appended)
+		bulk_insert_flush(results->appended);
 }
 
 /* A command cannot change a row that it wrote itself. */
@@ -541,10 +657,21 @@ step_past_writer(TupleTableSlot *stored)
 void
 results_replace(Results *results, TupleTableSlot *stored, TupleTableSlot *row)
 {
+	TU_UpdateIndexes needs_entries;
+
+	if (!results->may_update)
+		CheckCmdReplicaIdentity(results->table, CMD_UPDATE);
+	results->may_update = true;
 	step_past_writer(stored);
-	ResetPerTupleExprContext(results->executor);
 	store_rows_written++;
-	ExecSimpleRelationUpdate(results->target, results->executor, NULL, stored, row);
+	simple_table_tuple_update(results->table, &stored->tts_tid, row, SnapshotSelf, &needs_entries);
+	if (needs_entries == TU_All)
+		index_row(results, row, true);
+	else if (needs_entries != TU_None)
+	{
+		ResetPerTupleExprContext(results->executor);
+		compat_index_row(results->target, row, results->executor, true, true);
+	}
 }
 
 void

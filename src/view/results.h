@@ -49,6 +49,10 @@ typedef struct Results
 	IndexInfo *key_info;
 	ScanKey key_template;
 	IndexScanDesc key_scan;
+	struct BtreeCursor *key_cursor; /* these three are NULL until they are needed */
+	struct IndexWriter *indexes;
+	struct BulkInsert *appended;
+	bool may_update;
 	FmgrInfo *equalities; /* for each of the layout's columns that identifies a row */
 	BlockNumber nblocks;
 } Results;
@@ -91,6 +95,9 @@ extern bool results_find(Results *results, TupleTableSlot *row, ItemPointer hint
 /* Looks for the nearest session with row's keys: from row's own backwards, or forwards after it. */
 extern bool results_find_session(Results *results, TupleTableSlot *row, ScanDirection direction);
 
+/* False only if no top row has row's keys.  It costs less than a search. */
+extern bool results_may_have_seats(Results *results, TupleTableSlot *row);
+
 /* Look for the top rows with row's keys, in the order of their seats, from seat on. */
 extern bool results_find_seat(Results *results, TupleTableSlot *row, int seat);
 extern bool results_next_seat(Results *results, TupleTableSlot *row);
@@ -109,6 +116,13 @@ extern TupleTableSlot *results_row_of_group(const Results *results, TupleTableSl
 /* Both leave the new version's place in row->tts_tid. */
 extern void results_insert(Results *results, TupleTableSlot *row);
 extern void results_replace(Results *results, TupleTableSlot *stored, TupleTableSlot *row);
+
+/*
+ * Inserts a row that nothing will look for before results_flush(), and then tells changes.c of it.
+ * So it does tid_cache.c, unless hash is 0.
+ */
+extern void results_append(Results *results, TupleTableSlot *row, uint64 hash);
+extern void results_flush(Results *results);
 
 extern void results_delete(Results *results, TupleTableSlot *stored);
 

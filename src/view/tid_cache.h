@@ -11,4 +11,7 @@
 extern bool tid_cache_get(uint64 hash, ItemPointer place);
 extern void tid_cache_put(uint64 hash, ItemPointer place);
 
+/* Tells the CPU that one of those will soon be called. */
+extern void tid_cache_prefetch(uint64 hash);
+
 #endif
