@@ -24,10 +24,11 @@ extern GatherType *gather_type(Oid type, Oid collation);
 /* The call of dsqos.gather_values() for the set at that index of the layout. */
 extern Aggref *gather_call(const ViewShape *shape, int set);
 
-/* Changes state in place, or returns a larger one.  The first state is an empty bytea. */
-extern Datum gather_add(GatherType *type, Datum state, uint64 marks, Datum value);
+/* Changes the state in datum in place, or returns a larger one.  The first state is an empty bytea.
+ */
+extern Datum gather_add(GatherType *type, Datum datum, uint64 marks, Datum value);
 
-/* In the order of their codes.  No two have the same bytes.  They point into state. */
-extern GatheredValue *gather_read(const GatherType *type, Datum state, int *count);
+/* In the order of their codes.  No two have the same bytes.  They point into the state. */
+extern GatheredValue *gather_read(const GatherType *type, Datum datum, int *count);
 
 #endif

@@ -12,9 +12,9 @@
 #include "utils/lsyscache.h"
 
 #include "catalog/store.h"
+#include "view/ddl.h"
 #include "view/gather.h"
 #include "view/set_table.h"
-#include "view/table.h"
 
 #define SET_TABLE "values_"
 #define MOVING_TABLE "moving_"
@@ -105,7 +105,8 @@ change_prefix(int32 id, const char *from, const char *to)
 	{
 		char *name = get_rel_name(lfirst_oid(cell));
 
-		rename_table(name, psprintf("%s%s", store_name(id, to), name + strlen(store_name(id, from))));
+		rename_table(name,
+					 psprintf("%s%s", store_name(id, to), name + strlen(store_name(id, from))));
 	}
 }
 

@@ -12,7 +12,6 @@
 #include "catalog/pg_type.h"
 #include "commands/event_trigger.h"
 #include "commands/tablecmds.h"
-#include "executor/spi.h"
 #include "mb/pg_wchar.h"
 #include "nodes/makefuncs.h"
 #include "utils/builtins.h"
@@ -20,9 +19,9 @@
 #include "utils/rel.h"
 #include "utils/typcache.h"
 
-#include "base/identity.h"
 #include "catalog/store.h"
 #include "view/aggregate.h"
+#include "view/ddl.h"
 #include "view/refuse.h"
 #include "view/methods.h"
 #include "view/set_table.h"
@@ -39,18 +38,6 @@
 
 /* Leaves room for the part, the slice or session, and the distinct values. */
 #define MAX_INDEXED_KEYS (INDEX_MAX_KEYS - 3)
-
-void
-view_execute(const char *statement)
-{
-	Identity previous = identity_enter_catalog();
-
-	SPI_connect();
-	if (SPI_execute(statement, false, 0) < 0)
-		elog(ERROR, "could not run \"%s\"", statement);
-	SPI_finish();
-	identity_leave(previous);
-}
 
 static char *
 qualified(const QueryDef *def, const char *suffix)
@@ -304,7 +291,7 @@ view_table_retire(const QueryDef *def)
 		return;
 	drop_indexes(def, table);
 	view_execute(psprintf("ALTER TABLE %s RENAME TO %s", qualified(def, RESULTS_TABLE),
-					 store_name(def->id, part_suffix(def, RETIRED_TABLE))));
+						  store_name(def->id, part_suffix(def, RETIRED_TABLE))));
 }
 
 void
@@ -313,7 +300,7 @@ view_table_take_retired(const QueryDef *def, const QueryDef *old_def)
 	set_tables_take_retired(def, old_def, RETIRED_TABLE);
 	if (OidIsValid(store_find(old_def->id, part_suffix(old_def, RETIRED_TABLE))))
 		view_execute(psprintf("ALTER TABLE %s RENAME TO %s", qualified(old_def, RETIRED_TABLE),
-						 store_name(def->id, part_suffix(def, RESULTS_TABLE))));
+							  store_name(def->id, part_suffix(def, RESULTS_TABLE))));
 }
 
 void
@@ -381,14 +368,6 @@ rename_columns(const QueryDef *def, const ViewLayout *layout, const ViewLayout *
 	if (away->len > 0)
 		view_execute(psprintf("%s%s", away->data, back->data));
 	return away->len > 0;
-}
-
-void
-view_table_report_dropped(const QueryDef *def)
-{
-	ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
-			errmsg("the stored results of view \"%s\" have been dropped", def->name),
-			errhint("Start the view afresh with results => 'reset'."));
 }
 
 Oid

@@ -30,8 +30,4 @@ extern Oid view_table_reshape(const QueryDef *def, const ViewLayout *layout,
 /* Runs AlterTableCmds on a relation, without needing to be able to name it. */
 extern void view_alter_relation(Oid relation, List *commands);
 
-/* Runs DDL that names only what dsqos chose, as the extension's owner. */
-extern void view_execute(const char *statement);
-extern void view_table_report_dropped(const QueryDef *def);
-
 #endif
