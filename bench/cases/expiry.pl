@@ -25,7 +25,9 @@ sql("SELECT dsqos.alter_query('daily', retain => clock_timestamp() + '3 s' - dat
 my $neighbour = start_neighbour($RUN_S);
 my $today = start_replay('visits', '--rate', 2000, '--duration', $RUN_S);
 
-wait_until("$deleted > 0");
+
+# Each new group deletes a row too, which is no value.
+wait_until("$deleted > 10");
 my $removal_s = timed(
 	sub {
 		verify('the old day while it is removed', sql("SELECT count(*) FROM daily WHERE day < now() - interval '2 days'"), 0);

@@ -13,7 +13,10 @@ sub stored_rows
 {
 	my ($view) = @_;
 	my $id = sql("SELECT id FROM dsqos.query WHERE view = '$view'::regclass");
-	return "SELECT count(*) FROM dsqos_store.query_${id}_results";
+	my @sets = split /\n/, sql("SELECT tablename FROM pg_tables WHERE tablename ^@ 'query_${id}_values'");
+
+	return join ' + ', "SELECT (SELECT count(*) FROM dsqos_store.query_${id}_results)",
+	  map { "(SELECT count(value) FROM dsqos_store.$_)" } @sets;
 }
 
 sub create_stream
