@@ -15,6 +15,7 @@
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
+#include "parser/parsetree.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 
@@ -24,8 +25,9 @@
 
 #define BATCH_ENTRY_NAME "dsqos_whole_batch"
 
-/* An index's rows are scattered over the batch. */
-#define PREFETCH_ROWS 8
+/* A large batch is not in the processor's cache, and an index's rows are scattered over it. */
+#define PREFETCH_ROWS 24
+#define PREFETCH_BYTES 64
 
 /* The members of custom_private, a list of Oids that is empty if there is nothing to look up. */
 enum
@@ -47,14 +49,54 @@ typedef struct BatchScanState
 	int *offsets; /* of those, in a row without NULLs */
 } BatchScanState;
 
-void
-batch_scan_register(QueryEnvironment *environment, Batch *batch)
+static void
+add_entry(QueryEnvironment *environment, char *name, const Batch *batch, void *data)
 {
 	EphemeralNamedRelation entry = palloc0(sizeof(EphemeralNamedRelationData));
 
-	entry->md.name = BATCH_ENTRY_NAME;
-	entry->reldata = batch;
+	entry->md.name = name;
+	entry->md.tupdesc = batch->desc;
+	entry->md.enrtype = ENR_NAMED_TUPLESTORE;
+	entry->md.enrtuples = (double) batch->nrows;
+	entry->reldata = data;
 	register_ENR(environment, entry);
+}
+
+QueryEnvironment *
+batch_scan_environment(Batch *batch)
+{
+	QueryEnvironment *environment = create_queryEnv();
+
+	add_entry(environment, BATCH_TUPLESTORE_NAME, batch, batch->store->copy);
+	add_entry(environment, BATCH_ENTRY_NAME, batch, batch);
+	return environment;
+}
+
+static Batch *
+batch_in(QueryEnvironment *environment)
+{
+	EphemeralNamedRelation entry = get_ENR(environment, BATCH_ENTRY_NAME);
+
+	if (entry == NULL)
+		elog(ERROR, "a plan that scans a batch was run without one");
+	return entry->reldata;
+}
+
+/* Replacing a scan renames its range table entry, so one that was overlooked is still served. */
+void
+batch_scan_prepare(QueryEnvironment *environment, const PlannedStmt *statement)
+{
+	Batch *batch = batch_in(environment);
+	ListCell *cell;
+
+	foreach (cell, statement->rtable)
+	{
+		const RangeTblEntry *entry = lfirst(cell);
+
+		if (entry->rtekind == RTE_NAMEDTUPLESTORE &&
+			strcmp(entry->enrname, BATCH_TUPLESTORE_NAME) == 0)
+			batch_store_fill_copy(batch->store, batch->desc);
+	}
 }
 
 static void
@@ -72,12 +114,7 @@ choose_rows(BatchScanState *scan)
 {
 	PlanState *node = &scan->node.ss.ps;
 	List *lookup = ((CustomScan *) node->plan)->custom_private;
-	EphemeralNamedRelation entry = get_ENR(node->state->es_queryEnv, BATCH_ENTRY_NAME);
-
-	if (entry == NULL)
-		elog(ERROR, "a plan that scans a batch was run without one");
-
-	Batch *batch = entry->reldata;
+	Batch *batch = batch_in(node->state->es_queryEnv);
 
 	if (lookup == NIL)
 		scan->rows = batch_all_rows(batch);
@@ -94,7 +131,7 @@ choose_rows(BatchScanState *scan)
 	scan->started = true;
 }
 
-/* The next row that meets the conditions, or NULL. */
+/* The next row that meets the conditions, or NULL.  If there are any, it is in the scan's slot. */
 static inline MinimalTuple
 next_tuple(BatchScanState *scan)
 {
@@ -105,7 +142,12 @@ next_tuple(BatchScanState *scan)
 		MinimalTuple tuple = scan->rows.tuples[scan->next++];
 
 		if (scan->next + PREFETCH_ROWS < scan->rows.count)
-			__builtin_prefetch(scan->rows.tuples[scan->next + PREFETCH_ROWS]);
+		{
+			const char *ahead = (char *) scan->rows.tuples[scan->next + PREFETCH_ROWS];
+
+			__builtin_prefetch(ahead);
+			__builtin_prefetch(ahead + PREFETCH_BYTES);
+		}
 		if (scan->plain->ps.qual == NULL)
 			return tuple;
 		CHECK_FOR_INTERRUPTS();
@@ -124,12 +166,20 @@ next_row(CustomScanState *node)
 	BatchScanState *scan = (BatchScanState *) node;
 	PlanState *plain = &scan->plain->ps;
 
-	/* Only batch_scan_read() scans without a condition, so next_tuple() fills the slot. */
-	Assert(plain->qual != NULL);
 	if (!scan->started)
 		choose_rows(scan);
-	if (next_tuple(scan) == NULL)
+	CHECK_FOR_INTERRUPTS();
+
+	MinimalTuple tuple = next_tuple(scan);
+
+	if (tuple == NULL)
 		return NULL;
+	if (plain->qual == NULL)
+	{
+		ResetExprContext(plain->ps_ExprContext);
+		plain->ps_ExprContext->ecxt_scantuple =
+			ExecStoreMinimalTuple(tuple, scan->plain->ss_ScanTupleSlot, false);
+	}
 	return plain->ps_ProjInfo ? ExecProject(plain->ps_ProjInfo) : scan->plain->ss_ScanTupleSlot;
 }
 
@@ -227,12 +277,6 @@ create_state(CustomScan *plan)
 
 static const CustomScanMethods scan_methods = {"Batch Scan", create_state};
 
-static bool
-is_replaced(const Plan *plan)
-{
-	return IsA(plan, CustomScan) && ((const CustomScan *) plan)->methods == &scan_methods;
-}
-
 /* The plain scan is hidden from the executor, so it may have no part that needs its attention. */
 static bool
 is_replaceable(const Plan *plan)
@@ -256,7 +300,9 @@ replace(Plan *plain, List *lookup)
 	{
 		TargetEntry *output = flatCopyTargetEntry(lfirst(cell));
 
-		output->expr = (Expr *) makeVarFromTargetEntry(INDEX_VAR, output);
+		/* An INSERT insists on a constant for each dropped column. */
+		if (!IsA(output->expr, Const))
+			output->expr = (Expr *) makeVarFromTargetEntry(INDEX_VAR, output);
 		scan->scan.plan.targetlist = lappend(scan->scan.plan.targetlist, output);
 	}
 	scan->custom_scan_tlist = plain->targetlist;
@@ -340,62 +386,63 @@ find_lookup(List *conditions)
 	return lookup;
 }
 
-static void use_indexes_in_all(List *plans);
+static void replace_in_all(List *plans, List *range_table);
 
 static Plan *
-use_indexes(Plan *plan)
+replace_in(Plan *plan, List *range_table)
 {
 	if (plan == NULL)
 		return NULL;
 	check_stack_depth();
-	plan->lefttree = use_indexes(plan->lefttree);
-	plan->righttree = use_indexes(plan->righttree);
+	plan->lefttree = replace_in(plan->lefttree, range_table);
+	plan->righttree = replace_in(plan->righttree, range_table);
 	if (IsA(plan, SubqueryScan))
-		((SubqueryScan *) plan)->subplan = use_indexes(((SubqueryScan *) plan)->subplan);
+		((SubqueryScan *) plan)->subplan =
+			replace_in(((SubqueryScan *) plan)->subplan, range_table);
 	if (IsA(plan, Append))
-		use_indexes_in_all(((Append *) plan)->appendplans);
-
-	List *lookup = is_replaceable(plan) ? find_lookup(plan->qual) : NIL;
-
-	return lookup != NIL ? replace(plan, lookup) : plan;
+		replace_in_all(((Append *) plan)->appendplans, range_table);
+	if (IsA(plan, CustomScan))
+		replace_in_all(((CustomScan *) plan)->custom_plans, range_table);
+	if (!is_replaceable(plan))
+		return plan;
+	rt_fetch(((Scan *) plan)->scanrelid, range_table)->enrname = pstrdup(BATCH_ENTRY_NAME);
+	return replace(plan, find_lookup(plan->qual));
 }
 
 static void
-use_indexes_in_all(List *plans)
+replace_in_all(List *plans, List *range_table)
 {
 	ListCell *cell;
 
 	foreach (cell, plans)
-		lfirst(cell) = use_indexes(lfirst(cell));
+		lfirst(cell) = replace_in(lfirst(cell), range_table);
 }
 
 void
-batch_scan_use_indexes(PlannedStmt *statement)
+batch_scan_replace_scans(PlannedStmt *statement)
 {
 	/* After a concurrent update, the executor hands a plain scan the one row to yield again. */
 	if (statement->rowMarks != NIL)
 		return;
-	statement->planTree = use_indexes(statement->planTree);
-	use_indexes_in_all(statement->subplans);
+	statement->planTree = replace_in(statement->planTree, statement->rtable);
+	replace_in_all(statement->subplans, statement->rtable);
 }
 
 AttrNumber
 batch_scan_column(const Plan *plan, AttrNumber output)
 {
-	if (is_replaced(plan))
-		plan = linitial(((const CustomScan *) plan)->custom_plans);
-	if (!is_replaceable(plan))
-		return 0;
-	return column_of((Node *) list_nth_node(TargetEntry, plan->targetlist, output - 1)->expr);
+	List *outputs = ((const CustomScan *) plan)->custom_scan_tlist;
+
+	return column_of((Node *) list_nth_node(TargetEntry, outputs, output - 1)->expr);
 }
 
-Plan *
-batch_scan_for_reading(Plan *plan)
+bool
+batch_scan_can_read(const Plan *plan)
 {
-	if (!is_replaced(plan) && !is_replaceable(plan))
-		return NULL;
+	if (!IsA(plan, CustomScan) || ((const CustomScan *) plan)->methods != &scan_methods)
+		return false;
 	for (int output = 1; output <= list_length(plan->targetlist); output++)
 		if (batch_scan_column(plan, (AttrNumber) output) == 0)
-			return NULL;
-	return is_replaced(plan) ? plan : replace(plan, NIL);
+			return false;
+	return true;
 }

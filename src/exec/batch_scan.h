@@ -9,17 +9,16 @@
 
 #include "stream/batch.h"
 
-/* Lets the plans that run in the environment find the batch. */
-extern void batch_scan_register(QueryEnvironment *environment, Batch *batch);
+/* What plans need to find the batch.  Call batch_scan_prepare() before running each. */
+extern QueryEnvironment *batch_scan_environment(Batch *batch);
+extern void batch_scan_prepare(QueryEnvironment *environment, const PlannedStmt *statement);
 
-/* Replaces each scan of the batch that asks for one value of a column. */
-extern void batch_scan_use_indexes(PlannedStmt *statement);
+/* Replaces the executor's scans of the batch, where it can.  Any that stay need a copy of it. */
+extern void batch_scan_replace_scans(PlannedStmt *statement);
 
-/* The batch's column that an output of the plan repeats, or 0 if it is no such scan or output. */
+/* Whether the plan is such a node, and each of its outputs is a column of the batch; and which. */
+extern bool batch_scan_can_read(const Plan *plan);
 extern AttrNumber batch_scan_column(const Plan *plan, AttrNumber output);
-
-/* The plan as a node for batch_scan_read(), or NULL if it must compute or is no scan of a batch. */
-extern Plan *batch_scan_for_reading(Plan *plan);
 
 /*
  * Puts some columns of the next rows, at most "most", in one array of values for each column.

@@ -152,15 +152,12 @@ fold_for(Agg *original)
 		return (Plan *) original;
 
 	CustomScan *fold = makeNode(CustomScan);
-	Plan *reader =
-		are_all_vars(folding.inputs) ? batch_scan_for_reading(outerPlan(original)) : NULL;
+	bool reads_batch = are_all_vars(folding.inputs) && batch_scan_can_read(outerPlan(original));
 
 	fold->scan.plan = original->plan;
 	NodeSetTag(fold, T_CustomScan);
 	fold->scan.plan.targetlist = targets;
-	if (reader != NULL)
-		outerPlan(fold) = reader;
-	folding.lists[FOLD_READS_BATCH] = list_make1_int(reader != NULL);
+	folding.lists[FOLD_READS_BATCH] = list_make1_int(reads_batch);
 	for (int i = 0; i < FOLD_LISTS; i++)
 		fold->custom_private = lappend(fold->custom_private, folding.lists[i]);
 	fold->custom_exprs = folding.inputs;

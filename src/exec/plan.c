@@ -225,6 +225,19 @@ check_still_fits(const QueryDef *def, const Reads *reads, Oid stream)
 				errhint("Give it its SQL again with dsqos.alter_query()."));
 }
 
+static void
+use_batch_operators(const PlannedBatch *planned)
+{
+	ListCell *cell;
+
+	foreach (cell,
+			 list_concat(list_concat_copy(planned->insertions, planned->terms), planned->visible))
+	{
+		batch_scan_replace_scans(lfirst(cell));
+		fold_replace_aggregate(lfirst(cell));
+	}
+}
+
 PlannedBatch
 plan_batch(const QueryDef *def, const StatementRecipe *recipe, Oid stream, bool released,
 		   double expected_rows)
@@ -254,11 +267,7 @@ plan_batch(const QueryDef *def, const StatementRecipe *recipe, Oid stream, bool 
 		foreach (cell, planned.terms)
 			recipe->adjust(def, lfirst(cell));
 	if (settings.batch_operators)
-		foreach (cell, planned.terms)
-		{
-			batch_scan_use_indexes(lfirst(cell));
-			fold_replace_aggregate(lfirst(cell));
-		}
+		use_batch_operators(&planned);
 	PopActiveSnapshot();
 	return planned;
 }

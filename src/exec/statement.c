@@ -22,7 +22,6 @@
 #include "join/held_rows.h"
 #include "join/timeline.h"
 #include "join/trim.h"
-#include "rewrite/substitute.h"
 #include "stream/stragglers.h"
 
 typedef struct Execution
@@ -36,22 +35,6 @@ typedef struct Execution
 } Execution;
 
 int64 statement_rows_hidden;
-
-static QueryEnvironment *
-environment_for(Batch *batch)
-{
-	QueryEnvironment *environment = create_queryEnv();
-	EphemeralNamedRelation rows = palloc0(sizeof(EphemeralNamedRelationData));
-
-	rows->md.name = BATCH_TUPLESTORE_NAME;
-	rows->md.tupdesc = batch->desc;
-	rows->md.enrtype = ENR_NAMED_TUPLESTORE;
-	rows->md.enrtuples = (double) batch->nrows;
-	rows->reldata = batch->rows;
-	register_ENR(environment, rows);
-	batch_scan_register(environment, batch);
-	return environment;
-}
 
 /* See substitute_batch() and term_build(). */
 static ParamListInfo
@@ -69,6 +52,8 @@ parameters_for(int64 last_position, TimestampTz match_from)
 static int64
 execute(const Execution *execution, PlannedStmt *statement, DestReceiver *dest)
 {
+	batch_scan_prepare(execution->environment, statement);
+
 	/* A caller in REPEATABLE READ must not miss what has entered the windows since it began. */
 	PushCopiedSnapshot(execution->joined ? GetLatestSnapshot() : GetTransactionSnapshot());
 	UpdateActiveSnapshotCommandId();
@@ -127,7 +112,7 @@ run_released(Execution *execution, const BatchPlan *plan, Batch *batch, DestRece
 		{
 			const TrustedRows *rows = lfirst(cell);
 
-			execution->environment = environment_for(rows->batch);
+			execution->environment = batch_scan_environment(rows->batch);
 			execution->parameters = parameters_for(last_position, rows->match_from);
 			processed += execute(execution, list_nth(plan->terms, term), dest);
 		}
@@ -157,7 +142,7 @@ run_join(Execution *execution, const BatchPlan *plan, Batch *batch, DestReceiver
 	if (window_follows_watermark(def) && batch->nrows > 0)
 	{
 		batch = judge_sift();
-		execution->environment = environment_for(batch);
+		execution->environment = batch_scan_environment(batch);
 	}
 	if (sides_hold_rows(&plan->sides) && batch->nrows > 0)
 		hold_rows(def, &plan->sides, batch);
@@ -175,7 +160,7 @@ run_plan(const QueryDef *def, BatchPlan *plan, Batch *batch, int64 last_position
 		 DestReceiver *dest)
 {
 	Execution execution = {.def = def,
-						   .environment = environment_for(batch),
+						   .environment = batch_scan_environment(batch),
 						   .parameters = parameters_for(last_position, DT_NOBEGIN),
 						   .check_only = batch->nrows == 0,
 						   .sampled = profile_choose(&plan->budget, batch),
@@ -187,7 +172,7 @@ run_plan(const QueryDef *def, BatchPlan *plan, Batch *batch, int64 last_position
 	execution.sampled = false;
 	if (plan->visible != NIL)
 	{
-		execution.environment = environment_for(batch);
+		execution.environment = batch_scan_environment(batch);
 		statement_rows_hidden +=
 			batch->nrows - execute_all(&execution, plan->visible, None_Receiver);
 	}

@@ -4,20 +4,17 @@
  */
 #include "postgres.h"
 
-#include <limits.h>
 #include <math.h>
 
 #include "access/heaptoast.h"
 #include "access/htup_details.h"
 #include "catalog/pg_type.h"
-#include "utils/guc.h"
-#include "utils/memutils.h"
 #include "utils/rel.h"
 #include "utils/timestamp.h"
 
 #include "stream/batch.h"
 
-/* What a tuplestore spends on a row besides its bytes. */
+/* What a row takes besides its bytes: pointers to it, and alignment. */
 #define ROW_OVERHEAD_BYTES 32
 
 /* A row further than this from any LossSpan starts another, so one wrong time stretches none. */
@@ -47,10 +44,7 @@ batch_create(Oid stream, TupleDesc desc)
 
 	batch->stream = stream;
 	batch->desc = desc;
-	batch->indexed = palloc0(sizeof(BatchIndexHolder));
-
-	/* The filler bounds the size, so the store never needs a file. */
-	batch->rows = tuplestore_begin_heap(false, false, MAX_KILOBYTES);
+	batch->store = batch_store_create();
 	return batch;
 }
 
@@ -68,19 +62,18 @@ batch_create_part(const Batch *whole)
 void
 batch_free(Batch *batch)
 {
-	tuplestore_end(batch->rows);
-	if (batch->indexed->context != NULL)
-		MemoryContextDelete(batch->indexed->context);
-	pfree(batch->indexed);
+	batch_store_free(batch->store);
 	pfree(batch);
 }
 
-static void
-put(Batch *batch, HeapTuple tuple)
+static inline MinimalTuple
+put(Batch *batch, HeapTuple tuple, Size more_bytes)
 {
-	tuplestore_puttuple(batch->rows, tuple);
+	MinimalTuple added = batch_store_add(batch->store, tuple, more_bytes);
+
 	batch->nrows++;
-	batch->bytes += tuple->t_len + ROW_OVERHEAD_BYTES;
+	batch->bytes += tuple->t_len + more_bytes + ROW_OVERHEAD_BYTES;
+	return added;
 }
 
 void
@@ -101,7 +94,7 @@ batch_add_values(Batch *batch, Datum *values, bool *nulls, float8 weight, Timest
 		heap_freetuple(tuple);
 		tuple = flat;
 	}
-	put(batch, tuple);
+	put(batch, tuple, 0);
 	heap_freetuple(tuple);
 }
 
@@ -135,29 +128,28 @@ void
 batch_add_tuple(Batch *batch, HeapTuple tuple, TupleDesc stream_desc, float8 weight,
 				TimestampTz arrival)
 {
-	static PGAlignedBlock scratch;
 	int natts = stream_desc->natts;
-	Size end = DOUBLEALIGN(tuple->t_len);
-	HeapTupleData longer = {.t_len = end + sizeof(weight) + sizeof(arrival) + sizeof(int32),
-							.t_data = (HeapTupleHeader) scratch.data};
 
-	if (unlikely(longer.t_len > BLCKSZ || !extends_in_place(tuple, natts)))
+	if (unlikely(!extends_in_place(tuple, natts)))
 	{
 		add_by_columns(batch, tuple, stream_desc, weight, arrival);
 		return;
 	}
 
-	memcpy(scratch.data, tuple->t_data, tuple->t_len);
-	memcpy(scratch.data + end, &weight, sizeof(weight));
-	memcpy(scratch.data + end + sizeof(weight), &arrival, sizeof(arrival));
+	Size padding = DOUBLEALIGN(tuple->t_len) - tuple->t_len;
+	Size extra_bytes = sizeof(weight) + sizeof(arrival) + sizeof(int32);
+	MinimalTuple added = put(batch, tuple, padding + extra_bytes);
+	char *extra = (char *) added + added->t_len - extra_bytes;
+
 	batch->last_position++;
-	memcpy(scratch.data + end + sizeof(weight) + sizeof(arrival), &batch->last_position,
-		   sizeof(int32));
-	HeapTupleHeaderSetNatts(longer.t_data, natts + BATCH_EXTRA_COLUMNS);
+	memcpy(extra, &weight, sizeof(weight));
+	memcpy(extra + sizeof(weight), &arrival, sizeof(arrival));
+	memcpy(extra + sizeof(weight) + sizeof(arrival), &batch->last_position, sizeof(int32));
+	added->t_infomask2 =
+		(tuple->t_data->t_infomask2 & ~HEAP_NATTS_MASK) | (natts + BATCH_EXTRA_COLUMNS);
 	if (HeapTupleHasNulls(tuple))
 		for (int i = natts; i < natts + BATCH_EXTRA_COLUMNS; i++)
-			longer.t_data->t_bits[i / BITS_PER_BYTE] |= 1 << (i % BITS_PER_BYTE);
-	put(batch, &longer);
+			added->t_bits[i / BITS_PER_BYTE] |= 1 << (i % BITS_PER_BYTE);
 }
 
 void
@@ -174,7 +166,7 @@ batch_add_row(Batch *batch, TupleTableSlot *row, int32 position)
 	HeapTuple tuple = heap_form_tuple(batch->desc, row->tts_values, row->tts_isnull);
 
 	*place = own_position;
-	put(batch, tuple);
+	put(batch, tuple, 0);
 	heap_freetuple(tuple);
 }
 
@@ -227,16 +219,28 @@ batch_note_loss(Batch *batch, TimestampTz time, TimestampTz arrival, double chan
 TupleTableSlot *
 batch_rewind(Batch *batch)
 {
-	/* Each scan by the executor leaves a read pointer of its own selected. */
-	tuplestore_select_read_pointer(batch->rows, 0);
-	tuplestore_rescan(batch->rows);
+	batch->store->next = 0;
 	return MakeSingleTupleTableSlot(batch->desc, &TTSOpsMinimalTuple);
 }
 
 bool
 batch_next(Batch *batch, TupleTableSlot *row)
 {
-	return tuplestore_gettupleslot(batch->rows, true, false, row);
+	BatchStore *store = batch->store;
+
+	if (store->next == store->count)
+	{
+		ExecClearTuple(row);
+		return false;
+	}
+	ExecStoreMinimalTuple(store->tuples[store->next++], row, false);
+	return true;
+}
+
+void
+batch_skip(Batch *batch, int64 rows)
+{
+	batch->store->next += (int) Min(rows, batch->store->count - batch->store->next);
 }
 
 TimestampTz

@@ -17,7 +17,8 @@
 #include "executor/tuptable.h"
 #include "nodes/bitmapset.h"
 #include "utils/relcache.h"
-#include "utils/tuplestore.h"
+
+#include "stream/batch_store.h"
 
 #define BATCH_EXTRA_COLUMNS 3
 #define BATCH_WEIGHT_ATTNO(desc) ((desc)->natts - 2)
@@ -44,18 +45,11 @@ typedef struct LossSpan
 	double chance; /* 0 if no shed_key decided */
 } LossSpan;
 
-/* See batch_index.c.  Both are NULL until a plan asks. */
-typedef struct BatchIndexHolder
-{
-	MemoryContext context;
-	struct BatchIndex *index;
-} BatchIndexHolder;
-
 typedef struct Batch
 {
 	Oid stream;
 	TupleDesc desc;
-	Tuplestorestate *rows; /* in arrival order; rescannable */
+	BatchStore *store;
 	int64 nrows;
 	Size bytes;
 	int32 last_position;  /* of the last row that left the queue, whatever became of it */
@@ -66,7 +60,6 @@ typedef struct Batch
 	List *watermarks;     /* WatermarkSteps, oldest first, if the stream has a time of its own */
 	int nlosses;          /* only if a query needs whole keys */
 	LossSpan losses[BATCH_MAX_LOSSES];
-	BatchIndexHolder *indexed; /* apart, so that a copy of this struct shares it */
 } Batch;
 
 /* Both allocate in the current memory context. */
@@ -94,6 +87,7 @@ extern void batch_note_loss(Batch *batch, TimestampTz time, TimestampTz arrival,
 /* Goes back to the first row, and returns a slot for batch_next().  The caller drops it. */
 extern TupleTableSlot *batch_rewind(Batch *batch);
 extern bool batch_next(Batch *batch, TupleTableSlot *row);
+extern void batch_skip(Batch *batch, int64 rows);
 
 extern TimestampTz batch_row_arrival(TupleTableSlot *row);
 extern int32 batch_row_position(TupleTableSlot *row);

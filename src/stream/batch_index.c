@@ -1,6 +1,6 @@
 /*
  * batch_index.c
- *		Finds a batch's rows by number or by a column's value, for all the queries that read it.
+ *		Finds a batch's rows by a column's value, for all the queries that read it.
  *
  * A column's index costs about one scan, so it is built when a second scan asks for it.  It is
  * the rows sorted by bucket.  All of this lives in the batch's memory, and so outlasts the
@@ -30,7 +30,6 @@ typedef struct ColumnIndex
 
 typedef struct BatchIndex
 {
-	MinimalTuple *tuples;
 	int count;
 	uint32 nbuckets;
 	int nindexes;
@@ -38,52 +37,33 @@ typedef struct BatchIndex
 	ColumnIndex columns[MAX_COLUMNS];
 } BatchIndex;
 
-/* The store is in memory and never trimmed, so its tuples stay where they are. */
 static BatchIndex *
-list_rows(Batch *batch)
+current_index(BatchStore *store)
 {
-	BatchIndex *index = MemoryContextAllocZero(batch->indexed->context, sizeof(BatchIndex));
-	TupleTableSlot *row = batch_rewind(batch);
-
-	index->tuples =
-		MemoryContextAlloc(batch->indexed->context, sizeof(MinimalTuple) * batch->nrows);
-	while (batch_next(batch, row))
-	{
-		Assert(!TTS_SHOULDFREE(row));
-		index->tuples[index->count++] = ((MinimalTupleTableSlot *) row)->mintuple;
-	}
-	ExecDropSingleTupleTableSlot(row);
-	index->nbuckets = pg_nextpower2_32(Min(index->count + 1, MAX_BUCKETS));
-	return index;
-}
-
-static BatchIndex *
-current_index(Batch *batch)
-{
-	if (batch->indexed->index != NULL && batch->indexed->index->count == batch->nrows)
-		return batch->indexed->index;
-	batch->indexed->index = NULL;
-	if (batch->indexed->context == NULL)
-		batch->indexed->context = AllocSetContextCreate(
-			GetMemoryChunkContext(batch->indexed), "dsqos batch index", ALLOCSET_DEFAULT_SIZES);
-	MemoryContextReset(batch->indexed->context);
-	batch->indexed->index = list_rows(batch);
-	return batch->indexed->index;
+	if (store->index != NULL && store->index->count == store->count)
+		return store->index;
+	store->index = NULL;
+	if (store->index_context == NULL)
+		store->index_context =
+			AllocSetContextCreate(store->context, "dsqos batch index", ALLOCSET_DEFAULT_SIZES);
+	MemoryContextReset(store->index_context);
+	store->index = MemoryContextAllocZero(store->index_context, sizeof(BatchIndex));
+	store->index->count = store->count;
+	store->index->nbuckets = pg_nextpower2_32(Min(store->count, MAX_BUCKETS));
+	return store->index;
 }
 
 BatchRows
-batch_all_rows(Batch *batch)
+batch_all_rows(const Batch *batch)
 {
-	const BatchIndex *index = current_index(batch);
-
-	return (BatchRows){index->tuples, index->count};
+	return (BatchRows){batch->store->tuples, batch->store->count};
 }
 
 /* Each row's bucket.  NULLs have one of their own, after the others. */
 static uint16 *
 assign_buckets(const Batch *batch, HashedColumn column)
 {
-	const BatchIndex *index = batch->indexed->index;
+	const BatchIndex *index = batch->store->index;
 	uint16 *buckets = palloc(sizeof(uint16) * index->count);
 	TupleTableSlot *row = MakeSingleTupleTableSlot(batch->desc, &TTSOpsMinimalTuple);
 	FmgrInfo hash;
@@ -97,8 +77,8 @@ assign_buckets(const Batch *batch, HashedColumn column)
 	for (int i = 0; i < index->count; i++)
 	{
 		bool null;
-		Datum value =
-			slot_getattr(ExecStoreMinimalTuple(index->tuples[i], row, false), column.attno, &null);
+		Datum value = slot_getattr(ExecStoreMinimalTuple(batch->store->tuples[i], row, false),
+								   column.attno, &null);
 
 		CHECK_FOR_INTERRUPTS();
 		buckets[i] = null ? index->nbuckets
@@ -115,20 +95,20 @@ assign_buckets(const Batch *batch, HashedColumn column)
 static void
 build(Batch *batch, ColumnIndex *built)
 {
-	BatchIndex *index = batch->indexed->index;
+	BatchIndex *index = batch->store->index;
 	uint16 *buckets = assign_buckets(batch, built->column);
 	int *starts =
-		MemoryContextAllocZero(batch->indexed->context, sizeof(int) * (index->nbuckets + 1));
+		MemoryContextAllocZero(batch->store->index_context, sizeof(int) * (index->nbuckets + 1));
 
 	index->nindexes++;
 	built->tuples =
-		MemoryContextAlloc(batch->indexed->context, sizeof(MinimalTuple) * index->count);
+		MemoryContextAlloc(batch->store->index_context, sizeof(MinimalTuple) * index->count);
 	for (int i = 0; i < index->count; i++)
 		starts[buckets[i]]++;
 	for (uint32 bucket = 1; bucket <= index->nbuckets; bucket++)
 		starts[bucket] += starts[bucket - 1];
 	for (int i = index->count - 1; i >= 0; i--)
-		built->tuples[--starts[buckets[i]]] = index->tuples[i];
+		built->tuples[--starts[buckets[i]]] = batch->store->tuples[i];
 	built->starts = starts;
 	pfree(buckets);
 }
@@ -153,8 +133,11 @@ ask_for(BatchIndex *index, HashedColumn column)
 BatchRows
 batch_rows_with_hash(Batch *batch, HashedColumn column, uint32 hash)
 {
-	BatchIndex *index = current_index(batch);
-	ColumnIndex *found = index->count >= MIN_INDEXED_ROWS ? ask_for(index, column) : NULL;
+	if (batch->nrows < MIN_INDEXED_ROWS)
+		return batch_all_rows(batch);
+
+	BatchIndex *index = current_index(batch->store);
+	ColumnIndex *found = ask_for(index, column);
 
 	if (found != NULL && found->starts == NULL && index->nindexes < MAX_INDEXES)
 		build(batch, found);

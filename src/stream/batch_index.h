@@ -1,6 +1,6 @@
 /*
  * batch_index.h
- *		Finds a batch's rows by number or by a column's value, for all the queries that read it.
+ *		Finds a batch's rows by a column's value, for all the queries that read it.
  */
 #ifndef DSQOS_STREAM_BATCH_INDEX_H
 #define DSQOS_STREAM_BATCH_INDEX_H
@@ -22,7 +22,7 @@ typedef struct HashedColumn
 	Oid collation;
 } HashedColumn;
 
-extern BatchRows batch_all_rows(Batch *batch);
+extern BatchRows batch_all_rows(const Batch *batch);
 
 /* The rows whose column has that hash, and perhaps others: all of them, if no index would pay. */
 extern BatchRows batch_rows_with_hash(Batch *batch, HashedColumn column, uint32 hash);

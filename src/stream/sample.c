@@ -132,7 +132,8 @@ fill(Reservoir *reservoir, int capacity, Size width, Batch *batch)
 
 		if (row == NULL)
 			row = batch_rewind(batch);
-		if (!tuplestore_skiptuples(batch->rows, (int64) gap, true) || !batch_next(batch, row))
+		batch_skip(batch, (int64) gap);
+		if (!batch_next(batch, row))
 			break;
 		store_row(reservoir->rows + place * width, width, row,
 				  batch->desc->natts - BATCH_EXTRA_COLUMNS);

@@ -46,7 +46,7 @@ my @equalities = (
 	(map { "k = $_" } 0 .. 3, 99, '2::bigint', '4294967297'), '1 = k', 'b = 1', 'h = 1', 'z = 0', q{z = '-0'},
 	q{x = 'NaN'}, q{f = 1::float8}, q{t = 'a'}, q{t = 'A' COLLATE "C"}, q{t = repeat('long', 2000)},
 	q{v = 'b'}, 'n = 1', q{span = '24 h'}, q{m = 'glad'}, q{d = '2030-01-01'::timestamp});
-my @conditions = (@equalities, 'ok', 'k > 1', 'x IS NULL', 'k % 2 = 0', 'false');
+my @conditions = (@equalities, 'ok', 'k > 1', 'x IS NULL', 'k % 2 = 0', 'false', 'k <> ALL (SELECT 1)');
 
 sub random_aggregate
 {
@@ -118,7 +118,8 @@ in_both(<<~'SQL');
 	SELECT dsqos.create_view('overflows', 'SELECT k, sum(x) FROM e WHERE k = 1 GROUP BY k');
 	CREATE FUNCTION fussy(d int) RETURNS bool LANGUAGE plpgsql COST 0.001 AS 'BEGIN RETURN 1 / d > 0; END';
 	SELECT dsqos.create_view('fails_first', 'SELECT count(*) FROM e WHERE fussy(d) AND k = 1');
-	CREATE TABLE copied (k int);
+	CREATE TABLE copied (gone int, k int);
+	ALTER TABLE copied DROP COLUMN gone;
 	SELECT dsqos.create_action('copy', 'INSERT INTO copied SELECT k FROM e WHERE k = 2');
 
 	ALTER TABLE e ENABLE ROW LEVEL SECURITY;
