@@ -9,85 +9,22 @@
  */
 #include "postgres.h"
 
-#include "catalog/pg_aggregate.h"
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/tlist.h"
-#include "parser/parse_oper.h"
 #include "rewrite/rewriteManip.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
-#include "utils/regproc.h"
 
 #include "base/extension.h"
 #include "compat.h"
 #include "rewrite/expression.h"
-#include "view/aggregate.h"
-#include "view/refuse.h"
 #include "view/pieces.h"
+#include "view/refuse.h"
+#include "view/split_aggregate.h"
 #include "view/splitter.h"
-
-#define MAX_STORED_COLUMNS 1000
-
-/* The result is valid until the next column is added. */
-static ViewColumn *
-add_column(Splitter *splitter, ColumnRole role, Node *expression)
-{
-	static const char *const prefixes[] = {"key",      "value",   "state", "mark",
-										   "argument", "counted", "input", "outcome"};
-	ViewShape *shape = splitter->shape;
-	ViewLayout *layout = &shape->layout;
-
-	if (layout->ncolumns == MAX_STORED_COLUMNS)
-		view_refuse("Each is a column of a table.", "Split it into several views.",
-					"keep more than %d keys, values and aggregates", MAX_STORED_COLUMNS);
-	if (layout->ncolumns == splitter->capacity)
-	{
-		splitter->capacity *= 2;
-		layout->columns = repalloc(layout->columns, sizeof(ViewColumn) * splitter->capacity);
-	}
-
-	ViewColumn *column = &layout->columns[layout->ncolumns++];
-
-	*column = (ViewColumn){.role = role,
-						   .type = exprType(expression),
-						   .typmod = exprTypmod(expression),
-						   .collation = exprCollation(expression)};
-
-	/* These are null in the rows of other parts, which a domain might forbid in a restore. */
-	if (role == COLUMN_ARGUMENT || role == COLUMN_INPUT || role == COLUMN_OUTCOME ||
-		layout->window->slice_per_row || (role == COLUMN_VALUE && layout->kind->aggregated))
-		column->type = getBaseTypeAndTypmod(column->type, &column->typmod);
-	snprintf(NameStr(column->name), NAMEDATALEN, "%s_%d", prefixes[role], layout->ncolumns);
-	shape->expressions = lappend(shape->expressions, expression);
-	layout->nkeys += role == COLUMN_KEY;
-	layout->nvalues += role == COLUMN_VALUE;
-	layout->has_marks |= role == COLUMN_MARK;
-	return column;
-}
-
-int
-splitter_find_column(const ViewShape *shape, const Node *expression)
-{
-	for (int i = 0; i < shape->layout.ncolumns; i++)
-	{
-		const Aggref *aggregate = shape->layout.columns[i].aggregate;
-
-		if (!shape->layout.columns[i].is_set && equal(aggregate ? (const void *) aggregate : list_nth(shape->expressions, i),
-				  expression))
-			return i;
-	}
-	return -1;
-}
-
-static Node *
-kept_column(const Splitter *splitter, int index, const Node *like)
-{
-	return (Node *) makeVar(1, (AttrNumber) (index + 1), exprType(like), exprTypmod(like),
-							exprCollation(like), splitter->depth);
-}
 
 static Node *
 keep_piece(Node *expression, void *context)
@@ -100,9 +37,9 @@ keep_piece(Node *expression, void *context)
 		(layout->columns[index].role == COLUMN_VALUE && contain_volatile_functions(expression)))
 	{
 		index = layout->ncolumns;
-		add_column(splitter, COLUMN_VALUE, expression);
+		splitter_add_column(splitter, COLUMN_VALUE, expression);
 	}
-	return kept_column(splitter, index, expression);
+	return splitter_kept_column(splitter, index, expression);
 }
 
 static Node *
@@ -117,23 +54,13 @@ keep_value(Splitter *splitter, Node *expression)
 	return expression;
 }
 
-static SortGroupClause
-default_comparison(const Node *value)
-{
-	SortGroupClause clause = {.type = T_SortGroupClause};
-
-	get_sort_group_operators(exprType(value), false, true, false, &clause.sortop, &clause.eqop,
-							 NULL, &clause.hashable);
-	return clause;
-}
-
 static Node *
 keep_piece_of_key(Node *piece, void *context)
 {
 	Splitter *splitter = context;
 
 	if (splitter_find_column(splitter->shape, piece) < 0)
-		add_column(splitter, COLUMN_KEY, piece)->comparison = default_comparison(piece);
+		splitter_add_column(splitter, COLUMN_KEY, piece)->comparison = splitter_comparison(piece);
 	return keep_piece(piece, splitter);
 }
 
@@ -151,7 +78,7 @@ splitter_add_keys(Splitter *splitter, List *clauses)
 		if (get_typtype(exprType(key)) == TYPTYPE_PSEUDO && !splitter->shape->layout.rolls_up)
 			pieces_keep(splitter->shape->core, key, keep_piece_of_key, splitter);
 		else if (splitter_find_column(splitter->shape, key) < 0)
-			add_column(splitter, COLUMN_KEY, key)->comparison = *clause;
+			splitter_add_column(splitter, COLUMN_KEY, key)->comparison = *clause;
 		else if (splitter->shape->layout.rolls_up)
 			view_refuse("It stores the key once, so one set cannot have it and not its twin.",
 						"Name the key in the same way in every set.",
@@ -166,7 +93,7 @@ splitter_add_keys(Splitter *splitter, List *clauses)
 void
 splitter_add_tie_breaker(Splitter *splitter, Expr *value, int rank)
 {
-	ViewColumn *column = add_column(splitter, COLUMN_VALUE, (Node *) value);
+	ViewColumn *column = splitter_add_column(splitter, COLUMN_VALUE, (Node *) value);
 
 	column->comparison = default_order(column->type, true);
 	column->rank = rank;
@@ -178,322 +105,19 @@ keep_grouped(Splitter *splitter, Node *column)
 {
 	if (splitter->shape->layout.rules == QUERY_LAYOUT_FIRST &&
 		splitter_find_column(splitter->shape, column) < 0)
-		add_column(splitter, COLUMN_KEY, column)->comparison = default_comparison(column);
+		splitter_add_column(splitter, COLUMN_KEY, column)->comparison = splitter_comparison(column);
 	return keep_value(splitter, column);
-}
-
-/*
- * An argument is evaluated only for rows that pass the FILTER, as in the aggregate itself.  A
- * volatile FILTER is left out: the COLUMN_MARK evaluates it, and a second answer could differ.
- */
-static Node *
-filtered_argument(const Aggref *aggregate, Expr *argument)
-{
-	if (aggregate->aggfilter == NULL || contain_volatile_functions((Node *) aggregate->aggfilter))
-		return (Node *) argument;
-	return (Node *) case_when(
-		aggregate->aggfilter, argument,
-		(Expr *) makeNullConst(exprType((Node *) argument), -1, exprCollation((Node *) argument)));
-}
-
-static void
-add_argument(Splitter *splitter, Aggref *aggregate, Expr *value, SortGroupClause comparison)
-{
-	ViewColumn *column = add_column(splitter, COLUMN_ARGUMENT, filtered_argument(aggregate, value));
-
-	column->aggregate = aggregate;
-	column->comparison = comparison;
-}
-
-/* A DISTINCT aggregate has no state to merge, so its distinct arguments are kept instead. */
-static void
-add_distinct_aggregate(Splitter *splitter, Aggref *aggregate)
-{
-	Node *mark = aggregate->aggfilter ? (Node *) aggregate->aggfilter : makeBoolConst(true, false);
-	ViewColumn *column = add_column(splitter, COLUMN_MARK, mark);
-	ListCell *cell;
-
-	column->aggregate = aggregate;
-	column->type = BOOLOID;
-	foreach (cell, aggregate->args)
-	{
-		TargetEntry *argument = lfirst(cell);
-		List *fields = view_argument_fields(argument->expr);
-		ListCell *field;
-
-		if (fields == NIL)
-			add_argument(
-				splitter, aggregate, argument->expr,
-				aggregate->aggdistinct == NIL
-					? default_comparison((Node *) argument->expr)
-					: *get_sortgroupref_clause(argument->ressortgroupref, aggregate->aggdistinct));
-		foreach (field, fields)
-			add_argument(splitter, aggregate, lfirst(field), default_comparison(lfirst(field)));
-	}
-
-	/* The counts of closed groups would not add up to the count of their union. */
-	if (aggregate->aggfnoid == F_COUNT_ANY && !splitter->shape->layout.rolls_up &&
-		(splitter->def->close_column || splitter->def->session_gap_us > 0))
-		add_column(splitter, COLUMN_COUNTED, (Node *) makeNullConst(INT8OID, -1, InvalidOid))
-			->aggregate = aggregate;
-}
-
-/* Aggregates share an input if they compute it alike. */
-static Node *
-keep_input(Node *value, void *context)
-{
-	Splitter *splitter = context;
-	const ViewShape *shape = splitter->shape;
-
-	if (IsA(value, Const))
-		return copyObject(value);
-
-	Node *stored = filtered_argument(splitter->aggregate, (Expr *) value);
-	int index = contain_volatile_functions(stored) ? shape->layout.ncolumns : 0;
-
-	while (index < shape->layout.ncolumns && (shape->layout.columns[index].role != COLUMN_INPUT ||
-											  !equal(stored, list_nth(shape->expressions, index))))
-		index++;
-	if (index == shape->layout.ncolumns)
-	{
-		ViewColumn *column = add_column(splitter, COLUMN_INPUT, stored);
-
-		column->aggregate = splitter->aggregate;
-		column->per_row = true;
-	}
-	return kept_column(splitter, index, value);
-}
-
-static Node *restate(Node *node, Splitter *splitter);
-
-/* Whether closing can store the result in place of the inputs.  Any other may be as large as they.
- */
-static bool
-has_outcome(const Splitter *splitter, const Aggref *aggregate)
-{
-	if ((!splitter->def->close_column && splitter->def->session_gap_us == 0) ||
-		splitter->shape->layout.rolls_up || get_typtype(aggregate->aggtype) == TYPTYPE_PSEUDO)
-		return false;
-	return aggregate->aggkind != AGGKIND_NORMAL ||
-		   aggregate_is_ours(aggregate->aggfnoid, "first") ||
-		   aggregate_is_ours(aggregate->aggfnoid, "last");
-}
-
-/* The mark says which of the stored inputs have passed this aggregate's FILTER. */
-static void
-add_aggregate_of_inputs(Splitter *splitter, Aggref *aggregate)
-{
-	ViewShape *shape = splitter->shape;
-	Node *mark = aggregate->aggfilter ? (Node *) aggregate->aggfilter : makeBoolConst(true, false);
-	Aggref *call = copyObject(aggregate);
-	int depth = splitter->depth;
-	ListCell *cell;
-
-	if (!grouping_is_sortable(shape->core->groupClause))
-		view_refuse("Its rows are sorted on reading, and the type of a key has no order.",
-					"Cast the key to a type that has one, such as text.",
-					"keep aggregate %s for these keys", format_procedure(aggregate->aggfnoid));
-	splitter->depth = 0;
-	call->aggdirectargs = (List *) restate((Node *) call->aggdirectargs, splitter);
-	foreach (cell, pull_vars_of_level((Node *) call->aggdirectargs, 0))
-		if (shape->layout.columns[lfirst_node(Var, cell)->varattno - 1].role != COLUMN_KEY)
-			view_refuse("A direct argument uses a column that only depends on a key.",
-						"Add the column to GROUP BY.", "keep aggregate %s",
-						format_procedure(aggregate->aggfnoid));
-
-	ViewColumn *column = add_column(splitter, COLUMN_MARK, mark);
-
-	column->aggregate = splitter->aggregate = aggregate;
-	column->type = BOOLOID;
-	column->per_row = true;
-	call->aggfilter = (Expr *) kept_column(splitter, shape->layout.ncolumns - 1, mark);
-	if (has_outcome(splitter, aggregate))
-	{
-		column = add_column(splitter, COLUMN_OUTCOME, (Node *) aggregate);
-		column->aggregate = aggregate;
-		column->per_row = true;
-	}
-	if (!shape->layout.has_inputs)
-	{
-		Node *number = (Node *) makeNullConst(INT8OID, -1, InvalidOid);
-
-		column = add_column(splitter, COLUMN_ARGUMENT, number);
-		column->aggregate = aggregate;
-		column->comparison = default_comparison(number);
-		column->per_row = shape->layout.has_inputs = true;
-	}
-	foreach (cell, call->args)
-	{
-		TargetEntry *argument = lfirst(cell);
-
-		argument->expr =
-			(Expr *) pieces_keep(shape->core, (Node *) argument->expr, keep_input, splitter);
-	}
-	shape->input_calls = lappend(shape->input_calls, call);
-	splitter->depth = depth;
-}
-
-/* Whether add_distinct_aggregate() would have to store a value of a pseudo-type. */
-static bool
-has_unstorable_argument(const Aggref *aggregate)
-{
-	ListCell *cell;
-	ListCell *field;
-
-	foreach (cell, aggregate->args)
-	{
-		Expr *argument = lfirst_node(TargetEntry, cell)->expr;
-		List *fields = view_argument_fields(argument);
-
-		foreach (field, fields ? fields : list_make1(argument))
-			if (get_typtype(exprType(lfirst(field))) == TYPTYPE_PSEUDO)
-				return true;
-	}
-	return false;
-}
-
-static bool
-needs_inputs(const Splitter *splitter, const Aggref *aggregate)
-{
-	if (splitter->shape->layout.rules == QUERY_LAYOUT_FIRST)
-		return false;
-	return aggregate_ignores_repeats(aggregate) ? has_unstorable_argument(aggregate)
-												: aggregate_needs_inputs(aggregate);
-}
-
-static Node *
-only_argument(const Aggref *aggregate)
-{
-	return (Node *) linitial_node(TargetEntry, aggregate->args)->expr;
-}
-
-/* Whether it is a count(DISTINCT) whose result a group's one row can hold, ready to read. */
-static bool
-is_countable(const Splitter *splitter, const Aggref *aggregate)
-{
-	const ViewLayout *layout = &splitter->shape->layout;
-
-	if (aggregate->aggfnoid != F_COUNT_ANY || aggregate->aggdistinct == NIL ||
-		aggregate->aggorder != NIL || layout->rules == QUERY_LAYOUT_FIRST || view_slides(layout) ||
-		layout->rolls_up || splitter->def->session_gap_us > 0)
-		return false;
-
-	const Node *argument = only_argument(aggregate);
-
-	return get_typtype(exprType(argument)) != TYPTYPE_PSEUDO &&
-		   linitial_node(SortGroupClause, aggregate->aggdistinct)->hashable &&
-		   (OidIsValid(exprCollation(argument)) || !type_is_collatable(exprType(argument))) &&
-		   !contain_volatile_functions((Node *) unconstify(Aggref *, aggregate));
-}
-
-/* The state is a max(), so that a group keeps the number that any of its rows has. */
-static void
-add_set(Splitter *splitter, const Aggref *count)
-{
-	Node *argument = only_argument(count);
-	ViewColumn *column = add_column(splitter, COLUMN_STATE, argument);
-
-	column->is_set = true;
-	column->value_type = getBaseType(exprType(argument));
-	column->value_collation = exprCollation(argument);
-	column->comparison = *linitial_node(SortGroupClause, count->aggdistinct);
-	column->type = INT8OID;
-	column->typmod = -1;
-	column->collation = InvalidOid;
-	column->aggregate =
-		aggregate_call(F_MAX_INT8, INT8OID, list_make1(makeNullConst(INT8OID, -1, InvalidOid)));
-	splitter->shape->layout.nsets++;
-}
-
-/* Counts of the same argument share a set.  Returns false if there is no room. */
-static bool
-add_distinct_count(Splitter *splitter, Aggref *aggregate)
-{
-	const ViewShape *shape = splitter->shape;
-	const ViewLayout *layout = &shape->layout;
-	int set = 0;
-	int ncounts = 0;
-
-	while (set < layout->ncolumns &&
-		   !(layout->columns[set].is_set &&
-			 equal(list_nth(shape->expressions, set), only_argument(aggregate))))
-		set++;
-	for (int i = set; i < layout->ncolumns; i++)
-		ncounts += column_counts_set(&layout->columns[i], set);
-	if (ncounts == MAX_COUNTS_PER_SET || (ncounts == 0 && layout->nsets == MAX_VALUE_SETS))
-		return false;
-	if (ncounts == 0)
-		add_set(splitter, aggregate);
-
-	ViewColumn *column = add_column(splitter, COLUMN_STATE, (Node *) aggregate);
-
-	column->aggregate = aggregate;
-	column->is_count = true;
-	column->set = set;
-	return true;
-}
-
-static Node *
-keep_aggregate(Splitter *splitter, Aggref *aggregate)
-{
-	aggregate_check_key(aggregate);
-	if (splitter_find_column(splitter->shape, (Node *) aggregate) >= 0 ||
-		(is_countable(splitter, aggregate) && add_distinct_count(splitter, aggregate)))
-		;
-	else if (needs_inputs(splitter, aggregate))
-		add_aggregate_of_inputs(splitter, aggregate);
-	else if (aggregate_ignores_repeats(aggregate))
-		add_distinct_aggregate(splitter, aggregate);
-	else
-	{
-		ViewColumn *column = add_column(splitter, COLUMN_STATE, (Node *) aggregate);
-
-		column->aggregate = aggregate;
-		column->type = aggregate_stored_type(aggregate);
-		column->collation = InvalidOid;
-		if (type_is_collatable(column->type))
-			column->collation = OidIsValid(aggregate->aggcollid) ? aggregate->aggcollid
-																 : get_typcollation(column->type);
-	}
-	return kept_column(splitter, splitter_find_column(splitter->shape, (Node *) aggregate),
-					   (Node *) aggregate);
 }
 
 int
 splitter_add_hidden(Splitter *splitter, Expr *value)
 {
 	if (IsA(value, Aggref))
-		keep_aggregate(splitter, (Aggref *) value);
+		split_aggregate(splitter, (Aggref *) value);
 	else
-		add_column(splitter, COLUMN_KEY, (Node *) value)->comparison =
-			default_comparison((Node *) value);
+		splitter_add_column(splitter, COLUMN_KEY, (Node *) value)->comparison =
+			splitter_comparison((Node *) value);
 	return splitter->shape->layout.ncolumns - 1;
-}
-
-/* The server's states for summing and averaging intervals changed type in version 17. */
-static Node *
-keep_portably(Splitter *splitter, Aggref *aggregate)
-{
-	if (aggregate->aggdistinct != NIL ||
-		(aggregate->aggfnoid != F_SUM_INTERVAL && aggregate->aggfnoid != F_AVG_INTERVAL))
-		return keep_aggregate(splitter, aggregate);
-
-	Aggref *sum = copyObject(aggregate);
-	Aggref *count = copyObject(aggregate);
-
-	sum->aggfnoid = extension_function("sum_intervals");
-	count->aggfnoid = F_COUNT_ANY;
-	count->aggtype = INT8OID;
-
-	Node *total = keep_aggregate(splitter, sum);
-
-	if (aggregate->aggfnoid == F_SUM_INTERVAL)
-		return total;
-
-	Expr *divisor =
-		function_call(F_FLOAT8_INT8, FLOAT8OID, list_make1(keep_aggregate(splitter, count)));
-
-	return (Node *) function_call(F_INTERVAL_DIV, INTERVALOID, list_make2(total, divisor));
 }
 
 static bool
@@ -521,7 +145,7 @@ keep_grouping(Splitter *splitter, Node *call)
 	if (!shape->layout.rolls_up)
 		return (Node *) int4_constant(0);
 
-	Node *column = kept_column(splitter, list_length(shape->groupings), call);
+	Node *column = splitter_kept_column(splitter, list_length(shape->groupings), call);
 
 	shape->groupings = lappend(shape->groupings, call);
 	splitter->grouping_vars = lappend(splitter->grouping_vars, column);
@@ -542,7 +166,7 @@ restate(Node *node, Splitter *splitter)
 		Aggref *aggregate = (Aggref *) at_core_level(splitter, node);
 
 		shape->aggregates = list_append_unique(shape->aggregates, aggregate);
-		return keep_portably(splitter, aggregate);
+		return split_aggregate(splitter, aggregate);
 	}
 	if (IsA(node, Var) && (int) ((Var *) node)->varlevelsup == splitter->depth)
 		return (grouped ? keep_grouped : keep_value)(splitter, at_core_level(splitter, node));
@@ -550,7 +174,7 @@ restate(Node *node, Splitter *splitter)
 		return keep_grouping(splitter, node);
 	if (grouped && splitter->depth == 0 && !IsA(node, Const) &&
 		splitter_find_column(shape, node) >= 0)
-		return kept_column(splitter, splitter_find_column(shape, node), node);
+		return splitter_kept_column(splitter, splitter_find_column(shape, node), node);
 	if (!grouped && is_row_function(splitter, node))
 		return keep_value(splitter, node);
 	if (!IsA(node, Query))
@@ -661,6 +285,7 @@ Query *
 splitter_split(const QueryDef *def, ViewShape *shape)
 {
 	Splitter splitter = {.def = def,
+						 .restate = restate,
 						 .shape = shape,
 						 .capacity = 8,
 						 .weight_function = extension_function("weight"),
