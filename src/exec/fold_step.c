@@ -16,7 +16,6 @@
 #include "miscadmin.h"
 #include "nodes/execnodes.h"
 #include "utils/acl.h"
-#include "utils/builtins.h"
 #include "utils/datum.h"
 #include "utils/float.h"
 #include "utils/fmgroids.h"
@@ -26,6 +25,7 @@
 
 #include "compat.h"
 #include "exec/fold_step.h"
+#include "exec/initial_state.h"
 
 typedef void (*StepLoop)(FoldStep *step, const StepRows *rows);
 
@@ -198,22 +198,6 @@ fold_step_supports(const Aggref *aggregate)
 	return ntypes == 1 && get_typtype(types[0]) != TYPTYPE_PSEUDO;
 }
 
-static NullableDatum
-initial_state(HeapTuple definition, Oid type)
-{
-	NullableDatum state;
-	Oid input;
-	Oid parameter;
-
-	state.value =
-		SysCacheGetAttr(AGGFNOID, definition, Anum_pg_aggregate_agginitval, &state.isnull);
-	if (state.isnull)
-		return state;
-	getTypeInputInfo(type, &input, &parameter);
-	state.value = OidInputFunctionCall(input, TextDatumGetCString(state.value), parameter, -1);
-	return state;
-}
-
 static void
 prepare_calls(FoldStep *step, const FormData_pg_aggregate *definition)
 {
@@ -243,7 +227,7 @@ fold_step_create(const Aggref *aggregate, int place, MemoryContext state_context
 
 	step->loop = loop_for(definition->aggtransfn);
 	step->place = place;
-	step->initial = initial_state(tuple, definition->aggtranstype);
+	step->initial = initial_state(aggregate, definition->aggtranstype);
 	step->state_context = state_context;
 	step->collation = aggregate->inputcollid;
 	get_typlenbyval(definition->aggtranstype, &step->state_length, &step->state_by_value);

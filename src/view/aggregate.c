@@ -33,6 +33,7 @@
 #include "base/encoding.h"
 #include "compat.h"
 #include "stream/columns.h"
+#include "exec/initial_state.h"
 #include "view/aggregate.h"
 #include "view/refuse.h"
 
@@ -170,22 +171,6 @@ aggregate_check_key(const Aggref *aggregate)
 
 	foreach (cell, key ? lcons(key, list_copy(view_argument_fields(key))) : NIL)
 		key_of_type(exprType(lfirst(cell)), InvalidOid);
-}
-
-char *
-aggregate_initial_state(const Aggref *aggregate)
-{
-	HeapTuple tuple = SearchSysCache1(AGGFNOID, ObjectIdGetDatum(aggregate->aggfnoid));
-	bool is_null;
-
-	if (!HeapTupleIsValid(tuple))
-		elog(ERROR, "cache lookup failed for aggregate %u", aggregate->aggfnoid);
-
-	Datum value = SysCacheGetAttr(AGGFNOID, tuple, Anum_pg_aggregate_agginitval, &is_null);
-	char *initial = is_null ? NULL : TextDatumGetCString(value);
-
-	ReleaseSysCache(tuple);
-	return initial;
 }
 
 /* The actual types of the arguments that are declared as a pseudo-type, such as anyelement. */
@@ -586,19 +571,6 @@ combiner_store(Combiner *combiner, Combined *sum)
 	return combiner_seal(combiner, convert_state(combiner, &combiner->serialize, sum->state));
 }
 
-static NullableDatum
-initial_state(const Combiner *combiner)
-{
-	char *initial = aggregate_initial_state(combiner->aggregate);
-	Oid input;
-	Oid parameter;
-
-	if (initial == NULL)
-		return null_datum;
-	getTypeInputInfo(combiner->state_type, &input, &parameter);
-	return (NullableDatum){.value = OidInputFunctionCall(input, initial, parameter, -1)};
-}
-
 Combiner *
 combiner_create_for_rows(const Aggref *aggregate, bool combines)
 {
@@ -611,7 +583,7 @@ combiner_create_for_rows(const Aggref *aggregate, bool combines)
 	build_aggregate_transfn_expr(arguments.types, arguments.count, 0, false, combiner->state_type,
 								 aggregate->inputcollid, transition, InvalidOid, &call, NULL);
 	prepare_function(combiner, transition, call, &combiner->transition);
-	combiner->initial = initial_state(combiner);
+	combiner->initial = initial_state(combiner->aggregate, combiner->state_type);
 	combiner->node->curaggcontext->ecxt_per_query_memory = CurrentMemoryContext;
 	return combiner;
 }
@@ -651,9 +623,10 @@ combiner_advance(Combiner *combiner, Combined *sum, const NullableDatum *argumen
 NullableDatum
 combiner_finish(Combiner *combiner, Combined *sum)
 {
-	NullableDatum state = sum->started                          ? sum->state
-						  : combiner->state_type == INTERNALOID ? null_datum
-																: initial_state(combiner);
+	NullableDatum state = sum->started ? sum->state
+						  : combiner->state_type == INTERNALOID
+							  ? null_datum
+							  : initial_state(combiner->aggregate, combiner->state_type);
 
 	if (combiner->final_arguments == 0)
 		return state;

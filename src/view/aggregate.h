@@ -53,9 +53,6 @@ extern Expr *aggregate_key(const Aggref *aggregate);
 /* Raises an error if that argument cannot be hashed. */
 extern void aggregate_check_key(const Aggref *aggregate);
 
-/* The state before any row as text, or NULL if it is null. */
-extern char *aggregate_initial_state(const Aggref *aggregate);
-
 /* Allocates in the current context, and checks that the current user may run the aggregate. */
 extern Combiner *combiner_create(const Aggref *aggregate);
 extern const Aggref *combiner_aggregate(const Combiner *combiner);

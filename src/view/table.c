@@ -20,6 +20,7 @@
 #include "utils/typcache.h"
 
 #include "catalog/store.h"
+#include "exec/initial_state.h"
 #include "view/aggregate.h"
 #include "view/ddl.h"
 #include "view/refuse.h"
@@ -331,8 +332,7 @@ add_column_command(const ViewColumn *column)
 {
 	AlterTableCmd *command = makeNode(AlterTableCmd);
 	ColumnDef *definition = define_column(column);
-	char *initial =
-		column->role == COLUMN_STATE ? aggregate_initial_state(column->aggregate) : NULL;
+	char *initial = column->role == COLUMN_STATE ? initial_state_text(column->aggregate) : NULL;
 
 	if (initial)
 	{

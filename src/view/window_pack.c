@@ -26,6 +26,7 @@
 #include "utils/fmgrprotos.h"
 #include "utils/lsyscache.h"
 
+#include "exec/initial_state.h"
 #include "view/aggregate.h"
 #include "view/window_pack.h"
 
@@ -73,8 +74,7 @@ report_damage(const PackFormat *format)
 static Oid
 input_type(const Aggref *aggregate)
 {
-	/* These all skip nulls, and the state of one row would show its input as much as a pack does.
-	 */
+	/* These all skip nulls, and the state of one row shows its input as much as a pack does. */
 	static const char *const names[] = {"sum",      "avg",     "min",        "max",
 										"variance", "var_pop", "var_samp",   "stddev",
 										"bool_and", "bool_or", "stddev_pop", "stddev_samp",
@@ -117,17 +117,9 @@ pack_column(const Results *results)
 static void
 prepare_input(PackInput *input, const ViewColumn *state)
 {
-	char *initial = aggregate_initial_state(state->aggregate);
-	Oid function;
-	Oid parameter;
-
 	input->length = input->type == VOIDOID ? 0 : get_typlen(input->type);
 	input->combiner = combiner_create_for_rows(state->aggregate, true);
-	input->initial.isnull = initial == NULL;
-	if (initial == NULL)
-		return;
-	getTypeInputInfo(state->type, &function, &parameter);
-	input->initial.value = OidInputFunctionCall(function, initial, parameter, -1);
+	input->initial = initial_state(state->aggregate, state->type);
 }
 
 static int
