@@ -355,6 +355,11 @@ lookup_for(Node *condition)
 	if (!IsA(condition, OpExpr) || list_length(equality->args) != 2 ||
 		!get_op_hash_functions(equality->opno, &functions[0], &functions[1]))
 		return NIL;
+
+	/* The hash of a name ignores its collation. */
+	if ((functions[0] == F_HASHNAME || functions[1] == F_HASHNAME) &&
+		OidIsValid(equality->inputcollid) && !get_collation_isdeterministic(equality->inputcollid))
+		return NIL;
 	for (int side = 0; side < 2; side++)
 	{
 		AttrNumber column = column_of(list_nth(equality->args, side));

@@ -139,6 +139,22 @@ is_deeply([ in_both($letters) ], [ ('2|division by zero; value out of range: ove
 is_deeply([ in_both('SELECT (TABLE tenants), (TABLE fails_first), count(*) FROM copied') ], [ ('99|100|100') x 2 ],
 	'a policy hides a row from the index as from the scan');
 
+SKIP:
+{
+	skip 'this server has no ICU', 1
+	  if sql(q{SELECT count(*) > 0 AND getdatabaseencoding() = 'UTF8' FROM pg_collation WHERE collprovider = 'i'}) ne 't';
+	in_both(<<~'SQL');
+		CREATE COLLATION blind (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
+		SELECT dsqos.create_stream('people', 'n name COLLATE blind, t text COLLATE blind');
+		SELECT dsqos.create_view(c || i, format($$SELECT count(*) FROM people WHERE %s = 'ann' COLLATE blind$$, c))
+		FROM unnest('{n,t}'::text[]) c, generate_series(1, 2) i;
+		INSERT INTO people SELECT who, who FROM unnest('{ann,Ann,bo}'::text[]) who, generate_series(1, 100);
+		SELECT dsqos.flush();
+		SQL
+	is_deeply([ in_both('SELECT (TABLE n1), (TABLE n2), (TABLE t1), (TABLE t2)') ], [ ('200|200|200|200') x 2 ],
+		'the index follows a collation that ignores case');
+}
+
 # At 16 bytes a state, these groups take more than the aggregate's 32 MB.
 my $wide = 'SELECT k, ' . join(', ', map { "count(*) FILTER (WHERE v > $_) AS c$_" } 1 .. 130) . ' FROM %s GROUP BY k';
 in_both(<<~"SQL");
