@@ -115,14 +115,17 @@ restate(Node *node, Folding *folding)
 	return node;
 }
 
-/* A sorted Agg stays, since the order of its groups may matter.  Inputs are shared if equal. */
+/*
+ * A sorted Agg stays, since the order of its groups may matter.  So does one whose keys are all
+ * constant, which has no group without a row.  Inputs are shared if equal.
+ */
 static bool
 is_replaceable(const Agg *original)
 {
 	Node *outputs = (Node *) original->plan.targetlist;
 
 	return original->aggsplit == AGGSPLIT_INITIAL_SERIAL && original->groupingSets == NIL &&
-		   (original->aggstrategy == AGG_HASHED || original->aggstrategy == AGG_PLAIN) &&
+		   original->aggstrategy == (original->numCols > 0 ? AGG_HASHED : AGG_PLAIN) &&
 		   original->plan.qual == NIL && !contain_subplans(outputs) &&
 		   !contain_volatile_functions(outputs);
 }
