@@ -13,8 +13,9 @@ Datum
 dsqos_gather_value(PG_FUNCTION_ARGS)
 {
 	FmgrInfo *function = fcinfo->flinfo;
+	MemoryContext states;
 
-	if (!AggCheckCallContext(fcinfo, NULL))
+	if (!AggCheckCallContext(fcinfo, &states))
 		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 				errmsg("dsqos.gather_value() can only be called as part of an aggregate"));
 	if (function->fn_extra == NULL)
@@ -25,5 +26,5 @@ dsqos_gather_value(PG_FUNCTION_ARGS)
 		MemoryContextSwitchTo(previous);
 	}
 	return gather_add(function->fn_extra, PG_GETARG_DATUM(0), (uint64) PG_GETARG_INT64(1),
-					  PG_GETARG_DATUM(2));
+					  PG_GETARG_DATUM(2), states);
 }

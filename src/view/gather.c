@@ -9,12 +9,15 @@
 #include "postgres.h"
 
 #include "catalog/pg_type.h"
+#include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
 #include "utils/builtins.h"
 #include "utils/datum.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
+#include "utils/memutils.h"
 #include "utils/typcache.h"
 
 #include "base/extension.h"
@@ -24,6 +27,9 @@
 
 /* Above this, repeats are dropped before a state grows, since a join can yield any number. */
 #define COMPACT_ABOVE_BYTES ((Size) 1024 * 1024)
+
+/* An Agg node stops taking new groups at its own limit, but lets those that it has grow. */
+#define MAX_EXCESS_MB 256
 
 struct GatherType
 {
@@ -67,7 +73,10 @@ gather_type(Oid type, Oid collation)
 	return gathered;
 }
 
-/* As in the counts themselves, the argument is evaluated only for a row that passes a FILTER. */
+/*
+ * As in the counts themselves, the argument is evaluated only for a row that passes a FILTER.  Of
+ * several FILTERs, a volatile one is left to the marks, since a second answer could differ.
+ */
 Aggref *
 gather_call(const ViewShape *shape, int set)
 {
@@ -96,7 +105,9 @@ gather_call(const ViewShape *shape, int set)
 		marks = marks ? function_call(F_INT8OR, INT8OID, list_make2(marks, term)) : term;
 		filters = lappend(filters, copyObjectImpl(filter));
 	}
-	if (marks == NULL)
+	if (bit == 1)
+		marks = int8_constant(1);
+	else if (marks == NULL)
 		marks = int8_constant(unfiltered);
 	else if (unfiltered != 0)
 		marks = function_call(F_INT8OR, INT8OID, list_make2(marks, int8_constant(unfiltered)));
@@ -106,8 +117,10 @@ gather_call(const ViewShape *shape, int set)
 					   list_make2(marks, copyObjectImpl(list_nth(shape->expressions, set))));
 
 	call->inputcollid = layout->columns[set].value_collation;
-	if (unfiltered == 0)
-		call->aggfilter = list_length(filters) == 1 ? linitial(filters) : make_orclause(filters);
+	if (unfiltered == 0 && bit == 1)
+		call->aggfilter = linitial(filters);
+	else if (unfiltered == 0 && !contain_volatile_functions((Node *) filters))
+		call->aggfilter = make_orclause(filters);
 	return call;
 }
 
@@ -223,14 +236,28 @@ make_state(Size room)
 	return state;
 }
 
+/* The error makes the batch run in smaller parts. */
 static State *
-enlarge(const GatherType *type, const State *old, Size more)
+make_larger_state(Size room, MemoryContext states)
+{
+	if (MemoryContextMemAllocated(states, false) + room >
+		get_hash_memory_limit() + (Size) MAX_EXCESS_MB * 1024 * 1024)
+		ereport(
+			ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+			errmsg("too many values for count(DISTINCT) at once"),
+			errdetail("They may take %d MB more than work_mem allows a hash table.", MAX_EXCESS_MB),
+			errhint("Have each row of the stream yield fewer values."));
+	return make_state(room);
+}
+
+static State *
+enlarge(const GatherType *type, const State *old, Size more, MemoryContext states)
 {
 	State *state;
 
 	if (old->used <= COMPACT_ABOVE_BYTES)
 	{
-		state = make_state(2 * (old->used + more));
+		state = make_larger_state(2 * (old->used + more), states);
 		memcpy(&state->count, &old->count,
 			   offsetof(State, entries) - offsetof(State, count) + old->used);
 		return state;
@@ -241,17 +268,19 @@ enlarge(const GatherType *type, const State *old, Size more)
 
 	for (int i = 0; i < count; i++)
 		more += sizeof(GatheredValue) + MAXALIGN(length_of(type, values[i].value));
-	state = make_state(2 * more);
+	state = make_larger_state(2 * more, states);
 	for (int i = 0; i < count; i++)
 		append(type, state, values[i]);
 	return state;
 }
 
 Datum
-gather_add(GatherType *type, Datum datum, uint64 marks, Datum value)
+gather_add(GatherType *type, Datum datum, uint64 marks, Datum value, MemoryContext states)
 {
 	State *state = (State *) DatumGetPointer(datum);
 
+	if (marks == 0)
+		return datum;
 	if (type->length == -1)
 		value = PointerGetDatum(PG_DETOAST_DATUM_PACKED(value));
 
@@ -270,7 +299,7 @@ gather_add(GatherType *type, Datum datum, uint64 marks, Datum value)
 			return datum;
 		}
 		if (offsetof(State, entries) + state->used + size > VARSIZE(state))
-			state = enlarge(type, state, size);
+			state = enlarge(type, state, size, states);
 	}
 	append(type, state, entry);
 	return PointerGetDatum(state);

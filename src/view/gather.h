@@ -24,9 +24,12 @@ extern GatherType *gather_type(Oid type, Oid collation);
 /* The call of dsqos.gather_values() for the set at that index of the layout. */
 extern Aggref *gather_call(const ViewShape *shape, int set);
 
-/* Changes the state in datum in place, or returns a larger one.  The first state is an empty bytea.
+/*
+ * Changes the state in datum in place, or returns a larger one.  The first is an empty bytea.
+ * Raises an error if that would take too much memory, along with the other states.
  */
-extern Datum gather_add(GatherType *type, Datum datum, uint64 marks, Datum value);
+extern Datum gather_add(GatherType *type, Datum datum, uint64 marks, Datum value,
+						MemoryContext states);
 
 /* In the order of their codes.  No two have the same bytes.  They point into the state. */
 extern GatheredValue *gather_read(const GatherType *type, Datum datum, int *count);

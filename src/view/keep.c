@@ -119,6 +119,10 @@ match_columns(const QueryDef *def, const ViewShape *shape, const QueryDef *old_d
 			(layout->columns[i].role == COLUMN_KEY || layout->columns[i].rank > 0))
 			refuse_to_keep(
 				def, "It would have a new key, or a new order for DISTINCT ON or its top rows.");
+	for (int i = 0; i < layout->ncolumns; i++)
+		if (layout->columns[i].is_count && origins[i] >= 0 &&
+			origins[layout->columns[i].set] != old->layout.columns[origins[i]].set)
+			return "A count(DISTINCT) would lose its values to one that names the same argument in another way.";
 	if (layout->close_column >= 0 && origins[layout->close_column] != old->layout.close_column)
 		return "Its groups would close by another column.";
 	return NULL;

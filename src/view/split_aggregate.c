@@ -4,12 +4,14 @@
  */
 #include "postgres.h"
 
+#include "access/transam.h"
 #include "catalog/pg_aggregate.h"
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/tlist.h"
+#include "parser/parse_coerce.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/regproc.h"
@@ -206,7 +208,28 @@ only_argument(const Aggref *aggregate)
 	return (Node *) linitial_node(TargetEntry, aggregate->args)->expr;
 }
 
-/* Whether it is a count(DISTINCT) whose result a group's one row can hold, ready to read. */
+/* An extension's type may gain a hash function, as ltree did, and a restore would then see it. */
+static bool
+was_always_hashable(Oid hashable_type)
+{
+	if (hashable_type < FirstGenbkiObjectId)
+		return get_typtype(hashable_type) != TYPTYPE_PSEUDO;
+	return type_is_enum(hashable_type) || TypeCategory(hashable_type) == TYPCATEGORY_STRING;
+}
+
+/* The hash of a name ignores its collation. */
+static bool
+hash_follows_collation(Oid type, Oid collation)
+{
+	if (!OidIsValid(collation))
+		return !type_is_collatable(type);
+	return (type != NAMEOID && type != NAMEARRAYOID) || get_collation_isdeterministic(collation);
+}
+
+/*
+ * Whether it is a count(DISTINCT) whose result a group's one row can hold, ready to read.  The
+ * answer must never change, so it does not depend on what ALTER FUNCTION can, such as volatility.
+ */
 static bool
 is_countable(const Splitter *splitter, const Aggref *aggregate)
 {
@@ -218,11 +241,10 @@ is_countable(const Splitter *splitter, const Aggref *aggregate)
 		return false;
 
 	const Node *argument = only_argument(aggregate);
+	Oid type = getBaseType(exprType(argument));
 
-	return get_typtype(exprType(argument)) != TYPTYPE_PSEUDO &&
-		   linitial_node(SortGroupClause, aggregate->aggdistinct)->hashable &&
-		   (OidIsValid(exprCollation(argument)) || !type_is_collatable(exprType(argument))) &&
-		   !contain_volatile_functions((Node *) unconstify(Aggref *, aggregate));
+	return linitial_node(SortGroupClause, aggregate->aggdistinct)->hashable &&
+		   was_always_hashable(type) && hash_follows_collation(type, exprCollation(argument));
 }
 
 /* The state is a max(), so that a group keeps the number that any of its rows has. */

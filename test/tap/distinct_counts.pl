@@ -81,7 +81,8 @@ sub check
 # The tables of a view's values.
 sub sets_of
 {
-	my $prefix = stored_in($_[0], '') =~ s/.*\.//r;
+	my ($view) = @_;
+	my $prefix = stored_in($view, '') =~ s/.*\.//r;
 
 	return split /\n/, sql(<<~"SQL");
 		SELECT oid::regclass FROM pg_class
@@ -91,7 +92,9 @@ sub sets_of
 
 sub values_in
 {
-	return 'SELECT ' . join ' + ', map { "(SELECT count(value) FROM $_)" } sets_of(@_);
+	my ($view) = @_;
+
+	return 'SELECT ' . join ' + ', map { "(SELECT count(value) FROM $_)" } sets_of($view);
 }
 
 sql(join ';', "CREATE TABLE plain ($COLUMNS)", "SELECT dsqos.create_stream('s', '$COLUMNS')",
@@ -167,6 +170,56 @@ check('after a crash');
 	sql(q{SELECT dsqos.alter_query('moving', 'SELECT count(DISTINCT m) FROM s', results => 'reset')});
 	is(scalar(my @sets = sets_of('moving')), 1, 'and a reset drops their tables');
 }
+
+sql(<<~'SQL');
+	SELECT dsqos.create_stream('odd', 'k int, v int, f float8, who name, m mood');
+	SELECT dsqos.create_view('zeros', 'SELECT k, count(DISTINCT f) FROM odd GROUP BY k');
+	SELECT dsqos.create_view('names', 'SELECT count(DISTINCT who COLLATE blind) AS a, count(DISTINCT ARRAY[who] COLLATE blind) AS b FROM odd');
+	SELECT dsqos.create_view('moods', 'SELECT count(DISTINCT ARRAY[m]) FROM odd');
+	SELECT dsqos.create_view('aliased', 'SELECT count(DISTINCT x) AS a FROM (SELECT v AS x, v AS y FROM odd) r');
+	CREATE TABLE odd_rows (LIKE odd);
+	INSERT INTO odd_rows VALUES (1, 1, 1, 'ann', 'low'), (2, 2, 0, 'Ann', 'low'), (2, 3, '-0', 'bo', 'high');
+	INSERT INTO odd SELECT * FROM odd_rows WHERE k = 1; SELECT dsqos.flush();
+	INSERT INTO odd SELECT * FROM odd_rows WHERE k = 2; SELECT dsqos.flush();
+	SQL
+is(sql(differences('TABLE zeros', 'SELECT k, count(DISTINCT f) FROM odd_rows GROUP BY k')),
+	0, "a new group's two zeros are one value, although their hash is that of null");
+is(sql('TABLE names'), sql('SELECT count(DISTINCT who COLLATE blind), count(DISTINCT ARRAY[who] COLLATE blind) FROM odd_rows'),
+	'names are compared by their collation');
+is(sql('TABLE moods') . '|' . (() = sets_of('moods')), '2|0', 'a type that might have lacked a hash function has no set');
+like(
+	(   $node->psql('postgres', <<~'SQL'))[2],
+		SELECT dsqos.alter_query('aliased',
+		    'SELECT count(DISTINCT y) FILTER (WHERE y > 1) AS b, count(DISTINCT x) AS a FROM (SELECT v AS x, v AS y FROM odd) r')
+		SQL
+	qr/would lose its values/, 'a count is not parted from its set');
+
+# every_other() is true at every other call, so a second call for one row would show.
+sql(<<~'SQL');
+	CREATE SEQUENCE alone; CREATE SEQUENCE shared;
+	CREATE FUNCTION every_other(calls regclass) RETURNS bool LANGUAGE plpgsql AS 'BEGIN RETURN nextval(calls) % 2 = 0; END';
+	CREATE FUNCTION nonzero(v int) RETURNS bool LANGUAGE plpgsql IMMUTABLE AS 'BEGIN RETURN v <> 0; END';
+	SELECT dsqos.create_stream('fickle', 'v int');
+	SELECT dsqos.create_view('halves', $$
+	    SELECT count(DISTINCT v + 1) FILTER (WHERE every_other('alone')) AS a, count(DISTINCT v) FILTER (WHERE every_other('shared')) AS b,
+	           count(DISTINCT v) FILTER (WHERE v < 0) AS c, count(DISTINCT 1000 / v) FILTER (WHERE nonzero(v)) AS d
+	    FROM fickle$$);
+	INSERT INTO fickle SELECT generate_series(0, 49); SELECT dsqos.flush();
+	ALTER FUNCTION nonzero VOLATILE;
+	INSERT INTO fickle SELECT generate_series(-49, 0); SELECT dsqos.flush();
+	SQL
+is(sql('SELECT a, b, c, d FROM halves'), sql('SELECT 50, 50, 49, count(DISTINCT 1000 / v) FROM generate_series(-49, 49) v WHERE v <> 0'),
+	'a volatile FILTER is asked once, and a function may become volatile');
+
+# The second row yields values of 40 and 80 MB, and the room for them doubles.
+sql(<<~'SQL');
+	SELECT dsqos.create_stream('bulky', 'kb int', batch_timeout => '1 min');
+	SELECT dsqos.create_view('bulk', $$SELECT count(DISTINCT repeat(repeat('x', 1000), i * kb)) FROM bulky, generate_series(1, 2) i$$);
+	INSERT INTO bulky VALUES (1), (40000);
+	SELECT dsqos.flush();
+	SQL
+like(sql(q{SELECT (TABLE bulk), message FROM dsqos_dead_letters WHERE query = 'bulk'}),
+	qr/^2\|too many values for count\(DISTINCT\)/, "a batch's values take bounded memory");
 
 # A row that fails rolls its batch back, after other groups have stored their values.
 sql(<<~'SQL');
