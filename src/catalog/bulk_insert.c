@@ -14,8 +14,8 @@
 #include "catalog/index_writer.h"
 #include "catalog/store.h"
 
-#define MAX_WAITING_ROWS 512
-#define MAX_WAITING_BYTES ((Size) 128 * 1024)
+#define MAX_MEAN_ROW_BYTES ((Size) 256)
+#define FIRST_CAPACITY 16
 
 struct BulkInsert
 {
@@ -29,12 +29,15 @@ struct BulkInsert
 	int nwaiting;
 	int nslots;
 	Size bytes;
-	TupleTableSlot *rows[MAX_WAITING_ROWS];
-	uint64 tags[MAX_WAITING_ROWS];
+	int max_rows;
+	int capacity;
+	TupleTableSlot **rows;
+	uint64 *tags;
 };
 
 BulkInsert *
-bulk_insert_begin(ResultRelInfo *target, EState *executor, BulkInserted inserted, void *argument)
+bulk_insert_begin(ResultRelInfo *target, EState *executor, int max_rows, BulkInserted inserted,
+				  void *argument)
 {
 	MemoryContext previous = MemoryContextSwitchTo(executor->es_query_cxt);
 	BulkInsert *bulk = palloc(sizeof(BulkInsert));
@@ -49,6 +52,10 @@ bulk_insert_begin(ResultRelInfo *target, EState *executor, BulkInserted inserted
 		AllocSetContextCreate(CurrentMemoryContext, "dsqos waiting rows", ALLOCSET_DEFAULT_SIZES);
 	bulk->nwaiting = bulk->nslots = 0;
 	bulk->bytes = 0;
+	bulk->max_rows = max_rows;
+	bulk->capacity = FIRST_CAPACITY;
+	bulk->rows = palloc(sizeof(TupleTableSlot *) * FIRST_CAPACITY);
+	bulk->tags = palloc(sizeof(uint64) * FIRST_CAPACITY);
 	MemoryContextSwitchTo(previous);
 	return bulk;
 }
@@ -58,6 +65,12 @@ bulk_insert_add(BulkInsert *bulk, TupleTableSlot *row, uint64 tag)
 {
 	MemoryContext previous = MemoryContextSwitchTo(bulk->executor->es_query_cxt);
 
+	if (bulk->nwaiting == bulk->capacity)
+	{
+		bulk->capacity *= 2;
+		bulk->rows = repalloc(bulk->rows, sizeof(TupleTableSlot *) * bulk->capacity);
+		bulk->tags = repalloc(bulk->tags, sizeof(uint64) * bulk->capacity);
+	}
 	if (bulk->nwaiting == bulk->nslots)
 		bulk->rows[bulk->nslots++] = MakeSingleTupleTableSlot(bulk->descriptor, &TTSOpsHeapTuple);
 	MemoryContextSwitchTo(bulk->tuple_context);
@@ -70,7 +83,7 @@ bulk_insert_add(BulkInsert *bulk, TupleTableSlot *row, uint64 tag)
 	ExecStoreHeapTuple(tuple, bulk->rows[bulk->nwaiting], true);
 	bulk->tags[bulk->nwaiting++] = tag;
 	bulk->bytes += tuple->t_len;
-	if (bulk->nwaiting == MAX_WAITING_ROWS || bulk->bytes >= MAX_WAITING_BYTES)
+	if (bulk->nwaiting == bulk->max_rows || bulk->bytes >= bulk->max_rows * MAX_MEAN_ROW_BYTES)
 		bulk_insert_flush(bulk);
 }
 

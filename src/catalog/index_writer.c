@@ -3,14 +3,16 @@
  *		Makes the index entries for rows that have just been stored in a table of the store.
  *
  * It goes an index at a time, so that btree_cursor.c can stay on one leaf, and can enter
- * neighbouring rows with the same key as one item.  A table with an index that enforces anything
- * is left to the executor.
+ * neighbouring rows with the same key as one item.  Entries that start with an integer or a time
+ *are sorted by it first.  A table with an index that enforces anything is left to the executor.
  */
 #include "postgres.h"
 
 #include "access/genam.h"
 #include "catalog/index.h"
+#include "catalog/pg_type.h"
 #include "executor/executor.h"
+#include "miscadmin.h"
 #include "utils/datum.h"
 #include "utils/rel.h"
 
@@ -30,9 +32,27 @@ struct IndexWriter
 
 typedef struct Entry
 {
-	Datum values[INDEX_MAX_KEYS];
-	bool nulls[INDEX_MAX_KEYS];
+	int64 rank; /* see rank_of() */
+	int row;
 } Entry;
+
+/* One index's entries for the rows.  A row's values start at row * columns->natts. */
+typedef struct Entries
+{
+	TupleDesc columns;
+	Datum *values;
+	bool *nulls;
+	Entry *order;
+	int count;
+} Entries;
+
+#define ST_SORT sort_entries
+#define ST_ELEMENT_TYPE Entry
+#define ST_COMPARE(a, b)                                                                           \
+	((a)->rank < (b)->rank ? -1 : (a)->rank > (b)->rank ? 1 : (a)->row - (b)->row)
+#define ST_SCOPE static
+#define ST_DEFINE
+#include "lib/sort_template.h"
 
 IndexWriter *
 index_writer_begin(ResultRelInfo *target, EState *executor)
@@ -60,23 +80,27 @@ index_writer_begin(ResultRelInfo *target, EState *executor)
 }
 
 static bool
-is_same_entry(TupleDesc columns, const Entry *a, const Entry *b)
+is_same_entry(const Entries *entries, int row, int other_row)
 {
-	for (int i = columns->natts - 1; i >= 0; i--)
-	{
-		Form_pg_attribute column = TupleDescAttr(columns, i);
+	int width = entries->columns->natts;
 
-		if (a->nulls[i] != b->nulls[i] ||
-			(!a->nulls[i] &&
-			 !datumIsEqual(a->values[i], b->values[i], column->attbyval, column->attlen)))
+	for (int i = width - 1; i >= 0; i--)
+	{
+		Form_pg_attribute column = TupleDescAttr(entries->columns, i);
+		int a = row * width + i;
+		int b = other_row * width + i;
+
+		if (entries->nulls[a] != entries->nulls[b] ||
+			(!entries->nulls[a] && !datumIsEqual(entries->values[a], entries->values[b],
+												 column->attbyval, column->attlen)))
 			return false;
 	}
 	return true;
 }
 
 static void
-write_run(IndexWriter *writer, int number, Entry *entry, ItemPointer places, int count,
-		  bool updated)
+write_run(IndexWriter *writer, int number, Datum *values, bool *nulls, ItemPointer places,
+		  int count, bool updated)
 {
 	IndexInfo *info = writer->target->ri_IndexRelationInfo[number];
 	BtreeCursor *cursor = writer->cursors[number];
@@ -86,52 +110,81 @@ write_run(IndexWriter *writer, int number, Entry *entry, ItemPointer places, int
 
 	for (int done = 0; done < count;)
 	{
-		int entered = cursor ? btree_cursor_insert(cursor, entry->values, entry->nulls,
-												   &places[done], count - done)
-							 : 0;
+		int entered =
+			cursor ? btree_cursor_insert(cursor, values, nulls, &places[done], count - done) : 0;
 
 		if (entered == 0)
-			index_insert(writer->target->ri_IndexRelationDescs[number], entry->values, entry->nulls,
+			index_insert(writer->target->ri_IndexRelationDescs[number], values, nulls,
 						 &places[done], writer->target->ri_RelationDesc, UNIQUE_CHECK_NO, unchanged,
 						 info);
 		done += Max(entered, 1);
 	}
 }
 
-static void
-write_index(IndexWriter *writer, int number, TupleTableSlot **rows, int count, bool updated)
+static int64
+rank_of(Oid type, Datum value)
+{
+	if (type == INT4OID)
+		return DatumGetInt32(value);
+	return type == INT8OID || type == TIMESTAMPTZOID ? DatumGetInt64(value) : 0;
+}
+
+static Entries
+form_entries(IndexWriter *writer, int number, TupleTableSlot **rows, int count)
 {
 	IndexInfo *info = writer->target->ri_IndexRelationInfo[number];
 	TupleDesc columns = RelationGetDescr(writer->target->ri_IndexRelationDescs[number]);
+	Oid ranked_type = writer->cursors[number] ? TupleDescAttr(columns, 0)->atttypid : InvalidOid;
+	Entries entries = {.columns = columns,
+					   .values = palloc(sizeof(Datum) * columns->natts * count),
+					   .nulls = palloc(sizeof(bool) * columns->natts * count),
+					   .order = palloc(sizeof(Entry) * count)};
 	ExprContext *context = GetPerTupleExprContext(writer->executor);
-	Entry entries[2];
-	Entry *run = &entries[0];
-	Entry *next = &entries[1];
-	ItemPointerData places[MAX_RUN];
-	int length = 0;
 
 	for (int i = 0; i < count; i++)
 	{
+		int first = i * columns->natts;
+
 		context->ecxt_scantuple = rows[i];
 		if (!ExecQual(info->ii_PredicateState, context))
 			continue;
-		FormIndexDatum(info, rows[i], writer->executor, next->values, next->nulls);
-
-		/* Only in a btree do an index's columns describe the values that it is given. */
-		if (length == 0 || length == MAX_RUN || writer->cursors[number] == NULL ||
-			!is_same_entry(columns, run, next) ||
-			ItemPointerCompare(&places[length - 1], &rows[i]->tts_tid) >= 0)
-		{
-			Entry *spare = run;
-
-			write_run(writer, number, run, places, length, updated);
-			run = next;
-			next = spare;
-			length = 0;
-		}
-		places[length++] = rows[i]->tts_tid;
+		FormIndexDatum(info, rows[i], writer->executor, &entries.values[first],
+					   &entries.nulls[first]);
+		entries.order[entries.count++] = (Entry){
+			entries.nulls[first] ? PG_INT64_MAX : rank_of(ranked_type, entries.values[first]), i};
 	}
-	write_run(writer, number, run, places, length, updated);
+	sort_entries(entries.order, entries.count);
+	return entries;
+}
+
+static void
+write_index(IndexWriter *writer, int number, TupleTableSlot **rows, int count, bool updated)
+{
+	Entries entries = form_entries(writer, number, rows, count);
+	ItemPointerData places[MAX_RUN];
+
+	/* Only in a btree do an index's columns describe the values that it is given. */
+	int longest = writer->cursors[number] != NULL ? MAX_RUN : 1;
+
+	for (int done = 0, length; done < entries.count; done += length)
+	{
+		int row = entries.order[done].row;
+		int first = row * entries.columns->natts;
+
+		CHECK_FOR_INTERRUPTS();
+		places[0] = rows[row]->tts_tid;
+		for (length = 1; length < longest && done + length < entries.count; length++)
+		{
+			int next = entries.order[done + length].row;
+
+			if (!is_same_entry(&entries, row, next) ||
+				ItemPointerCompare(&places[length - 1], &rows[next]->tts_tid) >= 0)
+				break;
+			places[length] = rows[next]->tts_tid;
+		}
+		write_run(writer, number, &entries.values[first], &entries.nulls[first], places, length,
+				  updated);
+	}
 }
 
 void

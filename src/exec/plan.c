@@ -19,7 +19,7 @@
 #include "exec/plan.h"
 #include "join/join.h"
 #include "join/bundle_paths.h"
-#include "join/bundle_writer.h"
+#include "join/window_writer.h"
 #include "join/terms.h"
 #include "join/window.h"
 #include "join/window_statements.h"
@@ -178,7 +178,7 @@ plan_term(PlannedBatch *planned, const QueryDef *def, Query *rewritten, int read
 	if (!released && sides_fill_window(sides, read_index))
 		planned->insertions =
 			lappend(planned->insertions,
-					bundle_writer_add(list_nth(windows, read_index), batch_read,
+					window_writer_add(list_nth(windows, read_index), batch_read,
 									  plan_query(def, window_insertion(def, batch_read,
 																	   copyObject(batch_rows)))));
 	if (released ? !sides->of[read_index].held : !sides_match_at_once(sides))

@@ -12,7 +12,6 @@
 #include "utils/snapmgr.h"
 #include "utils/timestamp.h"
 
-#include "catalog/store.h"
 #include "compat.h"
 #include "exec/batch_scan.h"
 #include "exec/plan_cache.h"
@@ -151,7 +150,7 @@ run_join(Execution *execution, const BatchPlan *plan, Batch *batch, DestReceiver
 	else
 		last_position = trim_last_position(def, plan->windows);
 	execution->parameters = parameters_for(last_position, DT_NOBEGIN);
-	store_rows_written += execute_all(execution, plan->insertions, None_Receiver);
+	execute_all(execution, plan->insertions, None_Receiver);
 	return execute_all(execution, plan->terms, dest);
 }
 

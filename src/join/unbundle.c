@@ -88,7 +88,7 @@ unbundle_window(Oid table, const Read *read, MemberTest test, void *argument)
 	Unbundling work = {.test = test,
 					   .argument = argument,
 					   .greatest = bundle_greatest_columns(window_time_column(read)->varattno - 1),
-					   .output = bulk_insert_begin(target, executor, NULL, NULL),
+					   .output = bulk_insert_begin(target, executor, BULK_ORDERED_ROWS, NULL, NULL),
 					   .row = MakeSingleTupleTableSlot(RelationGetDescr(window), &TTSOpsVirtual)};
 	TableWalk walk = walk_begin(window, NULL);
 

@@ -629,8 +629,8 @@ void
 results_append(Results *results, TupleTableSlot *row, uint64 hash)
 {
 	if (results->appended == NULL)
-		results->appended =
-			bulk_insert_begin(results->target, results->executor, note_appended, results);
+		results->appended = bulk_insert_begin(results->target, results->executor, BULK_ORDERED_ROWS,
+											  note_appended, results);
 	if (hash != 0)
 		tid_cache_prefetch(hash);
 	bulk_insert_add(results->appended, row, hash);

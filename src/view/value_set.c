@@ -131,7 +131,8 @@ prepare_to_write(ValueSet *set)
 	InitResultRelInfo(access->target, set->table, 0, NULL, 0);
 	access->target->ri_TrigDesc = NULL;
 	ExecOpenIndices(access->target, false);
-	access->bulk = bulk_insert_begin(access->target, access->executor, NULL, NULL);
+	access->bulk =
+		bulk_insert_begin(access->target, access->executor, BULK_ORDERED_ROWS, NULL, NULL);
 	access->row = make_row(set, &TTSOpsVirtual);
 	access->found = make_row(set, table_slot_callbacks(set->table));
 	for (int i = 0; i < (int) lengthof(access->keys); i++)

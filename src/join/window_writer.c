@@ -1,8 +1,8 @@
 /*
- * bundle_writer.c
- *		A plan node that bundles a batch's rows on their way into a window.
+ * window_writer.c
+ *		A plan node that stores a batch's rows in a window, many at a time.
  *
- * It reads a bounded round of rows, chains those of equal keys, and yields each chain as a bundle.
+ * For bundles it reads a bounded round of rows, and chains those of equal keys.
  * Any way of dividing a key's rows is right, so keys that collide only end each other's chains.
  */
 #include "postgres.h"
@@ -15,7 +15,6 @@
 #include "common/hashfn.h"
 #include "common/int.h"
 #include "executor/executor.h"
-
 #include "nodes/extensible.h"
 #include "nodes/makefuncs.h"
 #include "optimizer/optimizer.h"
@@ -24,7 +23,8 @@
 #include "utils/memutils.h"
 #include "utils/rel.h"
 
-#include "join/bundle_writer.h"
+#include "catalog/bulk_insert.h"
+#include "join/window_writer.h"
 
 #define ROUND_BYTES ((Size) 4 * 1024 * 1024)
 #define MAX_MEMBERS 64
@@ -49,22 +49,24 @@ typedef struct Chain
 	int64 greatest;
 } Chain;
 
-typedef struct BundleWriter
+typedef struct WindowWriter
 {
 	CustomScanState node;
 	BundleRules rules;
-	List *keys; /* columns */
+	List *keys;   /* the columns that members share; NIL for no bundles */
+	Index target; /* in the range table */
+	BulkInsert *output;
+	int64 stored;
 	TupleDesc table;
 	Size bundle_bytes; /* more would be compressed */
 	MemoryContext round;
 	Chain *chains;
 	int nchains;
-	int nyielded;
 	bool read_all;
-} BundleWriter;
+} WindowWriter;
 
 static Member *
-copy_member(const BundleWriter *writer, TupleTableSlot *row)
+copy_member(const WindowWriter *writer, TupleTableSlot *row)
 {
 	int width = bundle_width(writer->table);
 	Member *member = palloc(offsetof(Member, values) + width * sizeof(NullableDatum));
@@ -89,7 +91,7 @@ copy_member(const BundleWriter *writer, TupleTableSlot *row)
 }
 
 static uint32
-hash_keys(const BundleWriter *writer, const Member *member)
+hash_keys(const WindowWriter *writer, const Member *member)
 {
 	uint32 combined = 0;
 	ListCell *cell;
@@ -110,7 +112,7 @@ hash_keys(const BundleWriter *writer, const Member *member)
 }
 
 static bool
-chain_accepts(const BundleWriter *writer, const Chain *chain, const Member *member, int64 order)
+chain_accepts(const WindowWriter *writer, const Chain *chain, const Member *member, int64 order)
 {
 	int64 span;
 	ListCell *cell;
@@ -128,13 +130,13 @@ chain_accepts(const BundleWriter *writer, const Chain *chain, const Member *memb
 }
 
 static void
-chain_members(BundleWriter *writer, Member *first, int count)
+chain_members(WindowWriter *writer, Member *first, int count)
 {
 	uint32 mask = pg_nextpower2_32(4 * count + 1) - 1;
 	Chain **open = palloc0((mask + 1) * sizeof(Chain *));
 
 	writer->chains = palloc(count * sizeof(Chain));
-	writer->nchains = writer->nyielded = 0;
+	writer->nchains = 0;
 	for (Member *member = first, *next; member != NULL; member = next)
 	{
 		Chain **bucket = &open[hash_keys(writer, member) & mask];
@@ -160,7 +162,7 @@ chain_members(BundleWriter *writer, Member *first, int count)
 }
 
 static void
-read_round(BundleWriter *writer)
+read_round(WindowWriter *writer)
 {
 	MemoryContext caller = CurrentMemoryContext;
 	Member *first = NULL;
@@ -187,7 +189,7 @@ read_round(BundleWriter *writer)
 }
 
 static void
-form_bundle(const BundleWriter *writer, const Chain *chain, TupleTableSlot *row)
+form_bundle(const WindowWriter *writer, const Chain *chain, TupleTableSlot *row)
 {
 	uint32 preset = bundle_greatest_columns(writer->rules.order);
 	NullableDatum *members[MAX_MEMBERS];
@@ -207,32 +209,63 @@ form_bundle(const BundleWriter *writer, const Chain *chain, TupleTableSlot *row)
 	bundle_form(members, chain->count, preset, row);
 }
 
-static TupleTableSlot *
-next_bundle(CustomScanState *node)
+static void
+store_bundles(WindowWriter *writer)
 {
-	BundleWriter *writer = (BundleWriter *) node;
-	TupleTableSlot *row = ExecClearTuple(node->ss.ss_ScanTupleSlot);
-	ExprContext *context = node->ss.ps.ps_ExprContext;
+	TupleTableSlot *row = writer->node.ss.ss_ScanTupleSlot;
+	ExprContext *context = writer->node.ss.ps.ps_ExprContext;
 
-	if (writer->nyielded == writer->nchains && !writer->read_all)
+	while (!writer->read_all)
+	{
 		read_round(writer);
-	if (writer->nyielded == writer->nchains)
-		return row;
-	ResetExprContext(context);
+		for (int i = 0; i < writer->nchains; i++)
+		{
+			MemoryContext caller = MemoryContextSwitchTo(context->ecxt_per_tuple_memory);
 
-	MemoryContext caller = MemoryContextSwitchTo(context->ecxt_per_tuple_memory);
+			form_bundle(writer, &writer->chains[i], ExecClearTuple(row));
+			MemoryContextSwitchTo(caller);
+			bulk_insert_add(writer->output, row, 0);
+			ResetExprContext(context);
+		}
+		writer->stored += writer->nchains;
+	}
+}
 
-	form_bundle(writer, &writer->chains[writer->nyielded++], row);
-	MemoryContextSwitchTo(caller);
-	return row;
+static void
+store_plain_rows(WindowWriter *writer)
+{
+	for (TupleTableSlot *row; row = ExecProcNode(outerPlanState(writer)), !TupIsNull(row);)
+	{
+		bulk_insert_add(writer->output, row, 0);
+		writer->stored++;
+	}
+}
+
+/* Does all of the work in one call, and yields no row. */
+static TupleTableSlot *
+store_rows(CustomScanState *node)
+{
+	WindowWriter *writer = (WindowWriter *) node;
+
+	(writer->keys != NIL ? store_bundles : store_plain_rows)(writer);
+	bulk_insert_flush(writer->output);
+	if (node->ss.ps.instrument != NULL)
+		InstrUpdateTupleCount(node->ss.ps.instrument, (double) writer->stored);
+	InstrCountTuples2(node, (double) writer->stored);
+	return NULL;
 }
 
 static void
 begin_writer(CustomScanState *node, EState *executor, int flags)
 {
-	BundleWriter *writer = (BundleWriter *) node;
+	WindowWriter *writer = (WindowWriter *) node;
+	ResultRelInfo *target = makeNode(ResultRelInfo);
 
 	outerPlanState(node) = ExecInitNode(outerPlan(node->ss.ps.plan), executor, flags);
+	ExecInitResultRelation(executor, target, writer->target);
+	ExecOpenIndices(target, false);
+	node->ss.ss_currentRelation = target->ri_RelationDesc;
+	writer->output = bulk_insert_begin(target, executor, BULK_SCATTERED_ROWS, NULL, NULL);
 	writer->table = node->ss.ss_ScanTupleSlot->tts_tupleDescriptor;
 	writer->bundle_bytes =
 		TOAST_TUPLE_THRESHOLD - COLUMN_OVERHEAD_BYTES * bundle_width(writer->table);
@@ -247,24 +280,25 @@ end_writer(CustomScanState *node)
 }
 
 /* The input of an INSERT is never rescanned. */
-static const CustomExecMethods writer_methods = {.CustomName = "Bundle",
+static const CustomExecMethods writer_methods = {.CustomName = "Insert",
 												 .BeginCustomScan = begin_writer,
-												 .ExecCustomScan = next_bundle,
+												 .ExecCustomScan = store_rows,
 												 .EndCustomScan = end_writer};
 
 static Node *
 create_writer(CustomScan *plan)
 {
-	BundleWriter *writer = palloc0(sizeof(BundleWriter));
+	WindowWriter *writer = palloc0(sizeof(WindowWriter));
 
 	NodeSetTag(writer, T_CustomScanState);
 	writer->node.methods = &writer_methods;
 	writer->rules = bundle_rules_from_list(linitial(plan->custom_private));
 	writer->keys = lsecond(plan->custom_private);
+	writer->target = (Index) intVal(lthird(plan->custom_private));
 	return (Node *) writer;
 }
 
-static const CustomScanMethods plan_methods = {.CustomName = "Bundle",
+static const CustomScanMethods plan_methods = {.CustomName = "Insert",
 											   .CreateCustomScanState = create_writer};
 
 /* The read's keys and the indexes' differ during a restore, and once a view is replaced. */
@@ -294,18 +328,16 @@ key_columns(const Window *window, const Read *read)
 }
 
 PlannedStmt *
-bundle_writer_add(const Window *window, const Read *read, PlannedStmt *insertion)
+window_writer_add(const Window *window, const Read *read, PlannedStmt *insertion)
 {
-	if (!window->bundled)
-		return insertion;
-
 	Plan *insert = &castNode(ModifyTable, insertion->planTree)->plan;
 	CustomScan *writer = makeNode(CustomScan);
 	ListCell *cell;
 
 	writer->methods = &plan_methods;
-	writer->custom_private =
-		list_make2(bundle_rules_to_list(window->bundle_rules), key_columns(window, read));
+	writer->custom_private = list_make3(bundle_rules_to_list(window->bundle_rules),
+										window->bundled ? key_columns(window, read) : NIL,
+										makeInteger(linitial_int(insertion->resultRelations)));
 	foreach (cell, outerPlan(insert)->targetlist)
 	{
 		TargetEntry *input = lfirst(cell);
@@ -314,12 +346,9 @@ bundle_writer_add(const Window *window, const Read *read, PlannedStmt *insertion
 			lappend(writer->custom_scan_tlist,
 					makeTargetEntry((Expr *) makeVarFromTargetEntry(OUTER_VAR, input), input->resno,
 									NULL, false));
-		writer->scan.plan.targetlist =
-			lappend(writer->scan.plan.targetlist,
-					makeTargetEntry((Expr *) makeVarFromTargetEntry(INDEX_VAR, input), input->resno,
-									NULL, false));
 	}
+	writer->scan.plan.initPlan = insert->initPlan;
 	outerPlan(writer) = outerPlan(insert);
-	outerPlan(insert) = &writer->scan.plan;
+	insertion->planTree = &writer->scan.plan;
 	return insertion;
 }
