@@ -23,12 +23,14 @@
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
 
+#include "catalog/btree_cursor.h"
 #include "catalog/bulk_insert.h"
 #include "catalog/store.h"
 #include "compat.h"
 #include "view/set_table.h"
 #include "view/value_set.h"
 
+#define INDEX_KEYS 2 /* the number, and the value's code */
 #define WAITING_BITS 8192
 
 typedef struct SetAccess
@@ -40,8 +42,10 @@ typedef struct SetAccess
 	EState *executor;
 	ResultRelInfo *target;
 	BulkInsert *bulk;
-	IndexScanDesc scan;
-	ScanKeyData keys[2];
+	BtreeCursor *cursor;
+	IndexFetchTableData *fetch;
+	IndexScanDesc scan; /* for what the cursor cannot settle */
+	ScanKeyData keys[INDEX_KEYS];
 	FmgrInfo equality;
 	bool own_code;
 	TupleTableSlot *row;
@@ -97,7 +101,7 @@ value_set_open(const Results *results, int column)
 		}
 	set->access->index = store_open_index(def, set_index_suffix(def, column));
 	if (set->access->index->rd_index->indrelid != RelationGetRelid(set->table) ||
-		IndexRelationGetNumberOfKeyAttributes(set->access->index) != lengthof(set->access->keys))
+		IndexRelationGetNumberOfKeyAttributes(set->access->index) != INDEX_KEYS)
 		report_damage(def);
 	return set;
 }
@@ -135,7 +139,7 @@ prepare_to_write(ValueSet *set)
 		bulk_insert_begin(access->target, access->executor, BULK_ORDERED_ROWS, NULL, NULL);
 	access->row = make_row(set, &TTSOpsVirtual);
 	access->found = make_row(set, table_slot_callbacks(set->table));
-	for (int i = 0; i < (int) lengthof(access->keys); i++)
+	for (int i = 0; i < INDEX_KEYS; i++)
 	{
 		Oid equality = get_opfamily_member(index->rd_opfamily[i], index->rd_opcintype[i],
 										   index->rd_opcintype[i], BTEqualStrategyNumber);
@@ -143,7 +147,9 @@ prepare_to_write(ValueSet *set)
 		ScanKeyInit(&access->keys[i], (AttrNumber) (i + 1), BTEqualStrategyNumber,
 					get_opcode(equality), (Datum) 0);
 	}
-	access->scan = index_scan_begin(set->table, index, SnapshotSelf, lengthof(access->keys));
+	access->scan = index_scan_begin(set->table, index, SnapshotSelf, INDEX_KEYS);
+	access->cursor = btree_cursor_create(set->table, index);
+	access->fetch = table_index_fetch_begin(set->table);
 	access->own_code = gather_is_own_code(access->column->value_type);
 	fmgr_info(get_opcode(access->column->comparison.eqop), &access->equality);
 	MemoryContextSwitchTo(previous);
@@ -200,6 +206,7 @@ value_set_close(ValueSet *set)
 		value_set_flush(set);
 		ExecResetTupleTable(access->executor->es_tupleTable, false);
 		index_endscan(access->scan);
+		table_index_fetch_end(access->fetch);
 		ExecCloseIndices(access->target);
 		FreeExecutorState(access->executor);
 	}
@@ -235,32 +242,59 @@ value_set_new_number(ValueSet *set)
 	return access->next_number++;
 }
 
-/* Leaves the value's row in access->found. */
 static bool
-find_value(SetAccess *access, int64 number, const GatheredValue *value)
+has_found(SetAccess *access, Datum value)
+{
+	slot_getallattrs(access->found);
+
+	NullableDatum stored = row_get(access->found, SET_VALUE_AT);
+
+	/* The row with the next number has the code 0, and may still have a new group's number. */
+	return !stored.isnull &&
+		   (access->own_code ||
+			DatumGetBool(FunctionCall2Coll(&access->equality, access->column->value_collation,
+										   stored.value, value)));
+}
+
+static bool
+scan_for_value(SetAccess *access, const Datum *entry, Datum value)
 {
 	/* The scan allocates as it goes, and outlives the caller's context. */
 	MemoryContext caller = MemoryContextSwitchTo(access->executor->es_query_cxt);
 	bool found = false;
 
-	access->keys[0].sk_argument = Int64GetDatum(number);
-	access->keys[1].sk_argument = access->own_code ? value->value : Int64GetDatum(value->code);
-	index_rescan(access->scan, access->keys, lengthof(access->keys), NULL, 0);
+	for (int i = 0; i < INDEX_KEYS; i++)
+		access->keys[i].sk_argument = entry[i];
+	index_rescan(access->scan, access->keys, INDEX_KEYS, NULL, 0);
 	while (!found && index_getnext_slot(access->scan, ForwardScanDirection, access->found))
 	{
 		MemoryContextSwitchTo(caller);
-		slot_getallattrs(access->found);
-
-		NullableDatum stored = row_get(access->found, SET_VALUE_AT);
-
-		found = !stored.isnull &&
-				(access->own_code ||
-				 DatumGetBool(FunctionCall2Coll(&access->equality, access->column->value_collation,
-												stored.value, value->value)));
+		found = has_found(access, value);
 		MemoryContextSwitchTo(access->executor->es_query_cxt);
 	}
 	MemoryContextSwitchTo(caller);
 	return found;
+}
+
+/* Leaves the value's row in access->found. */
+static bool
+find_value(SetAccess *access, int64 number, const GatheredValue *value)
+{
+	Datum entry[INDEX_KEYS] = {Int64GetDatum(number),
+							   access->own_code ? value->value : Int64GetDatum(value->code)};
+	bool nulls[INDEX_KEYS] = {false, false};
+	bool call_again = false;
+	ItemPointerData place;
+	BtreeMatches matches =
+		access->cursor ? btree_cursor_probe(access->cursor, INDEX_KEYS, entry, nulls, &place)
+					   : BTREE_MAY_HAVE_MORE;
+
+	if (matches == BTREE_MAY_HAVE_MORE)
+		return scan_for_value(access, entry, value->value);
+	return matches == BTREE_ONE_MATCH &&
+		   table_index_fetch_tuple(access->fetch, &place, SnapshotSelf, access->found, &call_again,
+								   NULL) &&
+		   has_found(access, value->value);
 }
 
 static uint64
