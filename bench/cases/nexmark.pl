@@ -6,7 +6,7 @@ use warnings;
 use Bench qw(:all);
 use Flink qw(start_flink flink_cpu_s stop_flink);
 use List::Util qw(any reduce sum uniq);
-use NexmarkQueries qw(@QUERIES nexmark_stream nexmark_query);
+use NexmarkQueries qw(@QUERIES %VARIANTS nexmark_stream nexmark_query);
 use NexmarkRows qw(write_rows);
 
 my %WORKER_TARGETS = (q4 => 4, q9 => 2.5, q20 => 6, q15 => 2, q16 => 4);
@@ -98,7 +98,7 @@ sub measure
 	verify("the number of rows in $name", sql("SELECT count(*) FROM $name"), $shown);
 	verify("the number of wrong rows in $name", sql("SELECT count(*) FROM (TABLE $name EXCEPT ALL TABLE expected) r"), 0);
 	clean_slate();
-	$cpu_s{flink} = flink_cpu_s($name) if $ENV{FLINK};
+	$cpu_s{flink} = flink_cpu_s($VARIANTS{$name} // $name) if $ENV{FLINK};
 
 	return {
 		(map { ("${_}_us" => 1e6 * $cpu_s{$_} / $rows) } keys %cpu_s),
@@ -107,6 +107,18 @@ sub measure
 		against_select => $cpu_s{worker} / $cpu_s{select},
 		$ENV{FLINK} ? (against_flink => $cpu_s{all} / $cpu_s{flink}) : (),
 	};
+}
+
+sub compare_with_flink
+{
+	my ($how, %ratio) = @_;
+	my $count = keys %ratio;
+	my $worst = reduce { $ratio{$a} >= $ratio{$b} ? $a : $b } keys %ratio;
+
+	target(sprintf("all CPU against Flink's$how, geometric mean of %d of the %d queries", $count, scalar @QUERIES),
+		exp(sum(map { log } values %ratio) / $count), '<=', 0.9);
+	target("all CPU against Flink's$how, the worst ($worst)", $ratio{$worst}, '<=', 1.7);
+	return;
 }
 
 sub report
@@ -127,11 +139,13 @@ sub report
 	if ($ENV{FLINK})
 	{
 		my %ratio = map { $_ => $results{$_}{against_flink} } @chosen;
-		my $worst = reduce { $ratio{$a} >= $ratio{$b} ? $a : $b } @chosen;
+		my @stated = grep { !$VARIANTS{$_} } @chosen;
 
-		target(sprintf("all CPU against Flink's, geometric mean of %d of the %d queries", scalar @chosen, scalar @QUERIES),
-			exp(sum(map { log } values %ratio) / @chosen), '<=', 0.9);
-		target("all CPU against Flink's, the worst ($worst)", $ratio{$worst}, '<=', 1.7);
+		compare_with_flink('', %ratio{@stated}) if @stated;
+		for my $variant (grep { $VARIANTS{$_} } @chosen)
+		{
+			compare_with_flink(" with $variant", %ratio{ $variant, grep { $_ ne $VARIANTS{$variant} } @stated });
+		}
 	}
 	else
 	{
@@ -143,11 +157,12 @@ sub report
 }
 
 die "BIDS is \"$bids\", and must be a whole number above 0.\n" unless $bids =~ /^[1-9][0-9]*\z/;
+my @known = (@QUERIES, sort keys %VARIANTS);
 for my $name (@chosen)
 {
-	die "unknown query in QUERIES: $name\nChoose from: @QUERIES\n" unless any { $_ eq $name } @QUERIES;
+	die "unknown query in QUERIES: $name\nChoose from: @known\n" unless any { $_ eq $name } @known;
 }
-@chosen = @QUERIES unless @chosen;
+@chosen = @known unless @chosen;
 
 start_server('timezone = UTC', 'max_parallel_workers_per_gather = 0', 'jit = off');
 print 'Flink ', start_flink($ENV{FLINK}, scratch()), "\n" if $ENV{FLINK};

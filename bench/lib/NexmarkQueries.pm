@@ -8,9 +8,12 @@ use Carp qw(croak);
 use Exporter qw(import);
 use File::Basename qw(dirname);
 
-our @EXPORT_OK = qw(@QUERIES nexmark_stream nexmark_query);
+our @EXPORT_OK = qw(@QUERIES %VARIANTS nexmark_stream nexmark_query);
 
 our @QUERIES = qw(q0 q2 q4 q5 q7 q9 q11 q15 q16 q17 q18 q19 q20);
+
+# Other ways to state a query, each with the query that it stands for.
+our %VARIANTS = (q7_top => 'q7');
 
 my $PATH = dirname(__FILE__) . '/../../docs/nexmark.md';
 my $PAGE = do {

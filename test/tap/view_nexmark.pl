@@ -94,6 +94,7 @@ SQL
 
 delete $selects{q12};
 check($_, $finals{$_} ? $finals{$_}[0] : $selects{$_}, 'the rows of its SELECT') for sort keys %selects;
+check('q7_top', $finals{q7}[0], 'the rows of q7');
 is(sql('SELECT count(*) FROM ' . stored_in($_)), sql("SELECT count(*) FROM $_"), "$_ stores only what it shows") for qw(q18 q19);
 is($node->safe_psql('postgres', 'SELECT count(*) > count(DISTINCT start) FROM q7'), 't', 'q7 has bids that tie');
 is($node->safe_psql('postgres', 'SELECT sum(stragglers + errors) FROM dsqos_stats_queries'), 0, 'no row was left out');
