@@ -59,12 +59,15 @@ planned_window(Oid table)
 static void
 describe_window(PlannerInfo *root, Oid relation, bool is_parent, RelOptInfo *rel)
 {
+	const Window *window = planned_window(relation);
 	ListCell *cell;
 
 	if (next_relation_info_hook != NULL)
 		next_relation_info_hook(root, relation, is_parent, rel);
-	if (planned_window(relation) == NULL)
+	if (window == NULL)
 		return;
+	if (window->bundled)
+		bundle_paths_hide_indexes(rel, window);
 
 	rel->tuples = PRETENDED_WINDOW_ROWS;
 	rel->pages = MaxBlockNumber;

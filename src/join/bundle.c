@@ -39,9 +39,10 @@ bundle_values_equal(NullableDatum one, NullableDatum other, Form_pg_attribute co
 {
 	if (one.isnull || other.isnull)
 		return one.isnull == other.isnull;
-	if (column->attbyval)
-		return one.value == other.value;
-	return datum_image_eq(one.value, other.value, false, column->attlen);
+
+	/* A wide value is not decompressed to be compared with itself. */
+	return one.value == other.value ||
+		   (!column->attbyval && datum_image_eq(one.value, other.value, false, column->attlen));
 }
 
 static int

@@ -91,6 +91,18 @@ static const CustomPathMethods path_methods = {.CustomName = BUNDLE_SCAN_NAME,
 											   .PlanCustomPath = plan_scan};
 
 void
+bundle_paths_hide_indexes(RelOptInfo *rel, const Window *window)
+{
+	List *own = list_concat(window_key_indexes(window),
+							list_make2_oid(window->position_index, window->time_index));
+	ListCell *cell;
+
+	foreach (cell, rel->indexlist)
+		if (!list_member_oid(own, lfirst_node(IndexOptInfo, cell)->indexoid))
+			rel->indexlist = foreach_delete_current(rel->indexlist, cell);
+}
+
+void
 bundle_paths_replace(PlannerInfo *root, RelOptInfo *rel, const Window *window)
 {
 	ListCell *cell;

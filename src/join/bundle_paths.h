@@ -9,6 +9,9 @@
 
 #include "join/window.h"
 
+/* An index that a user has added describes a bundle, and not its members. */
+extern void bundle_paths_hide_indexes(RelOptInfo *rel, const Window *window);
+
 /* Replaces each path to the window's table by one of the same cost. */
 extern void bundle_paths_replace(PlannerInfo *root, RelOptInfo *rel, const Window *window);
 

@@ -108,6 +108,23 @@ window_describe(const QueryDef *def, const char *suffix, int number, Oid stream)
 	return window;
 }
 
+List *
+window_key_indexes(const Window *window)
+{
+	char *table = get_rel_name(window->table);
+	Oid schema = get_rel_namespace(window->table);
+	List *indexes = NIL;
+
+	for (;;)
+	{
+		Oid index = get_relname_relid(psprintf("%s_key_%d", table, list_length(indexes)), schema);
+
+		if (!OidIsValid(index))
+			return indexes;
+		indexes = lappend_oid(indexes, index);
+	}
+}
+
 static Window *
 find_window(const QueryDef *def, int read_index)
 {

@@ -56,6 +56,9 @@ window_follows_watermark(const QueryDef *def)
 /* The query's Windows, in the order of its reads. */
 extern List *window_list(const QueryDef *def);
 
+/* The OIDs of the indexes on its keys' hashes, as far as a restore has made them. */
+extern List *window_key_indexes(const Window *window);
+
 /* For window_rows: the tables of timeline.h, in the order of the query's sources. */
 extern List *window_timelines(const QueryDef *def);
 

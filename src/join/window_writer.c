@@ -11,7 +11,6 @@
 #include "access/genam.h"
 #include "access/heaptoast.h"
 #include "access/sysattr.h"
-#include "access/table.h"
 #include "common/hashfn.h"
 #include "common/int.h"
 #include "executor/executor.h"
@@ -305,20 +304,18 @@ static const CustomScanMethods plan_methods = {.CustomName = "Insert",
 static List *
 key_columns(const Window *window, const Read *read)
 {
-	Relation table = table_open(window->table, AccessShareLock);
 	Bitmapset *indexed = NULL;
 	List *columns = NIL;
 	ListCell *cell;
 	ListCell *column;
 
-	foreach (cell, RelationGetIndexList(table))
+	foreach (cell, window_key_indexes(window))
 	{
 		Relation index = index_open(lfirst_oid(cell), AccessShareLock);
 
 		pull_varattnos((Node *) RelationGetIndexExpressions(index), 1, &indexed);
 		index_close(index, NoLock);
 	}
-	table_close(table, NoLock);
 	for (int member = -1; (member = bms_next_member(indexed, member)) >= 0;)
 		columns = lappend_int(columns, member + FirstLowInvalidHeapAttributeNumber - 1);
 	foreach (cell, read->keys)

@@ -160,4 +160,22 @@ sql(<<~'SQL');
 	SQL
 is(sql('TABLE totals'), '1|7', 'a join that becomes an UPDATE keeps its rows, without bundles');
 
+sql(<<~'SQL');
+	SELECT dsqos.drop_query('note');
+	SELECT dsqos.create_view('met', 'SELECT count(*) FROM c JOIN d ON c.k = d.k AND c.n % 2 = d.n WHERE c.n > 10',
+	    window_time => '1 h');
+	INSERT INTO c SELECT 1, generate_series(1, 20);
+	SELECT dsqos.flush();
+	SELECT format('dsqos_store.query_%s_window_0_0', max(id)) AS stored FROM dsqos.query \gset
+	CREATE INDEX ON :stored (cardinality(each_position));
+	CREATE INDEX ON :stored ((each_value_2 IS NULL), (each_value_3 IS NULL));
+	CREATE INDEX ON :stored ((value_2 % 2), arrival_time) WHERE value_2 > 10;
+	INSERT INTO c SELECT 1, generate_series(21, 40);
+	INSERT INTO d VALUES (1, 0);
+	SELECT dsqos.flush()
+	SQL
+is( sql('TABLE met'),
+	sql('SELECT count(*) FROM generate_series(11, 40) n WHERE n % 2 = 0'),
+	"indexes that a user adds to a window change no result");
+
 done_testing();
