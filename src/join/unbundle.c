@@ -75,7 +75,7 @@ is_plain(const TupleTableSlot *stored)
 void
 unbundle_window(Oid table, const Read *read, MemberTest test, void *argument)
 {
-	if (!window_table_has_arrays(table, read))
+	if (!window_table_has_arrays(table))
 		return;
 
 	Relation window = table_open(table, RowExclusiveLock);
@@ -85,9 +85,11 @@ unbundle_window(Oid table, const Read *read, MemberTest test, void *argument)
 	InitResultRelInfo(target, window, 0, NULL, 0);
 	ExecOpenIndices(target, false);
 
+	/* The read's columns are not the table's once a view has been replaced. */
+	int order = read->timed ? bundle_width(RelationGetDescr(window)) : WINDOW_ARRIVAL_ATTNO;
 	Unbundling work = {.test = test,
 					   .argument = argument,
-					   .greatest = bundle_greatest_columns(window_time_column(read)->varattno - 1),
+					   .greatest = bundle_greatest_columns(order - 1),
 					   .output = bulk_insert_begin(target, executor, BULK_ORDERED_ROWS, NULL, NULL),
 					   .row = MakeSingleTupleTableSlot(RelationGetDescr(window), &TTSOpsVirtual)};
 	TableWalk walk = walk_begin(window, NULL);

@@ -217,16 +217,9 @@ window_width(const Read *read)
 }
 
 bool
-window_table_has_arrays(Oid table, const Read *read)
+window_table_has_arrays(Oid table)
 {
-	Relation window = table_open(table, AccessShareLock);
-	TupleDesc desc = RelationGetDescr(window);
-	int width = window_width(read);
-	bool has = desc->natts == 2 * width &&
-			   strcmp(NameStr(TupleDescAttr(desc, width)->attname), "each_position") == 0;
-
-	table_close(window, NoLock);
-	return has;
+	return get_attnum(table, "each_position") != InvalidAttrNumber;
 }
 
 bool
@@ -234,7 +227,7 @@ window_table_fits(Oid table, const Read *read)
 {
 	Relation window = table_open(table, AccessShareLock);
 	TupleDesc desc = RelationGetDescr(window);
-	bool fits = desc->natts == window_width(read) || window_table_has_arrays(table, read);
+	bool fits = desc->natts == window_width(read) * (window_table_has_arrays(table) ? 2 : 1);
 
 	for (int i = 0; fits && i < list_length(read->columns); i++)
 	{

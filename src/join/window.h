@@ -81,8 +81,8 @@ extern Var *window_time_column(const Read *read);
 /* The columns of the read's window, without any arrays for bundles. */
 extern int window_width(const Read *read);
 
-/* Whether a table that fits the read has those arrays. */
-extern bool window_table_has_arrays(Oid table, const Read *read);
+/* Whether the table has them, even if it no longer fits its read. */
+extern bool window_table_has_arrays(Oid table);
 
 extern bool window_table_fits(Oid table, const Read *read);
 

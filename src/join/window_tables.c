@@ -173,7 +173,7 @@ rebuild_window(const QueryDef *def, const Read *read, const char *suffix, Patter
 		table = create_table(def, read, suffix, for_bundles);
 	drop_indexes(table);
 	unbundle_window(table, read, NULL, NULL);
-	create_position_index(def, table, suffix, for_bundles && window_table_has_arrays(table, read));
+	create_position_index(def, table, suffix, for_bundles && window_table_has_arrays(table));
 	create_indexes(def, read, table, suffix, kind == PATTERN_AS_OF);
 }
 

@@ -178,4 +178,20 @@ is( sql('TABLE met'),
 	sql('SELECT count(*) FROM generate_series(11, 40) n WHERE n % 2 = 0'),
 	"indexes that a user adds to a window change no result");
 
+sql(<<~'SQL');
+	SELECT dsqos.drop_query('met');
+	CREATE VIEW padded AS SELECT k, n, 0 AS size FROM c;
+	SELECT dsqos.create_action('copy', 'INSERT INTO totals SELECT p.n, size FROM padded p JOIN d USING (k)',
+	    window_time => '1 h');
+	INSERT INTO c SELECT 1, generate_series(1, 20);
+	SELECT dsqos.flush();
+	CREATE OR REPLACE VIEW padded AS SELECT k, n, length(pad) AS size FROM c;
+	SELECT FROM generate_series(1, 20, 2) n, dsqos.erase('c', 'n', n::text)
+	SQL
+my $unfit = sql(q{SELECT format('dsqos_store.query_%s_window_0_0', max(id)) FROM dsqos.query});
+is( sql(differences(
+			"SELECT unnest(coalesce(each_value_2, ARRAY[value_2])) FROM $unfit", 'SELECT generate_series(2, 20, 2)')),
+	0,
+	'an erasure takes just its own rows from a window whose view has been replaced');
+
 done_testing();
