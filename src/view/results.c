@@ -417,6 +417,7 @@ begin_key_scan(Results *results)
 							   get_opcode(equality), (Datum) 0);
 	}
 	results->key_scan = index_scan_begin(results->table, index, SnapshotSelf, nkeys);
+	results->key_cursor = btree_cursor_create(results->table, index);
 	MemoryContextSwitchTo(previous);
 }
 
@@ -478,13 +479,8 @@ probe(Results *results, TupleTableSlot *row, int nkeys, ItemPointer place)
 	Datum values[INDEX_MAX_KEYS];
 	bool nulls[INDEX_MAX_KEYS];
 
-	if (results->key_cursor == NULL && results->key_scan == NULL)
-	{
-		MemoryContext previous = MemoryContextSwitchTo(results->executor->es_query_cxt);
-
-		results->key_cursor = btree_cursor_create(results->table, results->key_index);
-		MemoryContextSwitchTo(previous);
-	}
+	if (results->key_scan == NULL)
+		begin_key_scan(results);
 	if (results->key_cursor == NULL)
 		return BTREE_MAY_HAVE_MORE;
 	results_key_entry(results, row, values, nulls);
@@ -643,9 +639,8 @@ results_flush(Results *results)
 		bulk_insert_flush(results->appended);
 }
 
-/* A command cannot change a row that it wrote itself. */
-static void
-step_past_writer(TupleTableSlot *stored)
+void
+results_step_past_writer(TupleTableSlot *stored)
 {
 	HeapTupleHeader header = ExecFetchSlotHeapTuple(stored, false, NULL)->t_data;
 
@@ -662,7 +657,7 @@ results_replace(Results *results, TupleTableSlot *stored, TupleTableSlot *row)
 	if (!results->may_update)
 		CheckCmdReplicaIdentity(results->table, CMD_UPDATE);
 	results->may_update = true;
-	step_past_writer(stored);
+	results_step_past_writer(stored);
 	store_rows_written++;
 	simple_table_tuple_update(results->table, &stored->tts_tid, row, SnapshotSelf, &needs_entries);
 	if (needs_entries == TU_All)
@@ -678,7 +673,7 @@ void
 results_delete(Results *results, TupleTableSlot *stored)
 {
 	Assert(batches_are_locked(results->def->sources));
-	step_past_writer(stored);
+	results_step_past_writer(stored);
 	simple_table_tuple_delete(results->table, &stored->tts_tid, SnapshotSelf);
 }
 

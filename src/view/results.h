@@ -124,6 +124,9 @@ extern void results_replace(Results *results, TupleTableSlot *stored, TupleTable
 extern void results_append(Results *results, TupleTableSlot *row, uint64 hash);
 extern void results_flush(Results *results);
 
+/* Call it before changing a row in any table: a command cannot change one that it wrote itself. */
+extern void results_step_past_writer(TupleTableSlot *stored);
+
 extern void results_delete(Results *results, TupleTableSlot *stored);
 
 /* The time by which rows have left: the clock's, or acted_on. */

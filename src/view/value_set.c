@@ -14,7 +14,6 @@
 #include "access/relscan.h"
 #include "access/table.h"
 #include "access/tableam.h"
-#include "access/xact.h"
 #include "catalog/pg_type.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
@@ -155,21 +154,10 @@ prepare_to_write(ValueSet *set)
 	MemoryContextSwitchTo(previous);
 }
 
-/* A command cannot change a row that it wrote itself. */
-static void
-step_past_writer(TupleTableSlot *stored)
-{
-	HeapTupleHeader header = ExecFetchSlotHeapTuple(stored, false, NULL)->t_data;
-
-	if (TransactionIdIsCurrentTransactionId(HeapTupleHeaderGetXmin(header)) &&
-		HeapTupleHeaderGetCmin(header) >= GetCurrentCommandId(false))
-		CommandCounterIncrement();
-}
-
 void
 value_set_delete(ValueSet *set, TupleTableSlot *stored)
 {
-	step_past_writer(stored);
+	results_step_past_writer(stored);
 	simple_table_tuple_delete(set->table, &stored->tts_tid, SnapshotSelf);
 }
 
@@ -328,7 +316,7 @@ add_marks(ValueSet *set, int64 number, uint64 marks)
 	if ((marks & ~old) == 0)
 		return 0;
 	make_value_row(set, number, access->found->tts_values[SET_VALUE_AT], marks | old);
-	step_past_writer(access->found);
+	results_step_past_writer(access->found);
 	ResetPerTupleExprContext(access->executor);
 	ExecSimpleRelationUpdate(access->target, access->executor, NULL, access->found, access->row);
 	return marks & ~old;

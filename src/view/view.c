@@ -125,7 +125,7 @@ run_part(const QueryDef *def, Batch *batch)
 	return written;
 }
 
-/* The parts are written in one subtransaction, so a row is in all of them or in none. */
+/* An error rolls back all the parts, so a row is in all of them or in none. */
 int64
 view_run(const QueryDef *def, Batch *batch)
 {
