@@ -17,6 +17,12 @@ my %VIEWS = (
 		'SELECT k, n FROM (SELECT k % 900 AS k, n, rank() OVER (PARTITION BY k % 900 ORDER BY v % 5) AS place FROM s) r WHERE place <= 2',
 		''
 	],
+	top_of_new_keys => [ 'SELECT k, n FROM (SELECT k, n, row_number() OVER (PARTITION BY k ORDER BY n DESC) AS place FROM s) r WHERE place = 1', '' ],
+	value_sets => [
+		'SELECT v % 2 AS odd, count(DISTINCT k) AS keys, count(DISTINCT k) FILTER (WHERE v < 300) AS low,'
+		  . ' count(DISTINCT k::text) AS texts, count(DISTINCT amount) AS amounts FROM s GROUP BY 1',
+		''
+	],
 	every_row => [ 'SELECT n, at FROM s', ", retain => '1 day', retain_column => 'at'" ],
 	by_touch => [ 'SELECT n, k FROM s', ", retain => '1 day'" ]);
 
