@@ -145,15 +145,24 @@ erase_windows(const Work *work, const QueryDef *part, const Query *statement)
 		if (read->stream != work->stream.relation || !OidIsValid(table))
 			continue;
 
+		char *place = psprintf("join windows of %s", work->name);
+
+		/* After CREATE OR REPLACE VIEW, nothing says what the window's columns hold. */
+		if (!window_table_fits(table, read))
+		{
+			erasure_report(work->erasure, place, 0, false);
+			continue;
+		}
+
 		Query *from = select_from(relation_entry(read->stream, AccessShareLock));
 		Traces values = trace_expressions(work->stream, from, read->columns, NULL);
 		Traces window = traces_for(table);
 
-		for (int i = 0; i < Min(values.count, window.count - WINDOW_OWN_COLUMNS); i++)
+		for (int i = 0; i < values.count; i++)
 			window.columns[WINDOW_OWN_COLUMNS + i] = values.columns[i];
 		unbundle_matches(work, read, window);
 		absences_note_window(work->erasure, part, read, window);
-		erase_from_table(work->erasure, psprintf("join windows of %s", work->name), window);
+		erase_from_table(work->erasure, place, window);
 	}
 }
 

@@ -185,13 +185,11 @@ sql(<<~'SQL');
 	    window_time => '1 h');
 	INSERT INTO c SELECT 1, generate_series(1, 20);
 	SELECT dsqos.flush();
-	CREATE OR REPLACE VIEW padded AS SELECT k, n, length(pad) AS size FROM c;
-	SELECT FROM generate_series(1, 20, 2) n, dsqos.erase('c', 'n', n::text)
+	CREATE OR REPLACE VIEW padded AS SELECT k, n, length(pad) AS size FROM c
 	SQL
-my $unfit = sql(q{SELECT format('dsqos_store.query_%s_window_0_0', max(id)) FROM dsqos.query});
-is( sql(differences(
-			"SELECT unnest(coalesce(each_value_2, ARRAY[value_2])) FROM $unfit", 'SELECT generate_series(2, 20, 2)')),
-	0,
-	'an erasure takes just its own rows from a window whose view has been replaced');
+my $erase = q{SELECT erased, complete FROM dsqos.erase('c', 'n', '7') WHERE place ~ 'windows of .*copy'};
+is(sql($erase), '0|f', 'an erasure reports a window whose view has been replaced, and takes none of its rows');
+sql('CREATE OR REPLACE VIEW padded AS SELECT k, n, 0 AS size FROM c');
+is(sql($erase), '1|t', 'it takes the row once the window fits again');
 
 done_testing();
