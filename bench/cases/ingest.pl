@@ -140,8 +140,7 @@ sub shares_in_turns
 	my $script = scratch() . '/turns';
 	my ($set_key, $insert) = do { local @ARGV = $load->{script}; map { s/;?\n//r } <> };
 
-	open my $file, '>', $script or croak $!;
-	print {$file} <<~"PGBENCH";
+	my $text = <<~"PGBENCH";
 		$set_key
 		\\set into_stream :sent / $TURN_INSERTS % 2
 		\\set sent :sent + 1
@@ -157,6 +156,8 @@ sub shares_in_turns
 		    INSERT INTO turn_ends VALUES (clock_timestamp());
 		\\endif
 		PGBENCH
+	open my $file, '>', $script or croak $!;
+	print {$file} $text;
 	close $file or croak $!;
 
 	clean_slate();

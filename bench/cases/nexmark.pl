@@ -144,7 +144,9 @@ sub report
 		compare_with_flink('', %ratio{@stated}) if @stated;
 		for my $variant (grep { $VARIANTS{$_} } @chosen)
 		{
-			compare_with_flink(" with $variant", %ratio{ $variant, grep { $_ ne $VARIANTS{$variant} } @stated });
+			my @names = ($variant, grep { $_ ne $VARIANTS{$variant} } @stated);
+
+			compare_with_flink(" with $variant", %ratio{@names});
 		}
 	}
 	else

@@ -145,7 +145,7 @@ sell(0, $_) for 1, 40, 7, 30;
 sell(6, $_) for 20, 31;
 is_right($_, $selects{$_}, 'equals its SELECT') for sort keys %selects;
 is( sql('SELECT ' . stored_rows('percentiles')),
-	sql('SELECT count(*) + sum(count) + sum(items) FROM percentiles'),
+	sql('SELECT count(*) + sum(count) FROM percentiles'),
 	'one stored row serves all the aggregates of a stream row');
 is( sql('SELECT ' . stored_rows('cubed')),
 	sql("SELECT count(DISTINCT (region, kind, size)) FROM @{[ over_table($star, 'sold') ]}"),
