@@ -7,10 +7,6 @@
  */
 #include "postgres.h"
 
-#ifdef __GLIBC__
-#include <malloc.h>
-#endif
-
 #include "miscadmin.h"
 #include "pgstat.h"
 #include "postmaster/interrupt.h"
@@ -48,7 +44,6 @@
 
 /* Kept between turns: faulting a full batch's memory in again would add a tenth to its cost. */
 #define TURN_KEPT_BYTES (BATCH_MAX_BYTES + BATCH_MAX_BYTES / 8)
-#define FREED_KEPT_BYTES (32 * 1024 * 1024)
 
 PGDLLEXPORT void dsqos_worker_main(Datum database);
 
@@ -228,16 +223,6 @@ take_turn(TimestampTz now)
 	return tick_at > now ? Min(next, tick_at) : next;
 }
 
-/* glibc would hand each batch's memory back to the kernel, and the next would fault it in again. */
-static void
-keep_freed_memory(void)
-{
-#ifdef __GLIBC__
-	mallopt(M_MMAP_THRESHOLD, FREED_KEPT_BYTES / 2);
-	mallopt(M_TRIM_THRESHOLD, FREED_KEPT_BYTES);
-#endif
-}
-
 void
 dsqos_worker_main(Datum database)
 {
@@ -246,7 +231,6 @@ dsqos_worker_main(Datum database)
 
 	memcpy(&arguments, MyBgworkerEntry->bgw_extra, sizeof(arguments));
 	worker_begin(DatumGetObjectId(database), arguments);
-	keep_freed_memory();
 	turn = AllocSetContextCreate(TopMemoryContext, "dsqos turn", TURN_KEPT_BYTES,
 								 ALLOCSET_DEFAULT_INITSIZE, TURN_KEPT_BYTES);
 	MemoryContextSwitchTo(turn);
