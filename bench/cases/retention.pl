@@ -54,18 +54,20 @@ close $file or die "cannot write $script: $!\n";
 my $neighbour = start_neighbour($RUN_S);
 my $producer = spawn(qw(pgbench -n -f), $script, '-T', $RUN_S, '-R', $LOAD * $capacity / $COMMIT_ROWS);
 my $started = time;
-my %worst;
+my (%worst, %oldest);
 
 for my $at_s (map { 5 * $_ } 1 .. $RUN_S / 5 - 1)
 {
 	sleep max(0, $started + $at_s - time);
 	for my $view (sort keys %VIEWS)
 	{
-		my $ratio = sql(<<~"SQL");
-			SELECT count(*)::float8 / count(*) FILTER (WHERE $VIEWS{$view}[2] > now() - interval '2 s')
+		my ($ratio, $age) = split /\|/, sql(<<~"SQL");
+			SELECT count(*)::float8 / count(*) FILTER (WHERE $VIEWS{$view}[2] > now() - interval '2 s'),
+			       extract(epoch FROM now() - min($VIEWS{$view}[2])) / 2
 			FROM @{[ results_table($view) ]}
 			SQL
 		$worst{$view} = max($worst{$view} // 0, $ratio);
+		$oldest{$view} = max($oldest{$view} // 0, $age);
 	}
 }
 output_of($producer);
@@ -78,3 +80,4 @@ printf "capacity: %.0f rows/s; processed: %.0f rows/s; %s shed, %s late\n", $cap
   percent($stats->{missed} / $stats->{processed}, 2);
 target('the load achieved', $stats->{arrived} / $RUN_S / $capacity, '>=', 0.95 * $LOAD);
 target("the most that $_ stored, in windows", $worst{$_}, '<=', 2) for sort keys %VIEWS;
+target("the oldest row that $_ stored, in windows", $oldest{$_}, '<=', 2) for sort keys %VIEWS;
