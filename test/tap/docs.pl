@@ -1,14 +1,15 @@
-# The SQL of each page of the manual runs, in order, in a new database, and raises only the
-# warnings that it shows, each in a comment "-- WARNING:  message".
+# The SQL of each page of the manual runs, in order, in a new database, gives the results that it
+# shows after "-- gives:", and raises only the warnings and errors that it shows, each in a comment
+# such as "-- WARNING:  message".  PAGES='README.md docs/top.md' checks only those.
 use strict;
 use warnings;
 
 use PostgreSQL::Test::Utils qw(slurp_file);
 use Test::More;
 use Dsqos qw(start_node has_extension);
-use Manual qw(sql_blocks);
+use Manual qw(sql_blocks divert_results table_rows);
 
-my $node = start_node('main', extension => 0);
+my $node = start_node('main', extension => 0, conf => 'timezone = UTC');
 
 # Roles and settings outlive a database, and no page may lean on another's.
 sub forget_page
@@ -20,6 +21,27 @@ sub forget_page
 		ALTER SYSTEM RESET ALL;
 		SELECT pg_reload_conf();
 		SQL
+	return;
+}
+
+sub check_sql
+{
+	my ($page, $sql) = @_;
+	my ($script, @results) = divert_results($sql, PostgreSQL::Test::Utils::tempdir());
+	my ($status, undef, $errors) = $node->psql('manual', $script, on_error_stop => 0);
+	my $complaint = qr/((?:WARNING|ERROR):)\s+(.*)/;
+
+	$errors =~ s/psql:<stdin>/$page/g;
+	is($status, 0, "the SQL of $page runs to its end") or diag($errors);
+	is_deeply([ $errors =~ /\b$complaint/g ], [ $sql =~ /--\s*$complaint/g ],
+		"$page raises the warnings and errors that it shows")
+	  or diag($errors);
+	for my $result (@results)
+	{
+		my $rows = -e $result->{file} ? table_rows(slurp_file($result->{file}) =~ /(.*)\n/g) : ['(not run)'];
+
+		is(join("\n", @$rows, ''), join("\n", @{ $result->{rows} }, ''), "the result at $page:$result->{line}");
+	}
 	return;
 }
 
@@ -35,25 +57,22 @@ sub run_page
 
 		$node->safe_psql('postgres', 'CREATE DATABASE manual');
 		$node->safe_psql('manual', 'CREATE EXTENSION dsqos') if !grep { $_ eq 'dsqos' } @extensions;
-		my ($status, undef, $errors) = $node->psql('manual', $sql);
-		is($status, 0, "the SQL of $page runs") or diag($errors =~ s/psql:<stdin>/$page/gr);
-		is_deeply([ $errors =~ /\bWARNING:\s+(.*)/g ], [ $sql =~ /--\s*WARNING:\s+(.*)/g ],
-			"$page raises the warnings that it shows")
-		  or diag(map { s/psql:<stdin>/$page/r } $errors =~ /^(.*WARNING:.*\n?)/gm);
+		check_sql($page, $sql);
 		forget_page();
 	}
 	return;
 }
 
 ok(scalar sql_blocks('README.md'), 'the README has an example');
-for my $page ('README.md', glob 'docs/*.md docs/*/*.md')
+
+# The rest of the demo's SQL needs its cluster, and creates no query.
+my @demos = grep { slurp_file($_) =~ /create_(?:view|action)/ } glob 'demo/sql/*.sql';
+
+for my $page ($ENV{PAGES} ? split ' ', $ENV{PAGES} : ('README.md', glob('docs/*.md docs/*/*.md'), @demos))
 {
-	my $sql = join '', sql_blocks($page);
+	my $sql = $page =~ /\.sql$/ ? slurp_file($page) : join '', sql_blocks($page);
 
 	run_page($page, $sql) if $sql;
 }
-
-# The rest of the demo's SQL needs its cluster, and creates no query.
-run_page($_, slurp_file($_)) for grep { slurp_file($_) =~ /create_(?:view|action)/ } glob 'demo/sql/*.sql';
 
 done_testing();

@@ -1,4 +1,4 @@
-# Reads the SQL out of the manual's pages.
+# Reads the manual's pages: their SQL, and the results that they show.
 package Manual;
 
 use strict;
@@ -7,7 +7,7 @@ use warnings;
 use Exporter qw(import);
 use PostgreSQL::Test::Utils qw(slurp_file);
 
-our @EXPORT_OK = qw(sql_blocks);
+our @EXPORT_OK = qw(sql_blocks divert_results table_rows);
 
 # A page's ```sql blocks.  Each is led by blank lines in place of the prose before
 # it, so that once they are joined, psql's line numbers are the page's.
@@ -24,6 +24,41 @@ sub sql_blocks
 		push @blocks, ($prose =~ tr/\n//cdr) . $sql;
 	}
 	return @blocks;
+}
+
+# Rows with "|" between their values, less any padding.  NULL may be written out or left blank.
+sub table_rows
+{
+	my (@lines) = @_;
+
+	return [ map { join ' | ', map { s/^\s+|\s+$//gr =~ s/^NULL$//r } split /\|/, $_, -1 } @lines ];
+}
+
+# Rewrites a script so that each statement whose result is shown writes that result to a file in
+# the directory.  Returns the script, whose lines keep their numbers, then { line, file, rows }
+# for each "-- gives:".  One that follows no statement has a file that nothing writes.
+sub divert_results
+{
+	my ($sql, $directory) = @_;
+	my @lines = split /\n/, $sql;
+	my @results;
+
+	for my $n (0 .. $#lines)
+	{
+		my ($code, $row) = $lines[$n] =~ /^(.*?)--\s*gives:\s*(.*?)\s*$/ or next;
+		my $file = "$directory/$n";
+		my @rows = grep { length && $_ ne 'no rows' } $row;
+
+		for my $below (length $row ? () : @lines[ $n + 1 .. $#lines ])
+		{
+			my ($values) = $below =~ /^\s*--(?!\s*WARNING:)(.*)/ or last;
+
+			push @rows, $values;
+		}
+		$lines[ $code =~ /\S/ ? $n : $n - 1 ] =~ s/;\s*(?:--.*)?$/ \\g '$file'/;
+		push @results, { line => $n + 1, file => $file, rows => table_rows(@rows) };
+	}
+	return (join("\n", @lines, ''), @results);
 }
 
 1;
