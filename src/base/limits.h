@@ -12,6 +12,7 @@
 #define MAX_RESERVATIONS 500 /* in a database */
 #define MAX_JSON_DEPTH 100
 #define MAX_ROW_BYTES ((Size) 64 * 1024 * 1024)
+#define MAX_PAYLOAD_BYTES ((Size) 16 * 1024 * 1024)
 #define MAX_WORKERS 32 /* for a database */
 
 #endif

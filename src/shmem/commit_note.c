@@ -94,6 +94,7 @@ absorb(CommitNote *note, const CommitNote *later)
 {
 	note->flags |= later->flags;
 	note->advance_to = Max(note->advance_to, later->advance_to);
+	counters_add(&note->counts, &later->counts);
 	note->added.rows += later->added.rows;
 	for (int64 i = 0; i < later->added.length; i++)
 	{
@@ -150,6 +151,7 @@ announce(void)
 		int worker = slot_announce(note->stream, note->flags, note->added.runs, note->added.length,
 								   note->advance_to);
 
+		slot_count(note->stream, &note->counts);
 		if (note->flags & NOTE_START)
 			worker_ensure(worker);
 		if ((note->flags & NOTE_START) && (note->flags & NOTE_CHANNEL))
@@ -239,7 +241,8 @@ on_transaction_event(XactEvent event, void *argument)
 			{
 				CommitNote *note = lfirst(cell);
 
-				prepared_watch(GetTopTransactionId(), note->stream, note->flags, &note->added);
+				prepared_watch(GetTopTransactionId(), note->stream, note->flags, &note->added,
+							   &note->counts);
 			}
 			worker_ensure(0);
 			break;

@@ -18,6 +18,7 @@ typedef struct CommitNote
 	int flags;
 	RunList added;
 	TimestampTz advance_to; /* of the watermark, or DT_NOBEGIN */
+	StreamCounters counts;  /* to add to the stream's */
 } CommitNote;
 
 extern void commit_note_add(Oid stream, int flags);

@@ -23,12 +23,14 @@ typedef struct PreparedNote
 	FullTransactionId xid;
 	Oid stream;
 	int flags;
+	StreamCounters counts;
 	int64 nruns;
 	Run runs[FLEXIBLE_ARRAY_MEMBER];
 } PreparedNote;
 
 void
-prepared_watch(TransactionId xid, Oid stream, int flags, const RunList *added)
+prepared_watch(TransactionId xid, Oid stream, int flags, const RunList *added,
+			   const StreamCounters *counts)
 {
 	SharedDatabase *database = shared_database();
 	bool fits = run_queue_has_room(added->length);
@@ -42,6 +44,7 @@ prepared_watch(TransactionId xid, Oid stream, int flags, const RunList *added)
 	kept->xid = xid_widen(xid, ReadNextFullTransactionId());
 	kept->stream = stream;
 	kept->flags = flags | (fits ? 0 : NOTE_RECOUNT);
+	kept->counts = *counts;
 	kept->nruns = nruns;
 	if (nruns > 0)
 		memcpy(kept->runs, added->runs, sizeof(Run) * nruns);
@@ -82,7 +85,10 @@ announce_if_ended(const PreparedNote *kept)
 	status = TextDatumGetCString(result);
 	ended = strcmp(status, "in progress") != 0;
 	if (strcmp(status, "committed") == 0)
+	{
 		slot_announce(kept->stream, kept->flags, kept->runs, kept->nruns, DT_NOBEGIN);
+		slot_count(kept->stream, &kept->counts);
+	}
 	pfree(status);
 	pfree(DatumGetPointer(result));
 	return ended;

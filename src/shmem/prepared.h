@@ -7,9 +7,10 @@
 #ifndef DSQOS_SHMEM_PREPARED_H
 #define DSQOS_SHMEM_PREPARED_H
 
-#include "shmem/run_queue.h"
+#include "shmem/slot.h"
 
-extern void prepared_watch(TransactionId xid, Oid stream, int flags, const RunList *added);
+extern void prepared_watch(TransactionId xid, Oid stream, int flags, const RunList *added,
+						   const StreamCounters *counts);
 extern bool prepared_any(void);
 
 /* Announces the notes of those that have committed, and drops those that rolled back. */

@@ -9,6 +9,7 @@
 #include "base/clock.h"
 #include "shmem/blob.h"
 #include "shmem/shared.h"
+#include "shmem/events.h"
 #include "shmem/slot.h"
 #include "shmem/worker_slot.h"
 
@@ -302,6 +303,23 @@ slot_complete_through(Oid stream)
 		slot_release(slot);
 	}
 	return clock_wall(through);
+}
+
+void
+slot_count(Oid stream, const StreamCounters *counts)
+{
+	static const StreamCounters none;
+
+	if (memcmp(counts, &none, sizeof(none)) == 0)
+		return;
+
+	StreamSlot *slot = slot_acquire(stream);
+
+	counters_add(&slot->counters, counts);
+	slot_release(slot);
+	if (counts->rejected > 0)
+		event_record("rejected", stream, "%lld payloads became dead letters",
+					 (long long) counts->rejected);
 }
 
 void

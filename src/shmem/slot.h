@@ -115,6 +115,9 @@ extern void slot_tell_worker(StreamSlot *slot, bool wake);
 extern int slot_announce(Oid stream, int notes, const Run *runs, int64 nruns,
 						 TimestampTz advance_to);
 
+/* Adds what a committed transaction has counted. */
+extern void slot_count(Oid stream, const StreamCounters *counts);
+
 /* Has the stream read afresh if any commit since the last call could not be announced. */
 extern void slot_recover_lost_notes(Oid stream);
 

@@ -8,6 +8,7 @@
  */
 #include "postgres.h"
 
+#include "access/heapam.h"
 #include "access/htup_details.h"
 #include "access/xact.h"
 #include "catalog/pg_type.h"
@@ -166,13 +167,17 @@ void
 dead_letter_trim_payloads(Oid stream)
 {
 	int64 excess;
+	TM_FailureData failure;
 	CatalogScan scan;
 
 	CommandCounterIncrement();
 	excess = dead_letter_count(stream, NO_QUERY) - settings.max_rejected_payloads;
 	scan = scan_letters(stream, NO_QUERY, 0, RowExclusiveLock);
+
+	/* A letter that another transaction is deleting is as good as gone, so nobody waits. */
 	for (; excess > 0 && catalog_next(&scan, NULL); excess--)
-		catalog_remove(&scan);
+		(void) heap_delete(scan.binding.relation, &scan.tuple->t_self, GetCurrentCommandId(true),
+						   InvalidSnapshot, false, &failure, false);
 	catalog_end(&scan);
 }
 

@@ -1,6 +1,6 @@
 /*
  * payload.c
- *		Stores a channel's JSON payloads as rows of a stream.
+ *		Stores JSON payloads as rows of a stream.
  *
  * An ordinary INSERT does the storing, so defaults, constraints and triggers apply,
  * and the server's own jsonb_to_recordset() converts the values.  Neighbouring
@@ -12,20 +12,19 @@
 #include "catalog/pg_collation.h"
 #include "catalog/pg_type.h"
 #include "executor/spi.h"
+#include "mb/pg_wchar.h"
 #include "utils/builtins.h"
 #include "utils/json.h"
 #include "utils/jsonb.h"
 #include "utils/lsyscache.h"
+#include "utils/memutils.h"
 #include "utils/rel.h"
 #include "utils/timestamp.h"
 
 #include "base/identity.h"
 #include "base/limits.h"
 #include "base/subtransaction.h"
-#include "catalog/stream_catalog.h"
 #include "shmem/events.h"
-#include "shmem/slot.h"
-#include "stream/arrivals.h"
 #include "stream/dead_letter.h"
 #include "stream/payload.h"
 
@@ -33,6 +32,8 @@
 #define MIN_EPOCH_S 1e8
 #define MAX_EPOCH_S 4.2e9
 #define MAX_EPOCH_CHARACTERS 30
+
+#define MAX_KEPT_BYTES 65536 /* of a rejected payload */
 
 /* How well a key fits a column, worst first. */
 typedef enum Fit
@@ -64,8 +65,10 @@ typedef struct Store
 {
 	Relation stream;
 	List *payloads;
+	bool as_owner;
 	int first;
 	int count;
+	int64 stored;              /* rows, of these payloads */
 	Spelling *spellings;       /* of the columns, filled on first need */
 	JsonbContainer *unmatched; /* an object of which no key fits, or NULL */
 
@@ -204,7 +207,7 @@ insert_statement(Relation stream, const Bitmapset *columns)
 	StringInfoData fields;
 
 	if (bms_is_empty(columns))
-		return psprintf("INSERT INTO %s SELECT FROM jsonb_array_elements($1)", table);
+		return psprintf("INSERT INTO %s SELECT FROM pg_catalog.jsonb_array_elements($1)", table);
 
 	initStringInfo(&names);
 	initStringInfo(&fields);
@@ -218,8 +221,9 @@ insert_statement(Relation stream, const Bitmapset *columns)
 		appendStringInfo(&fields, "%s%s %s", comma, name,
 						 format_type_with_typemod(column->atttypid, column->atttypmod));
 	}
-	return psprintf("INSERT INTO %s (%s) SELECT * FROM jsonb_to_recordset($1) AS payload (%s)",
-					table, names.data, fields.data);
+	return psprintf(
+		"INSERT INTO %s (%s) SELECT * FROM pg_catalog.jsonb_to_recordset($1) AS payload (%s)",
+		table, names.data, fields.data);
 }
 
 static void
@@ -235,6 +239,7 @@ insert_gathered(Store *store)
 	statement = insert_statement(store->stream, store->columns);
 	SPI_connect();
 	SPI_execute_with_args(statement, 1, &type, &rows, NULL, false, 0);
+	store->stored += (int64) SPI_processed;
 	SPI_finish();
 }
 
@@ -355,6 +360,9 @@ parse_payload(const char *payload)
 {
 	static const char byte_order_mark[] = "\xEF\xBB\xBF";
 
+	if (strnlen(payload, MAX_PAYLOAD_BYTES + 1) > MAX_PAYLOAD_BYTES)
+		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+				errmsg("the payload is longer than %zu bytes", MAX_PAYLOAD_BYTES));
 	if (strncmp(payload, byte_order_mark, strlen(byte_order_mark)) == 0)
 		payload += strlen(byte_order_mark);
 	return DatumGetJsonbP(DirectFunctionCall1(jsonb_in, CStringGetDatum(payload)));
@@ -409,8 +417,11 @@ static void
 store_range(void *argument)
 {
 	Store *store = argument;
-	Identity previous = identity_enter(store->stream->rd_rel->relowner, NULL);
+	Identity previous = {0};
 
+	if (store->as_owner)
+		previous = identity_enter(store->stream->rd_rel->relowner, NULL);
+	store->stored = 0;
 	store->spellings = palloc0(sizeof(Spelling) * RelationGetNumberOfAttributes(store->stream));
 	store->unmatched = NULL;
 	store->rows = NULL;
@@ -418,9 +429,20 @@ store_range(void *argument)
 	for (int i = store->first; i < store->first + store->count; i++)
 		gather_payload(store, list_nth(store->payloads, i));
 	insert_gathered(store);
-	identity_leave(previous);
+	if (store->as_owner)
+		identity_leave(previous);
 	if (store->unmatched)
 		report_unmatched(store);
+}
+
+static void
+reject(Oid stream, const char *payload, const char *sqlstate, const char *cause)
+{
+	int length = (int) strnlen(payload, MAX_KEPT_BYTES + 1);
+	char *kept = pnstrdup(payload, pg_mbcliplen(payload, length, MAX_KEPT_BYTES));
+
+	dead_letter_add_payload(stream, kept, sqlstate, cause);
+	pfree(kept);
 }
 
 int64
@@ -429,56 +451,46 @@ payloads_reject(Oid stream, List *payloads, const char *sqlstate, const char *ca
 	ListCell *cell;
 
 	foreach (cell, payloads)
-		dead_letter_add_payload(stream, lfirst(cell), sqlstate, cause);
+		reject(stream, lfirst(cell), sqlstate, cause);
 	dead_letter_trim_payloads(stream);
 	return list_length(payloads);
 }
 
-static bool
-is_full(Oid stream)
-{
-	StreamDef *def = stream_catalog_get(stream);
-	StreamSlot slot;
-
-	return def && slot_copy(stream, &slot) && slot.backlog >= def->max_backlog;
-}
-
 /* Tries many at once; after a failure, one, and then twice as many each time. */
-static int64
-store_or_reject(Relation stream, List *payloads)
+PayloadCounts
+payloads_store(Relation stream, List *payloads, bool as_owner)
 {
-	Store store = {.stream = stream, .payloads = payloads, .count = list_length(payloads)};
-	int64 rejected = 0;
+	Store store = {.stream = stream,
+				   .payloads = payloads,
+				   .as_owner = as_owner,
+				   .count = list_length(payloads)};
+	MemoryContext scratch =
+		AllocSetContextCreate(CurrentMemoryContext, "dsqos payload errors", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext previous = MemoryContextSwitchTo(scratch);
+	PayloadCounts counts = {0};
 
 	while (store.first < list_length(payloads))
 	{
 		ErrorData *error = subtransaction_try(store_range, &store);
 
-		if (error && store.count == 1)
+		if (error && !as_owner && error->sqlerrcode == ERRCODE_INSUFFICIENT_PRIVILEGE)
+			ReThrowError(error);
+		if (error == NULL)
+			counts.rows += store.stored;
+		else if (store.count == 1)
 		{
-			dead_letter_add_payload(RelationGetRelid(stream), list_nth(payloads, store.first),
-									error_sqlstate(error), error_text(error));
-			rejected++;
+			reject(RelationGetRelid(stream), list_nth(payloads, store.first), error_sqlstate(error),
+				   error_text(error));
+			counts.rejected++;
 		}
 		if (error == NULL || store.count == 1)
 			store.first += store.count;
 		store.count = Min(error ? 1 : store.count * 2, list_length(payloads) - store.first);
+		MemoryContextReset(scratch);
 	}
-	return rejected;
-}
-
-int64
-payloads_store(Relation stream, List *payloads)
-{
-	Oid relid = RelationGetRelid(stream);
-	int64 rejected;
-
-	/* A sender of NOTIFY cannot be made to wait, so payloads past max_backlog are rejected. */
-	if (is_full(relid))
-		return payloads_reject(relid, payloads, pstrdup(unpack_sql_state(ERRCODE_STREAM_FULL)),
-							   psprintf("stream \"%s\" is full", stream_name(relid)));
-	rejected = store_or_reject(stream, payloads);
-	if (rejected > 0)
-		dead_letter_trim_payloads(relid);
-	return rejected;
+	if (counts.rejected > 0)
+		dead_letter_trim_payloads(RelationGetRelid(stream));
+	MemoryContextSwitchTo(previous);
+	MemoryContextDelete(scratch);
+	return counts;
 }

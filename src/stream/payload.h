@@ -1,6 +1,6 @@
 /*
  * payload.h
- *		Stores a channel's JSON payloads as rows of a stream.
+ *		Stores JSON payloads as rows of a stream.
  */
 #ifndef DSQOS_STREAM_PAYLOAD_H
 #define DSQOS_STREAM_PAYLOAD_H
@@ -8,11 +8,17 @@
 #include "nodes/pg_list.h"
 #include "utils/relcache.h"
 
+typedef struct PayloadCounts
+{
+	int64 rows;
+	int64 rejected; /* payloads */
+} PayloadCounts;
+
 /*
- * Inserts the payloads, which are strings, in order and as the stream's owner.  Each
- * is stored whole or becomes a dead letter.  Returns how many became dead letters.
+ * Inserts the payloads, which are strings, in order.  Each is stored whole or becomes a dead
+ * letter.  Unless as_owner, a right that the caller lacks is an error.  So is a full stream.
  */
-extern int64 payloads_store(Relation stream, List *payloads);
+extern PayloadCounts payloads_store(Relation stream, List *payloads, bool as_owner);
 
 /* Makes dead letters of them all, and returns how many. */
 extern int64 payloads_reject(Oid stream, List *payloads, const char *sqlstate, const char *cause);

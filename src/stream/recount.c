@@ -315,8 +315,8 @@ read_pages(Step *step, Space *space)
 			space_note_page(space, block, newest_deleter);
 	}
 	foreach (cell, step->unannounced)
-		prepared_watch(lfirst_oid(cell), RelationGetRelid(step->table), NOTE_RECOUNT,
-					   &(RunList){0});
+		prepared_watch(lfirst_oid(cell), RelationGetRelid(step->table), NOTE_RECOUNT, &(RunList){0},
+					   &(StreamCounters){0});
 }
 
 bool

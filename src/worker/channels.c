@@ -14,6 +14,7 @@
 #include "storage/lmgr.h"
 #include "utils/hsearch.h"
 #include "utils/memutils.h"
+#include "utils/rel.h"
 #include "utils/timestamp.h"
 
 #include "base/clock.h"
@@ -22,6 +23,7 @@
 #include "shmem/events.h"
 #include "shmem/shared.h"
 #include "shmem/slot.h"
+#include "stream/arrivals.h"
 #include "stream/payload.h"
 #include "worker/channels.h"
 #include "worker/guard.h"
@@ -213,6 +215,31 @@ follow_definitions(TimestampTz now)
 }
 
 static bool
+is_full(Oid stream)
+{
+	StreamDef *def = stream_catalog_get(stream);
+	StreamSlot slot;
+
+	return def && slot_copy(stream, &slot) && slot.backlog >= def->max_backlog;
+}
+
+/* A sender of NOTIFY cannot be made to wait, so payloads past max_backlog are rejected. */
+static int64
+store_or_reject(Relation table, const Delivery *delivery)
+{
+	Oid stream = RelationGetRelid(table);
+
+	if (delivery->fault)
+		return payloads_reject(stream, delivery->payloads, error_sqlstate(delivery->fault),
+							   error_text(delivery->fault));
+	if (is_full(stream))
+		return payloads_reject(stream, delivery->payloads,
+							   pstrdup(unpack_sql_state(ERRCODE_STREAM_FULL)),
+							   psprintf("stream \"%s\" is full", stream_name(stream)));
+	return payloads_store(table, delivery->payloads, true).rejected;
+}
+
+static bool
 store(void *argument)
 {
 	Delivery *delivery = argument;
@@ -225,10 +252,7 @@ store(void *argument)
 	delivery->gone = table == NULL;
 	if (table)
 	{
-		delivery->rejected = delivery->fault ? payloads_reject(stream, delivery->payloads,
-															   error_sqlstate(delivery->fault),
-															   error_text(delivery->fault))
-											 : payloads_store(table, delivery->payloads);
+		delivery->rejected = store_or_reject(table, delivery);
 		table_close(table, NoLock);
 	}
 	return true;

@@ -1,0 +1,81 @@
+# dsqos.ingest(): the caller's transaction and rights, rejections, and a full stream.
+use strict;
+use warnings;
+
+use Test::More;
+use Dsqos qw(start_node session wait_for);
+use Streams qw(messages_of stats_of);
+
+my $node = start_node('main');
+sub sql { my ($text) = @_; return $node->safe_psql('postgres', $text); }
+sub letters { return sql('SELECT count(*) FROM dsqos_dead_letters'); }
+
+sql(<<~'SQL');
+	CREATE TABLE seen (n int, who name, body text);
+	SELECT dsqos.create_stream('s', 'n int CHECK (n > 0), who name DEFAULT current_user, body text');
+	SELECT dsqos.create_action('copy', 'INSERT INTO seen SELECT * FROM s');
+	CREATE ROLE app;
+	GRANT USAGE ON SCHEMA dsqos TO app;
+	SQL
+
+my $mixed = <<~'SQL';
+	SELECT dsqos.ingest('s', ARRAY['{"n": 1}', 'nonsense', '[{"n": 2}, {"N": "3"}]', NULL,
+	    '[{"n": 4}, {"n": -4}]', json_build_object('n', 5, 'body', repeat('x', 100000))::text]);
+	SQL
+is(sql("BEGIN; $mixed ROLLBACK; BEGIN; SAVEPOINT a; $mixed ROLLBACK TO a; COMMIT"),
+	"4\n4", 'ingest returns the rows stored');
+is(stats_of($node, 's', 'arrived, rejected') . '|' . letters(), '0|0|0', 'a rollback leaves nothing');
+sql("$mixed SELECT dsqos.flush()");
+is(sql('SELECT array_agg(n), max(length(body)) FROM seen'), '{1,2,3,5}|100000', 'good payloads go in');
+is(stats_of($node, 's', 'arrived, rejected'), '4|3', 'and bad ones are counted');
+is(sql('SELECT array_agg(sqlstate ORDER BY id) FROM dsqos_dead_letters'),
+	'{22P02,22023,23514}', 'and kept');
+
+like(
+	messages_of($node, q{SET ROLE app; SELECT dsqos.ingest('s', '{nonsense}')}),
+	qr/permission denied for stream s/,
+	'it needs INSERT');
+sql('GRANT INSERT (n) ON s TO app');
+like(
+	messages_of($node, q{SET ROLE app; SELECT dsqos.ingest('s', ARRAY['{"body": "x"}'])}),
+	qr/permission denied for table s/,
+	'on each column given');
+sql(<<~'SQL');
+	GRANT INSERT ON s TO app;
+	ALTER TABLE s ENABLE ROW LEVEL SECURITY;
+	CREATE POLICY small ON s TO app WITH CHECK (n < 10);
+	SQL
+like(
+	messages_of($node, q{SET ROLE app; SELECT dsqos.ingest('s', ARRAY['{"n": 10}'])}),
+	qr/violates row-level security/,
+	'row security applies');
+is(letters(), 3, 'none of which is a rejection');
+sql(q{SET ROLE app; SELECT dsqos.ingest('s', ARRAY['{"n": 9}']); RESET ROLE; SELECT dsqos.flush()});
+is(sql('SELECT who FROM seen WHERE n = 9'), 'app', 'defaults are the caller\'s');
+
+is(sql(<<~'SQL'), "0\n54000|65536", 'a payload past the limit is rejected, and its start is kept');
+	SELECT dsqos.ingest('s', ARRAY[json_build_object('body', repeat('x', 17000000))::text]);
+	SELECT sqlstate, length(payload) FROM dsqos_dead_letters ORDER BY id DESC LIMIT 1;
+	SQL
+
+my $flood = q{SELECT dsqos.ingest('s', array_fill('?'::text, ARRAY[1200]))};
+my $other = session($node);
+sql($flood);
+is(letters(), 1000, 'dead letters keep their bound');
+$other->query_safe("BEGIN; $flood");
+sql("SET lock_timeout = '5 s'; $flood");
+$other->query_safe('COMMIT');
+sql(q{SELECT dsqos.ingest('s', '{?}')});
+is(stats_of($node, 's', 'rejected') . '|' . letters(), '3605|1000', 'two callers trim without waiting');
+
+sql(<<~'SQL');
+	SELECT dsqos.create_stream('tight', 'n int', max_backlog => 2, on_full => 'error');
+	INSERT INTO tight VALUES (1), (2);
+	SQL
+like(
+	messages_of($node, q{SELECT dsqos.ingest('tight', ARRAY['{"n": 3}'])}),
+	qr/stream "tight" is full/,
+	'a full stream pushes back');
+is(stats_of($node, 'tight', 'rejected'), 0, 'and rejects nothing');
+
+done_testing();
