@@ -1,6 +1,7 @@
 # The SQL of each page of the manual runs, in order, in a new database, gives the results that it
 # shows after "-- gives:", and raises only the warnings and errors that it shows, each in a comment
-# such as "-- WARNING:  message".  PAGES='README.md docs/top.md' checks only those.
+# such as "-- WARNING:  message".  "-- hears:" shows the payload of a notification.
+# PAGES='README.md docs/top.md' checks only those.
 use strict;
 use warnings;
 
@@ -28,7 +29,7 @@ sub check_sql
 {
 	my ($page, $sql) = @_;
 	my ($script, @results) = divert_results($sql, PostgreSQL::Test::Utils::tempdir());
-	my ($status, undef, $errors) = $node->psql('manual', $script, on_error_stop => 0);
+	my ($status, $output, $errors) = $node->psql('manual', $script, on_error_stop => 0);
 	my $complaint = qr/((?:WARNING|ERROR):)\s+(.*)/;
 
 	$errors =~ s/psql:<stdin>/$page/g;
@@ -36,6 +37,9 @@ sub check_sql
 	is_deeply([ $errors =~ /\b$complaint/g ], [ $sql =~ /--\s*$complaint/g ],
 		"$page raises the warnings and errors that it shows")
 	  or diag($errors);
+	is_deeply([ $output =~ /^Asynchronous notification .* with payload "(.*)" received/gm ],
+		[ $sql =~ /--\s*hears:\s+(.*)/g ], "$page hears the notifications that it shows")
+	  if $sql =~ /--\s*hears:/;
 	for my $result (@results)
 	{
 		my $rows = -e $result->{file} ? table_rows(slurp_file($result->{file}) =~ /(.*)\n/g) : ['(not run)'];
