@@ -23,9 +23,10 @@ typedef struct Gap
 	GapCause cause;
 	TimestampTz first;
 	TimestampTz last;
-	double chance;      /* the lowest that a row had */
-	uint32 key_columns; /* columns_hash() of the shed_key, or of the failed row's paired columns */
-	uint64 key_hash;    /* of the failed row's */
+	double chance; /* the lowest that a row had */
+	uint32
+		key_columns; /* gap_columns_hash() of the shed_key, or of the failed row's paired columns */
+	uint64 key_hash; /* of the failed row's */
 	ItemPointerData tid;
 } Gap;
 

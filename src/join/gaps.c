@@ -59,7 +59,7 @@ gaps_are_kept(const QueryDef *def)
 
 /* NULL if the query goes by the stream's arrivals. */
 static const TimeRule *
-time_rule(const QueryDef *def, Oid stream)
+gap_time_rule(const QueryDef *def, Oid stream)
 {
 	const StreamDef *source = def->by_event_time ? stream_catalog_get(stream) : NULL;
 
@@ -68,7 +68,7 @@ time_rule(const QueryDef *def, Oid stream)
 
 /* Never 0, which stands for no columns. */
 static uint32
-columns_hash(List *names)
+gap_columns_hash(List *names)
 {
 	uint32 hash = 0;
 	ListCell *cell;
@@ -79,7 +79,7 @@ columns_hash(List *names)
 }
 
 static List *
-paired_names(const JoinSides *sides, int side)
+gap_paired_names(const JoinSides *sides, int side)
 {
 	List *names = NIL;
 
@@ -111,10 +111,10 @@ gaps_shed_columns(const JoinSides *sides, int side, int lossy, List *shed_key)
 }
 
 static RowReader
-row_reader(const QueryDef *def, Oid stream, List *key_names, uint64 seed)
+gap_row_reader(const QueryDef *def, Oid stream, List *key_names, uint64 seed)
 {
 	Relation table = table_open(stream, AccessShareLock);
-	const TimeRule *rule = time_rule(def, stream);
+	const TimeRule *rule = gap_time_rule(def, stream);
 	RowReader reader = {.key = row_key(table, key_names, "a join"), .seed = seed};
 
 	if (rule)
@@ -124,7 +124,7 @@ row_reader(const QueryDef *def, Oid stream, List *key_names, uint64 seed)
 }
 
 static TimestampTz
-time_of(const RowReader *reader, TupleTableSlot *row)
+gap_row_time(const RowReader *reader, TupleTableSlot *row)
 {
 	bool null;
 
@@ -137,7 +137,7 @@ time_of(const RowReader *reader, TupleTableSlot *row)
 }
 
 static uint64
-key_of(const RowReader *reader, TupleTableSlot *row)
+gap_row_key(const RowReader *reader, TupleTableSlot *row)
 {
 	return row_key_hash(&reader->key, ExecCopySlotHeapTuple(row), row->tts_tupleDescriptor,
 						reader->seed);
@@ -148,7 +148,7 @@ latest_seen(const QueryDef *def, Oid stream)
 {
 	StreamTime stored;
 
-	if (time_rule(def, stream) == NULL)
+	if (gap_time_rule(def, stream) == NULL)
 		return clock_wall(clock_now());
 	return stream_time_get(stream, &stored) ? stored.latest : DT_NOBEGIN;
 }
@@ -174,7 +174,7 @@ note_crash(const QueryDef *def, List *windows)
 	foreach (cell, windows)
 	{
 		const Window *window = lfirst(cell);
-		const TimeRule *rule = time_rule(def, window->stream);
+		const TimeRule *rule = gap_time_rule(def, window->stream);
 
 		if (get_rel_persistence(window->stream) == RELPERSISTENCE_PERMANENT)
 			continue;
@@ -196,13 +196,13 @@ note_crash(const QueryDef *def, List *windows)
 static void
 bound_loss(const QueryDef *def, Gap *gap, Batch *batch)
 {
-	const TimeRule *rule = time_rule(def, batch->stream);
-	RowReader reader = row_reader(def, batch->stream, NIL, 0);
+	const TimeRule *rule = gap_time_rule(def, batch->stream);
+	RowReader reader = gap_row_reader(def, batch->stream, NIL, 0);
 	TupleTableSlot *row = batch_rewind(batch);
 	TimestampTz earliest = DT_NOEND;
 
 	while (batch_next(batch, row))
-		earliest = Min(earliest, time_of(&reader, row));
+		earliest = Min(earliest, gap_row_time(&reader, row));
 	ExecDropSingleTupleTableSlot(row);
 
 	TimestampTz seen = latest_seen(def, batch->stream);
@@ -284,9 +284,9 @@ gaps_note_shed(const QueryDef *def, const Batch *batch)
 	if (batch->nlosses == 0)
 		return;
 
-	uint32 key_columns = columns_hash(stream_catalog_get(batch->stream)->shed.shed_key);
+	uint32 key_columns = gap_columns_hash(stream_catalog_get(batch->stream)->shed.shed_key);
 	int64 step_us = Max(def->window_us / SPANS_PER_WINDOW, 1);
-	bool by_event_time = time_rule(def, batch->stream) != NULL;
+	bool by_event_time = gap_time_rule(def, batch->stream) != NULL;
 	ListCell *cell;
 
 	foreach (cell, window_list(def))
@@ -323,13 +323,13 @@ gaps_of_rows(const QueryDef *def, const JoinSides *sides, Batch *batch, const Bi
 		if (window->stream != batch->stream || (sides && !sides->of[1 - window->number].held))
 			continue;
 
-		List *names = paired_names(sides, window->number);
-		RowReader reader = row_reader(def, batch->stream, names, 0);
+		List *names = gap_paired_names(sides, window->number);
+		RowReader reader = gap_row_reader(def, batch->stream, names, 0);
 		TupleTableSlot *row = batch_rewind(batch);
 
 		while (batch_next(batch, row))
 		{
-			TimestampTz time = time_of(&reader, row);
+			TimestampTz time = gap_row_time(&reader, row);
 
 			if (time == DT_NOBEGIN ||
 				(positions && !bms_is_member(batch_row_position(row), positions)))
@@ -340,8 +340,8 @@ gaps_of_rows(const QueryDef *def, const JoinSides *sides, Batch *batch, const Bi
 					   .first = time,
 					   .last = time,
 					   .chance = 0,
-					   .key_columns = columns_hash(names),
-					   .key_hash = key_of(&reader, row)};
+					   .key_columns = gap_columns_hash(names),
+					   .key_hash = gap_row_key(&reader, row)};
 
 			gaps = lappend(gaps, memcpy(palloc(sizeof(gap)), &gap, sizeof(gap)));
 		}
@@ -370,10 +370,10 @@ gaps_note_erased_from_stream(const QueryDef *def, const JoinSides *sides, Oid st
 		if (sides->of[side].stream != stream || !sides->of[1 - side].held)
 			continue;
 
-		List *names = paired_names(sides, side);
-		RowReader reader = row_reader(def, stream, names, 0);
+		List *names = gap_paired_names(sides, side);
+		RowReader reader = gap_row_reader(def, stream, names, 0);
 		bool timed = reader.time.attno != 0;
-		TimestampTz last = timed ? time_of(&reader, row) : clock_wall(clock_now());
+		TimestampTz last = timed ? gap_row_time(&reader, row) : clock_wall(clock_now());
 
 		if (last != DT_NOBEGIN)
 			gap_table_add(def, (Gap){.read_index = side,
@@ -381,8 +381,8 @@ gaps_note_erased_from_stream(const QueryDef *def, const JoinSides *sides, Oid st
 									 .first = timed ? last : query_time_get(def->id).watermark,
 									 .last = last,
 									 .chance = 0,
-									 .key_columns = columns_hash(names),
-									 .key_hash = key_of(&reader, row)});
+									 .key_columns = gap_columns_hash(names),
+									 .key_hash = gap_row_key(&reader, row)});
 	}
 }
 
@@ -435,8 +435,8 @@ gaps_note_erased_from_window(const QueryDef *def, const JoinSides *sides, const 
 							 .first = time,
 							 .last = time,
 							 .chance = 0,
-							 .key_columns = columns_hash(paired_names(sides, side)),
-							 .key_hash = key_of(&reader, row)});
+							 .key_columns = gap_columns_hash(gap_paired_names(sides, side)),
+							 .key_hash = gap_row_key(&reader, row)});
 }
 
 void
@@ -481,8 +481,8 @@ begin_sifting(const QueryDef *def, const JoinSides *sides, int side, List *gaps)
 	Oid stream = sides->of[side].stream;
 	Sifting sifting = {.as_of = sides->kind == PATTERN_AS_OF,
 					   .window_us = def->window_us,
-					   .paired = row_reader(def, stream, paired_names(sides, side), 0)};
-	uint32 partner_columns = columns_hash(paired_names(sides, 1 - side));
+					   .paired = gap_row_reader(def, stream, gap_paired_names(sides, side), 0)};
+	uint32 partner_columns = gap_columns_hash(gap_paired_names(sides, 1 - side));
 	List *drawn_by = NIL;
 	ListCell *cell;
 
@@ -510,10 +510,11 @@ begin_sifting(const QueryDef *def, const JoinSides *sides, int side, List *gaps)
 	{
 		List *shed_key = stream_catalog_get(sides->of[lossy].stream)->shed.shed_key;
 
-		if (columns_hash(gaps_shed_columns(sides, side, lossy, shed_key)) == columns_hash(drawn_by))
-			sifting.shed_columns[lossy] = columns_hash(shed_key);
+		if (gap_columns_hash(gaps_shed_columns(sides, side, lossy, shed_key)) ==
+			gap_columns_hash(drawn_by))
+			sifting.shed_columns[lossy] = gap_columns_hash(shed_key);
 	}
-	sifting.shed = row_reader(def, stream, drawn_by, drawn_by ? shed_seed_get() : 0);
+	sifting.shed = gap_row_reader(def, stream, drawn_by, drawn_by ? shed_seed_get() : 0);
 	return sifting;
 }
 
@@ -543,10 +544,10 @@ first_failure(const Sifting *sifting, uint64 key_hash)
 static double
 lowest_chance(const Sifting *sifting, TupleTableSlot *row, TimestampTz *lost_through)
 {
-	TimestampTz time = time_of(&sifting->paired, row);
+	TimestampTz time = gap_row_time(&sifting->paired, row);
 	TimestampTz first = time - sifting->window_us;
 	TimestampTz last = sifting->as_of ? time : time + sifting->window_us;
-	uint64 key_hash = sifting->failures ? key_of(&sifting->paired, row) : 0;
+	uint64 key_hash = sifting->failures ? gap_row_key(&sifting->paired, row) : 0;
 	double chance = 1;
 	ListCell *cell;
 
@@ -578,7 +579,7 @@ lowest_chance(const Sifting *sifting, TupleTableSlot *row, TimestampTz *lost_thr
 static bool
 draw_again(const Sifting *sifting, TupleTableSlot *row, double chance)
 {
-	uint64 key_hash = key_of(&sifting->shed, row);
+	uint64 key_hash = gap_row_key(&sifting->shed, row);
 	Datum *weight = &row->tts_values[BATCH_WEIGHT_ATTNO(row->tts_tupleDescriptor) - 1];
 
 	if (key_draw(key_hash) >= chance)

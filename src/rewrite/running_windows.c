@@ -38,7 +38,7 @@ typedef struct Search
 
 /* Follows a column down through subqueries.  *level becomes NULL if it ends at the stream. */
 static Node *
-trace(const Level **level, Node *node)
+level_trace_column(const Level **level, Node *node)
 {
 	ListCell *cell;
 
@@ -61,7 +61,7 @@ trace(const Level **level, Node *node)
 		const TargetEntry *target =
 			list_nth(item->below->query->targetList, ((Var *) node)->varattno - 1);
 
-		return trace(level, (Node *) target->expr);
+		return level_trace_column(level, (Node *) target->expr);
 	}
 	return node;
 }
@@ -69,7 +69,7 @@ trace(const Level **level, Node *node)
 static AttrNumber
 stream_column(const Level *level, Node *expression)
 {
-	Node *origin = trace(&level, expression);
+	Node *origin = level_trace_column(&level, expression);
 
 	if (level != NULL || exprCollation(origin) != exprCollation(expression))
 		return InvalidAttrNumber;
@@ -79,7 +79,7 @@ stream_column(const Level *level, Node *expression)
 static bool
 is_row_number_of(const Level *numbered, const Level *level, Node *expression)
 {
-	Node *origin = trace(&level, expression);
+	Node *origin = level_trace_column(&level, expression);
 
 	if (level && IsA(origin, FuncExpr) && ((FuncExpr *) origin)->funcid == F_INT4_INT8)
 		return is_row_number_of(numbered, level, linitial(((FuncExpr *) origin)->args));
@@ -140,16 +140,17 @@ from_bounds_row_number(const Level *numbered, const Level *level, const Node *it
 }
 
 static const Level *
-sole_user(const Level *level)
+level_sole_user(const Level *level)
 {
 	return list_length(level->users) == 1 ? ((FromItem *) linitial(level->users))->level : NULL;
 }
 
 /* A view need not wait for these, since it can replace a row.  An action cannot. */
 static bool
-is_top_n(const Level *numbered)
+level_is_top_n(const Level *numbered)
 {
-	for (const Level *level = sole_user(numbered); level != NULL; level = sole_user(level))
+	for (const Level *level = level_sole_user(numbered); level != NULL;
+		 level = level_sole_user(level))
 		if (from_bounds_row_number(numbered, level, (Node *) level->query->jointree))
 			return true;
 	return false;
@@ -531,7 +532,7 @@ take_windows(Search *search, const Level *level)
 		windows = lappend(windows, window);
 		functions = list_concat(functions, window->functions);
 	}
-	if ((search->for_view && is_top_n(level)) ||
+	if ((search->for_view && level_is_top_n(level)) ||
 		list_length(search->windows) + list_length(windows) > MAX_RUNNING_WINDOWS)
 		return false;
 	foreach (cell, functions)
@@ -579,7 +580,7 @@ running_find(const QueryDef *def, const Query *query)
 	for (const Level *level = search.time_attno ? read->item->level : NULL;
 		 level && selects_rows(&search, level) &&
 		 !is_volatile((Node *) level->query->jointree, NULL);
-		 level = sole_user(level))
+		 level = level_sole_user(level))
 		if ((level->query->hasWindowFuncs && !take_windows(&search, level)) ||
 			!passes_rows_on(level->query))
 			break;

@@ -169,7 +169,7 @@ aggregate_check_key(const Aggref *aggregate)
 	Expr *key = aggregate_key(aggregate);
 	ListCell *cell;
 
-	foreach (cell, key ? lcons(key, list_copy(view_argument_fields(key))) : NIL)
+	foreach (cell, key ? lcons(key, list_copy(aggregate_argument_fields(key))) : NIL)
 		key_of_type(exprType(lfirst(cell)), InvalidOid);
 }
 
@@ -635,7 +635,7 @@ combiner_finish(Combiner *combiner, Combined *sum)
 }
 
 List *
-view_argument_fields(const Expr *argument)
+aggregate_argument_fields(const Expr *argument)
 {
 	if (!IsA(argument, RowExpr) || ((const RowExpr *) argument)->row_typeid != RECORDOID)
 		return NIL;

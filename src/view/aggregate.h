@@ -21,7 +21,7 @@ typedef struct Combined
 extern Aggref *aggregate_call(Oid function, Oid result_type, List *arguments);
 
 /* No column can hold the (a, b) of count(DISTINCT (a, b)), so each field gets one.  Else NIL. */
-extern List *view_argument_fields(const Expr *argument);
+extern List *aggregate_argument_fields(const Expr *argument);
 
 /* Whether a view of layout 2 stores the aggregate's inputs, for want of a state that it can keep.
  */

@@ -69,8 +69,8 @@ count_value(const Results *results, const TupleTableSlot *value, TupleTableSlot 
 			continue;
 
 		/* A row of fields counts even if they are null. */
-		bool is_row =
-			view_argument_fields(linitial_node(TargetEntry, column->aggregate->args)->expr) != NIL;
+		bool is_row = aggregate_argument_fields(
+						  linitial_node(TargetEntry, column->aggregate->args)->expr) != NIL;
 
 		add_to_count(sums, results->columns[i],
 					 is_row || !value->tts_isnull[results->columns[mark + 1]]);

@@ -142,7 +142,7 @@ distinct_aggregate(const Reader *reader, int index)
 	foreach (cell, aggregate->args)
 	{
 		TargetEntry *argument = lfirst(cell);
-		List *fields = view_argument_fields(argument->expr);
+		List *fields = aggregate_argument_fields(argument->expr);
 		ListCell *field;
 
 		if (fields == NIL)
@@ -231,7 +231,8 @@ add_output(const Reader *reader, Query *kept, int index)
 		value = outcome_or(reader, index, aggregate_of_inputs(reader, kept, index));
 	else if (column->role == COLUMN_MARK)
 		value = distinct_aggregate(reader, index);
-	else if (column->role == COLUMN_ARGUMENT || column->role == COLUMN_COUNTED || column->per_row || column->is_set)
+	else if (column->role == COLUMN_ARGUMENT || column->role == COLUMN_COUNTED || column->per_row ||
+			 column->is_set)
 		value = makeBoolConst(false, true); /* keeps the columns after it in their places */
 	else if (column->role == COLUMN_VALUE && reader->regroups)
 		value = latest_value(reader, index);

@@ -63,7 +63,7 @@ locate_column(const Results *results, const char *name, Oid type)
 }
 
 static bool
-identifies(const ViewColumn *column)
+column_identifies(const ViewColumn *column)
 {
 	return column->role != COLUMN_VALUE && column->role != COLUMN_STATE &&
 		   column->role != COLUMN_COUNTED && column->role != COLUMN_INPUT &&
@@ -82,7 +82,7 @@ locate_columns(Results *results)
 		const ViewColumn *column = &layout->columns[i];
 
 		results->columns[i] = locate_column(results, NameStr(column->name), column->type);
-		if (identifies(column) && column->role != COLUMN_MARK)
+		if (column_identifies(column) && column->role != COLUMN_MARK)
 			fmgr_info(get_opcode(column->comparison.eqop), &results->equalities[i]);
 	}
 	results->part = locate_column(results, PART_COLUMN, INT2OID);
@@ -250,9 +250,9 @@ results_hash(const Results *results, TupleTableSlot *row)
 
 		if (i == results->layout->session_key)
 			continue;
-		if (identifies(column) && column->shows_order)
+		if (column_identifies(column) && column->shows_order)
 			hash = add_meaning_to_hash(hash, column, row_get(row, results->columns[i]));
-		else if (identifies(column))
+		else if (column_identifies(column))
 			hash = add_to_hash(hash, row, results->columns[i]);
 	}
 	return results->slice < 0 ? hash : add_to_hash(hash, row, results->slice);
@@ -302,7 +302,7 @@ results_same(Results *results, TupleTableSlot *a, TupleTableSlot *b)
 								   DatumGetInt64(b->tts_values[results->slice]))
 		return false;
 	for (int i = 0; layout->has_marks && i < layout->ncolumns; i++)
-		if (identifies(&layout->columns[i]) && layout->columns[i].role != COLUMN_KEY &&
+		if (column_identifies(&layout->columns[i]) && layout->columns[i].role != COLUMN_KEY &&
 			!same_column(results, i, a, b))
 			return false;
 	return true;

@@ -61,7 +61,7 @@ add_distinct_aggregate(Splitter *splitter, Aggref *aggregate)
 	foreach (cell, aggregate->args)
 	{
 		TargetEntry *argument = lfirst(cell);
-		List *fields = view_argument_fields(argument->expr);
+		List *fields = aggregate_argument_fields(argument->expr);
 		ListCell *field;
 
 		if (fields == NIL)
@@ -184,7 +184,7 @@ has_unstorable_argument(const Aggref *aggregate)
 	foreach (cell, aggregate->args)
 	{
 		Expr *argument = lfirst_node(TargetEntry, cell)->expr;
-		List *fields = view_argument_fields(argument);
+		List *fields = aggregate_argument_fields(argument);
 
 		foreach (field, fields ? fields : list_make1(argument))
 			if (get_typtype(exprType(lfirst(field))) == TYPTYPE_PSEUDO)
