@@ -37,6 +37,8 @@
 #include "view/change_rows.h"
 #include "view/layout_cache.h"
 #include "view/read_query.h"
+#include "view/results_search.h"
+#include "view/row_identity.h"
 #include "view/shape.h"
 
 #define GIVEN_NAME "dsqos_given"

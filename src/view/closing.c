@@ -24,6 +24,8 @@
 #include "view/group_inputs.h"
 #include "view/on_time.h"
 #include "view/outcomes.h"
+#include "view/results_search.h"
+#include "view/row_identity.h"
 #include "view/value_set.h"
 
 typedef struct Closing

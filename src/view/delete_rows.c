@@ -21,6 +21,7 @@
 #include "view/kind_latest.h"
 #include "view/parts.h"
 #include "view/removal.h"
+#include "view/results_search.h"
 #include "view/shape.h"
 
 typedef struct Mapping

@@ -8,6 +8,7 @@
 #include "postgres.h"
 
 #include "view/distinct_counts.h"
+#include "view/results_search.h"
 #include "view/tid_cache.h"
 #include "view/value_set.h"
 

@@ -9,6 +9,8 @@
 
 #include "view/distinct_values.h"
 #include "view/group_inputs.h"
+#include "view/results_search.h"
+#include "view/row_identity.h"
 
 static bool
 may_be_hidden(const Results *results, const TupleTableSlot *value)

@@ -2,8 +2,8 @@
  * kind_distinct.c
  *		A view of groups that also stores the values which its DISTINCT aggregates have seen.
  *
- * With marks, the statement yields a group once for each value.  These rows are summed in memory first, or
- * the stored group would get as many dead versions.
+ * With marks, the statement yields a group once for each value.  These rows are summed in memory
+ *first, or the stored group would get as many dead versions.
  */
 #include "postgres.h"
 
@@ -15,6 +15,7 @@
 #include "view/distinct_values.h"
 #include "view/kind_distinct.h"
 #include "view/kind_groups.h"
+#include "view/row_identity.h"
 #include "view/tombstone.h"
 
 #define MAX_PENDING_BYTES ((Size) 16 * 1024 * 1024)

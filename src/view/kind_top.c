@@ -23,6 +23,8 @@
 #include "view/kind_top.h"
 #include "view/merge.h"
 #include "view/order.h"
+#include "view/results_search.h"
+#include "view/row_identity.h"
 #include "view/tid_cache.h"
 #include "view/write_order.h"
 

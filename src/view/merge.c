@@ -13,9 +13,10 @@
 #include "base/clock.h"
 #include "view/aggregate.h"
 #include "view/changes.h"
-#include "view/on_time.h"
 #include "view/merge.h"
 #include "view/merge_queue.h"
+#include "view/on_time.h"
+#include "view/results_search.h"
 #include "view/tid_cache.h"
 
 /* "touched" is indexed under retain, so it moves in steps: most updates then change no index. */

@@ -17,6 +17,8 @@
 
 #include "base/prefetch.h"
 #include "view/merge_queue.h"
+#include "view/results_search.h"
+#include "view/row_identity.h"
 #include "view/tid_cache.h"
 
 #define MAX_QUEUE_BYTES ((Size) 16 * 1024 * 1024)

@@ -13,6 +13,7 @@
 #include "view/change_rows.h"
 #include "view/group_inputs.h"
 #include "view/outcomes.h"
+#include "view/results_search.h"
 
 /* The group is held in memory, and done in one step.  A larger one keeps its inputs. */
 #define MAX_GROUP_BYTES ((Size) 64 * 1024 * 1024)

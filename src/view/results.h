@@ -1,6 +1,6 @@
 /*
  * results.h
- *		Finds, writes and deletes the rows of a view's table.
+ *		Opens a view's table, and writes and deletes its rows.
  *
  * The batch lock makes the caller the table's only writer, so rows are read with SnapshotSelf
  * and never locked.  A "row" here is a slot with the table's descriptor.
@@ -57,6 +57,14 @@ typedef struct Results
 	BlockNumber nblocks;
 } Results;
 
+static inline bool
+column_identifies(const ViewColumn *column)
+{
+	return column->role != COLUMN_VALUE && column->role != COLUMN_STATE &&
+		   column->role != COLUMN_COUNTED && column->role != COLUMN_INPUT &&
+		   column->role != COLUMN_OUTCOME;
+}
+
 static inline NullableDatum
 row_get(const TupleTableSlot *row, int position)
 {
@@ -76,38 +84,6 @@ extern void results_close(Results *results);
 
 /* A slot that results_close() frees. */
 extern TupleTableSlot *results_make_row(Results *results, const TupleTableSlotOps *kind);
-
-/* Equal for rows of the same identity. */
-extern uint64 results_hash(const Results *results, TupleTableSlot *row); /* of any session */
-extern bool results_same(Results *results, TupleTableSlot *a, TupleTableSlot *b);
-extern bool results_same_but_session(Results *results, TupleTableSlot *a, TupleTableSlot *b);
-extern bool results_same_keys(Results *results, TupleTableSlot *a, TupleTableSlot *b);
-
-/* What key_index holds for row.  It lasts until the next write or search. */
-extern void results_key_entry(Results *results, TupleTableSlot *row, Datum *values, bool *nulls);
-
-/* Fetches whatever live row is at a remembered place into results->found. */
-extern bool results_fetch(Results *results, ItemPointer hint);
-
-/* Looks for the stored row with row's identity, first at hint if that is not NULL. */
-extern bool results_find(Results *results, TupleTableSlot *row, ItemPointer hint);
-
-/* Looks for the nearest session with row's keys: from row's own backwards, or forwards after it. */
-extern bool results_find_session(Results *results, TupleTableSlot *row, ScanDirection direction);
-
-/* False only if no top row has row's keys.  It costs less than a search. */
-extern bool results_may_have_seats(Results *results, TupleTableSlot *row);
-
-/* Look for the top rows with row's keys, in the order of their seats, from seat on. */
-extern bool results_find_seat(Results *results, TupleTableSlot *row, int seat);
-extern bool results_next_seat(Results *results, TupleTableSlot *row);
-
-/* How many columns of key_index are the same for all of a group's distinct values. */
-extern int results_values_prefix(const Results *results);
-
-/* A sweep over the distinct values of a group.  It may also meet those of others. */
-extern Sweep *results_sweep_values(Results *results, TupleTableSlot *group, SweepPlace *place,
-								   Allowance *allowance);
 
 /* A row with only the group's keys and time of touching.  The caller drops it. */
 extern TupleTableSlot *results_row_of_group(const Results *results, TupleTableSlot *group,

@@ -32,6 +32,8 @@
 #include "catalog/store.h"
 #include "catalog/sweep.h"
 #include "compat.h"
+#include "view/results_search.h"
+#include "view/row_identity.h"
 #include "view/tombstone.h"
 #include "view/value_set.h"
 
@@ -144,7 +146,8 @@ delete_superseded(Results *results, TupleTableSlot *newer)
 
 	while (index_getnext_slot(scan, ForwardScanDirection, older))
 		if (!is_being_cleared(clearing, older) && results_same_keys(results, newer, older) &&
-			touched_at(results, older) <= touched_at(results, newer) && !has_numbers(results, older))
+			touched_at(results, older) <= touched_at(results, newer) &&
+			!has_numbers(results, older))
 		{
 			results_delete(results, older);
 			results->tombstones--;

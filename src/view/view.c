@@ -23,6 +23,7 @@
 #include "view/layout_cache.h"
 #include "view/merge.h"
 #include "view/parts.h"
+#include "view/results_search.h"
 #include "view/shape.h"
 #include "view/tombstone.h"
 #include "view/view.h"
