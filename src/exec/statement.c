@@ -17,6 +17,7 @@
 #include "exec/plan_cache.h"
 #include "exec/profile.h"
 #include "exec/statement.h"
+#include "join/gap_sift.h"
 #include "join/gaps.h"
 #include "join/held_rows.h"
 #include "join/timeline.h"

@@ -12,13 +12,6 @@
 #include "join/pattern.h"
 #include "stream/batch.h"
 
-/* Released rows whose result can be trusted, in an as-of join only if the match is that recent. */
-typedef struct TrustedRows
-{
-	Batch *batch;
-	TimestampTz match_from;
-} TrustedRows;
-
 extern bool gaps_are_kept(const QueryDef *def);
 
 /* The read's window lacks rows, for good, up to the latest time that the streams have seen. */
@@ -42,15 +35,6 @@ extern void gaps_note_erased_from_window(const QueryDef *def, const JoinSides *s
 /* Closes the gaps that these rows left when they failed. */
 extern void gaps_note_retried(const QueryDef *def, const JoinSides *sides, Batch *batch);
 
-/* The TrustedRows, in order, among the released rows of a read.  Shedding raises their weights. */
-extern List *gaps_sift(const QueryDef *def, const JoinSides *sides, int read_index, Batch *batch);
-
 extern void gaps_trim(const QueryDef *def, TimestampTz before);
-
-/*
- * The side's columns that equal those of a shed_key on the side lossy, as names.  NIL if the
- * join does not pair them all.
- */
-extern List *gaps_shed_columns(const JoinSides *sides, int side, int lossy, List *shed_key);
 
 #endif

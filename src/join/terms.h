@@ -17,7 +17,7 @@
 
 /*
  * Makes the statement the term in which batch_rows stands for batch_read, using up reads.  An as-of
- * join's second parameter leaves out the rows with no match from that time on; see gaps.h.
+ * join's second parameter leaves out the rows with no match from that time on; see gap_sift.h.
  */
 extern void term_build(const QueryDef *def, const Reads *reads, const JoinPattern *pattern,
 					   const Read *batch_read, Query *batch_rows, bool released);

@@ -9,7 +9,7 @@
 
 #include "catalog/query_function.h"
 #include "catalog/stream_catalog.h"
-#include "join/gaps.h"
+#include "join/gap_sift.h"
 #include "join/window.h"
 #include "query/join_losses.h"
 #include "query/origin.h"
