@@ -9,7 +9,6 @@
 #include "postgres.h"
 
 #include "access/htup_details.h"
-#include "access/transam.h"
 #include "catalog/pg_aggregate.h"
 #include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
@@ -24,8 +23,10 @@
 #include "base/extension.h"
 #include "catalog/stream_catalog.h"
 #include "rewrite/expression.h"
+#include "rewrite/levels.h"
 #include "rewrite/reads.h"
 #include "rewrite/running_windows.h"
+#include "rewrite/top_n.h"
 
 typedef struct Search
 {
@@ -36,36 +37,6 @@ typedef struct Search
 	List *functions;
 } Search;
 
-/* Follows a column down through subqueries.  *level becomes NULL if it ends at the stream. */
-static Node *
-level_trace_column(const Level **level, Node *node)
-{
-	ListCell *cell;
-
-	while (IsA(node, RelabelType))
-		node = (Node *) ((RelabelType *) node)->arg;
-	if (!IsA(node, Var) || ((Var *) node)->varlevelsup > 0 || ((Var *) node)->varattno <= 0)
-		return node;
-	foreach (cell, (*level)->items)
-	{
-		const FromItem *item = lfirst(cell);
-
-		if (item->rtindex != ((Var *) node)->varno)
-			continue;
-		*level = item->below;
-		if (item->below == NULL)
-			return node;
-		if (item->below->query->commandType != CMD_SELECT)
-			break;
-
-		const TargetEntry *target =
-			list_nth(item->below->query->targetList, ((Var *) node)->varattno - 1);
-
-		return level_trace_column(level, (Node *) target->expr);
-	}
-	return node;
-}
-
 static AttrNumber
 stream_column(const Level *level, Node *expression)
 {
@@ -74,86 +45,6 @@ stream_column(const Level *level, Node *expression)
 	if (level != NULL || exprCollation(origin) != exprCollation(expression))
 		return InvalidAttrNumber;
 	return ((Var *) origin)->varattno;
-}
-
-static bool
-is_row_number_of(const Level *numbered, const Level *level, Node *expression)
-{
-	Node *origin = level_trace_column(&level, expression);
-
-	if (level && IsA(origin, FuncExpr) && ((FuncExpr *) origin)->funcid == F_INT4_INT8)
-		return is_row_number_of(numbered, level, linitial(((FuncExpr *) origin)->args));
-	return level == numbered && IsA(origin, WindowFunc) &&
-		   ((WindowFunc *) origin)->winfnoid == F_ROW_NUMBER;
-}
-
-static bool
-bounds_row_number(const Level *numbered, const Level *level, Node *condition)
-{
-	ListCell *cell;
-
-	foreach (cell, is_andclause(condition) ? ((BoolExpr *) condition)->args : NIL)
-		if (bounds_row_number(numbered, level, lfirst(cell)))
-			return true;
-	if (is_orclause(condition))
-	{
-		foreach (cell, ((BoolExpr *) condition)->args)
-			if (!bounds_row_number(numbered, level, lfirst(cell)))
-				return false;
-		return true;
-	}
-	if (condition && IsA(condition, ScalarArrayOpExpr))
-	{
-		const ScalarArrayOpExpr *in = (ScalarArrayOpExpr *) condition;
-
-		return in->useOr && is_row_number_of(numbered, level, linitial(in->args)) &&
-			   !contain_var_clause(lsecond(in->args)) && strcmp(get_opname(in->opno), "=") == 0;
-	}
-	if (!is_opclause(condition) || get_rightop(condition) == NULL)
-		return false;
-
-	const char *name = get_opname(((OpExpr *) condition)->opno);
-	bool commuted = is_row_number_of(numbered, level, get_rightop(condition));
-	Node *number = commuted ? get_rightop(condition) : get_leftop(condition);
-	Node *bound = commuted ? get_leftop(condition) : get_rightop(condition);
-
-	return is_row_number_of(numbered, level, number) && !contain_var_clause(bound) &&
-		   (strcmp(name, "=") == 0 || strcmp(name, commuted ? ">" : "<") == 0 ||
-			strcmp(name, commuted ? ">=" : "<=") == 0);
-}
-
-static bool
-from_bounds_row_number(const Level *numbered, const Level *level, const Node *item)
-{
-	ListCell *cell;
-
-	if (IsA(item, JoinExpr))
-		return bounds_row_number(numbered, level, ((const JoinExpr *) item)->quals) ||
-			   from_bounds_row_number(numbered, level, ((const JoinExpr *) item)->larg) ||
-			   from_bounds_row_number(numbered, level, ((const JoinExpr *) item)->rarg);
-	if (!IsA(item, FromExpr))
-		return false;
-	foreach (cell, ((const FromExpr *) item)->fromlist)
-		if (from_bounds_row_number(numbered, level, lfirst(cell)))
-			return true;
-	return bounds_row_number(numbered, level, ((const FromExpr *) item)->quals);
-}
-
-static const Level *
-level_sole_user(const Level *level)
-{
-	return list_length(level->users) == 1 ? ((FromItem *) linitial(level->users))->level : NULL;
-}
-
-/* A view need not wait for these, since it can replace a row.  An action cannot. */
-static bool
-level_is_top_n(const Level *numbered)
-{
-	for (const Level *level = level_sole_user(numbered); level != NULL;
-		 level = level_sole_user(level))
-		if (from_bounds_row_number(numbered, level, (Node *) level->query->jointree))
-			return true;
-	return false;
 }
 
 typedef struct Reach
