@@ -10,7 +10,7 @@
 #include "utils/datum.h"
 
 #include "join/bundle.h"
-#include "join/window.h"
+#include "join/window_columns.h"
 #include "rewrite/expression.h"
 
 #define POSITION (WINDOW_POSITION_ATTNO - 1)

@@ -8,19 +8,13 @@
 #define DSQOS_JOIN_WINDOW_H
 
 #include "datatype/timestamp.h"
+#include "join/window_columns.h"
 #include "nodes/parsenodes.h"
 
 #include "catalog/query_catalog.h"
-#include "join/join.h"
 #include "join/bundle.h"
+#include "join/join.h"
 #include "rewrite/reads.h"
-
-/* A window table has these columns, then its read's, and last the row's time if the read is
- * timed.  An array for each may follow, for bundles.  A timeline's has the first two. */
-#define WINDOW_POSITION_ATTNO 1
-#define WINDOW_ARRIVAL_ATTNO 2
-#define WINDOW_WEIGHT_ATTNO 3
-#define WINDOW_OWN_COLUMNS 3
 
 /* For store_find(): the table of gaps.h, which every JoinPattern but an inner join has. */
 #define WINDOW_GAPS_SUFFIX "window_gaps"

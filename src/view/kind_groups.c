@@ -78,6 +78,7 @@ const ViewKind view_of_groups = {.holds = GROUPS_HOLD,
 								 .aggregated = true,
 								 .split = groups_split,
 								 .merge_row = merge_group,
+								 .merge_end = merge_queue_drain,
 								 .reduce = groups_reduce,
 								 .adjust_plan = groups_stop_at_partial_states,
 								 .regroups = regroups};

@@ -87,4 +87,5 @@ const ViewKind view_of_latest = {.holds = "distinct rows",
 								 .keyed = true,
 								 .split = split,
 								 .merge_row = merge_latest,
+								 .merge_end = merge_queue_drain,
 								 .reduce = keep_first_of_each};

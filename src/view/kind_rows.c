@@ -13,7 +13,7 @@ rows_append(Merge *merge)
 {
 	if (merge_has_expired(merge))
 		return;
-	results_append(merge->results, merge->row, 0);
+	merge_append(merge, merge->row, 0);
 	merge->written++;
 }
 

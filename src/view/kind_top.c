@@ -195,7 +195,7 @@ write_seat(Merge *merge, const Contender *row, int seat, Contender *occupant)
 	merge->written++;
 	if (contest->is_new)
 	{
-		results_append(results, written, seat_hash(contest, seat));
+		merge_append(merge, written, seat_hash(contest, seat));
 		return;
 	}
 	if (occupant)

@@ -11,10 +11,10 @@
 #include "utils/timestamp.h"
 
 #include "base/clock.h"
+#include "catalog/bulk_insert.h"
 #include "view/aggregate.h"
 #include "view/changes.h"
 #include "view/merge.h"
-#include "view/merge_queue.h"
 #include "view/on_time.h"
 #include "view/results_search.h"
 #include "view/tid_cache.h"
@@ -160,6 +160,27 @@ expires_by_key(const ViewLayout *layout)
 }
 
 static void
+note_appended(TupleTableSlot *row, uint64 hash, void *results)
+{
+	changes_note_insert(results, row);
+	if (hash != 0)
+		tid_cache_put(hash, &row->tts_tid);
+}
+
+void
+merge_append(Merge *merge, TupleTableSlot *row, uint64 hash)
+{
+	Results *results = merge->results;
+
+	if (results->appended == NULL)
+		results->appended = bulk_insert_begin(results->target, results->executor, BULK_ORDERED_ROWS,
+											  note_appended, results);
+	if (hash != 0)
+		tid_cache_prefetch(hash);
+	bulk_insert_add(results->appended, row, hash);
+}
+
+static void
 write_keyed(Merge *merge, uint64 hash, bool may_wait)
 {
 	Results *results = merge->results;
@@ -190,7 +211,7 @@ write_keyed(Merge *merge, uint64 hash, bool may_wait)
 	merge->written++;
 	if (!found && may_wait)
 	{
-		results_append(results, merge->row, remembers ? hash : 0);
+		merge_append(merge, merge->row, remembers ? hash : 0);
 		return;
 	}
 	if (found)
@@ -310,7 +331,6 @@ view_merge_end(DestReceiver *receiver)
 
 	if (merge->layout->kind->merge_end)
 		merge->layout->kind->merge_end(merge);
-	merge_queue_drain(merge);
 	results_flush(merge->results);
 	return merge->written;
 }

@@ -35,6 +35,12 @@ extern DestReceiver *view_merge_begin(Results *results);
 /* Writes whatever is left, and returns the number of rows written in all. */
 extern int64 view_merge_end(DestReceiver *receiver);
 
+/*
+ * Inserts a row that nothing will look for before results_flush().  changes.c is then told of it,
+ * and so is tid_cache.c unless hash is 0.
+ */
+extern void merge_append(Merge *merge, TupleTableSlot *row, uint64 hash);
+
 /* The rest are for ViewKind.merge_row, and work on merge->row. */
 
 /* Starts it with input's keys and slice alone. */

@@ -10,7 +10,7 @@
 /* Does what merge_write_keyed() does with merge->row, by the time that view_merge_end() returns. */
 extern void merge_queue_add(Merge *merge);
 
-/* Merges the rows that wait.  Overwrites merge->row. */
+/* Merges the rows that wait, and overwrites merge->row.  A kind that queues ends with it. */
 extern void merge_queue_drain(Merge *merge);
 
 #endif

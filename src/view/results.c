@@ -27,9 +27,7 @@
 #include "catalog/store.h"
 #include "catalog/time_catalog.h"
 #include "compat.h"
-#include "view/changes.h"
 #include "view/results.h"
-#include "view/tid_cache.h"
 
 static void
 report_damage(const QueryDef *def, const char *detail)
@@ -223,25 +221,6 @@ results_insert(Results *results, TupleTableSlot *row)
 	store_rows_written++;
 	simple_table_tuple_insert(results->table, row);
 	index_row(results, row, false);
-}
-
-static void
-note_appended(TupleTableSlot *row, uint64 hash, void *results)
-{
-	changes_note_insert(results, row);
-	if (hash != 0)
-		tid_cache_put(hash, &row->tts_tid);
-}
-
-void
-results_append(Results *results, TupleTableSlot *row, uint64 hash)
-{
-	if (results->appended == NULL)
-		results->appended = bulk_insert_begin(results->target, results->executor, BULK_ORDERED_ROWS,
-											  note_appended, results);
-	if (hash != 0)
-		tid_cache_prefetch(hash);
-	bulk_insert_add(results->appended, row, hash);
 }
 
 void

@@ -93,11 +93,7 @@ extern TupleTableSlot *results_row_of_group(const Results *results, TupleTableSl
 extern void results_insert(Results *results, TupleTableSlot *row);
 extern void results_replace(Results *results, TupleTableSlot *stored, TupleTableSlot *row);
 
-/*
- * Inserts a row that nothing will look for before results_flush(), and then tells changes.c of it.
- * So it does tid_cache.c, unless hash is 0.
- */
-extern void results_append(Results *results, TupleTableSlot *row, uint64 hash);
+/* Inserts the rows that merge_append() has put off. */
 extern void results_flush(Results *results);
 
 /* Call it before changing a row in any table: a command cannot change one that it wrote itself. */
