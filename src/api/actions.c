@@ -14,6 +14,7 @@
 #include "api/admission.h"
 #include "api/args.h"
 #include "api/change_streams.h"
+#include "api/orphans.h"
 #include "base/arguments.h"
 #include "join/window.h"
 #include "join/window_tables.h"
@@ -86,6 +87,11 @@ dsqos_create_action(PG_FUNCTION_ARGS)
 	if (!name_is_free(&def, schema, argument_flag(fcinfo, "if_not_exists")))
 		PG_RETURN_VOID();
 
+	const QueryDef *orphan = orphan_action(def.sql);
+
+	if (orphan)
+		orphan_adopt(&def, orphan);
+
 	Query *query = checked_statement(&def);
 
 	admission_check(psprintf("action \"%s\"", def.name));
@@ -109,8 +115,12 @@ dsqos_drop_query(PG_FUNCTION_ARGS)
 	PreventCommandIfReadOnly("dsqos.drop_query()");
 	definition_lock_all();
 
-	QueryDef *def = query_catalog_lookup(name, arg_flag(fcinfo, 1));
+	QueryDef *def = query_catalog_lookup(name, true);
 
+	if (def == NULL)
+		def = orphan_named(name);
+	if (def == NULL)
+		def = query_catalog_lookup(name, arg_flag(fcinfo, 1));
 	if (def == NULL)
 		ereport(NOTICE, errmsg("query \"%s\" does not exist, skipping", name));
 	else

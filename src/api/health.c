@@ -28,6 +28,7 @@
 #include "api/health_states.h"
 #include "api/health_time.h"
 #include "api/health_windows.h"
+#include "api/orphans.h"
 #include "api/publications.h"
 #include "api/result_rows.h"
 #include "api/stream_stats.h"
@@ -247,6 +248,10 @@ static const HealthCheck checks[] = {
 	{"definitions",
 	 "Drop the foreign key, end the inheritance, or give the query its SQL with dsqos.alter_query().",
 	 .of_stream = find_unfit_table, .of_query = find_unfit_query},
+	{"orphans",
+	 "Run the calls that created them again, streams first. Or remove them with DROP TABLE and "
+	 "dsqos.drop_query().",
+	 .of_database = find_orphans},
 	{"hidden_rows", "Add a policy on the stream that lets the query's owner see its rows.",
 	 .of_query = find_hidden_rows},
 	{"publications", PUBLICATION_HINT, .of_database = find_publications},

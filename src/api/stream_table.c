@@ -232,28 +232,36 @@ stream_table_has_trigger(Oid relid)
 }
 
 void
+stream_table_check_kind(Oid relid)
+{
+	if (get_rel_relkind(relid) != RELKIND_RELATION)
+		refuse(relid, ERRCODE_WRONG_OBJECT_TYPE, "it is not an ordinary table",
+			   "Name an ordinary table. Of a partitioned table, attach each partition.");
+	if (get_rel_persistence(relid) == RELPERSISTENCE_TEMP)
+		refuse(relid, ERRCODE_FEATURE_NOT_SUPPORTED, "it is temporary",
+			   "The worker cannot read a session's tables. Use an unlogged one.");
+}
+
+void
 stream_table_check(Oid relid)
 {
 	char *schema = get_namespace_name(get_rel_namespace(relid));
 	Relation table;
 
-	if (get_rel_relkind(relid) != RELKIND_RELATION)
-		refuse(relid, ERRCODE_WRONG_OBJECT_TYPE, "it is not an ordinary table",
-			   "Name an ordinary table. Of a partitioned table, attach each partition.");
+	stream_table_check_kind(relid);
 	table = table_open(relid, NoLock);
 	if (IsCatalogRelation(table) || strcmp(schema, "dsqos") == 0 ||
 		strcmp(schema, STORE_SCHEMA) == 0)
 		refuse(relid, ERRCODE_WRONG_OBJECT_TYPE, "it belongs to the server or to dsqos",
 			   "Name a table of your own.");
-	if (RelationUsesLocalBuffers(table))
-		refuse(relid, ERRCODE_FEATURE_NOT_SUPPORTED, "it is temporary",
-			   "The worker cannot read a session's tables. Use an unlogged one.");
 	if (find_inheritance_children(relid, NoLock) != NIL)
 		refuse(relid, ERRCODE_FEATURE_NOT_SUPPORTED, "other tables inherit from it",
 			   "Attach each of those tables instead.");
 	stream_table_check_unreferenced(relid);
 	check_parents_of(relid, relid);
-	if (has_rows(table))
+
+	/* The rows of a stream that has only lost its definition were meant to be processed. */
+	if (!has_stream_trigger(relid) && has_rows(table))
 		refuse(relid, ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE, "it is not empty",
 			   "A stream's rows are deleted as they are processed. Create a new stream, and feed "
 			   "these rows to its queries with dsqos.backfill().");

@@ -7,12 +7,15 @@
 
 #include "nodes/primnodes.h"
 
-#define STREAM_TRIGGER "dsqos_rows_changed"
+#include "catalog/schema_copy.h"
 
 extern Oid stream_table_create(RangeVar *name, const char *columns, bool logged);
 
 /* Raises an error unless the table could become a stream.  The caller has locked writers out. */
 extern void stream_table_check(Oid relid);
+
+/* The part of that which a restore must meet too. */
+extern void stream_table_check_kind(Oid relid);
 
 /* Whether a foreign key refers to the table, its own included; the check raises an error if so. */
 extern bool stream_table_is_referenced(Oid relid);

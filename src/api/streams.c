@@ -17,6 +17,7 @@
 
 #include "api/admission.h"
 #include "api/args.h"
+#include "api/orphans.h"
 #include "api/publications.h"
 #include "api/stream_options.h"
 #include "api/stream_table.h"
@@ -29,6 +30,7 @@
 #include "catalog/passed_keys.h"
 #include "query/definition.h"
 #include "query/whole_keys.h"
+#include "shmem/commit_note.h"
 #include "view/view.h"
 #include "view/weight_warning.h"
 
@@ -79,6 +81,34 @@ report_exists(Oid stream, bool if_not_exists)
 						  : errhint("Change it with dsqos.alter_stream(), or pass if_not_exists."));
 }
 
+static void
+attach_existing(Oid table, FunctionCallInfo fcinfo)
+{
+	require_table_owner(table);
+	LockRelationOid(table, ShareRowExclusiveLock);
+	if (get_rel_name(table) == NULL)
+		ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
+				errmsg("relation with OID %u does not exist", table),
+				errhint("Name an existing table."));
+	if (is_stream(table))
+	{
+		report_exists(table, argument_flag(fcinfo, "if_not_exists"));
+		stream_table_equip(table);
+		return;
+	}
+
+	stream_table_check(table);
+	stream_admit(get_rel_name(table));
+	if (is_orphan_stream(table))
+	{
+		ereport(NOTICE,
+				errmsg("adopting what a restore left of stream \"%s\"", get_rel_name(table)),
+				errdetail("The table keeps its columns and rows, and stays logged or unlogged."));
+		commit_note_add(table, NOTE_RECOUNT);
+	}
+	attach(table, fcinfo);
+}
+
 PG_FUNCTION_INFO_V1(dsqos_create_stream);
 Datum
 dsqos_create_stream(PG_FUNCTION_ARGS)
@@ -89,6 +119,11 @@ dsqos_create_stream(PG_FUNCTION_ARGS)
 
 	PreventCommandIfReadOnly("dsqos.create_stream()");
 	table = get_relname_relid(name->relname, RangeVarGetCreationNamespace(name));
+	if (is_orphan_stream(table))
+	{
+		attach_existing(table, fcinfo);
+		PG_RETURN_OID(table);
+	}
 	if (OidIsValid(table) && !is_stream(table))
 		ereport(ERROR, errcode(ERRCODE_DUPLICATE_TABLE),
 				errmsg("relation \"%s\" already exists, and is not a stream", name->relname),
@@ -114,22 +149,7 @@ dsqos_attach_stream(PG_FUNCTION_ARGS)
 
 	arg_require(fcinfo, 0, "relation");
 	PreventCommandIfReadOnly("dsqos.attach_stream()");
-	require_table_owner(table);
-	LockRelationOid(table, ShareRowExclusiveLock);
-	if (get_rel_name(table) == NULL)
-		ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
-				errmsg("relation with OID %u does not exist", table),
-				errhint("Name an existing table."));
-	if (is_stream(table))
-	{
-		report_exists(table, argument_flag(fcinfo, "if_not_exists"));
-		stream_table_equip(table);
-		PG_RETURN_VOID();
-	}
-
-	stream_table_check(table);
-	stream_admit(get_rel_name(table));
-	attach(table, fcinfo);
+	attach_existing(table, fcinfo);
 	PG_RETURN_VOID();
 }
 

@@ -16,6 +16,7 @@
 #include "api/admission.h"
 #include "api/args.h"
 #include "api/change_streams.h"
+#include "api/orphans.h"
 #include "base/arguments.h"
 #include "query/definition.h"
 #include "query/query.h"
@@ -24,7 +25,7 @@
 #include "query/warnings.h"
 #include "query/whole_keys.h"
 
-/* Sets def's schema and name.  With if_not_exists, returns false if a view has that name. */
+/* Names def, and adopts an orphan of that name.  With if_not_exists, false if a view has it. */
 static bool
 claim_name(QueryDef *def, const char *qualified_name, bool if_not_exists)
 {
@@ -53,7 +54,13 @@ claim_name(QueryDef *def, const char *qualified_name, bool if_not_exists)
 		ereport(ERROR, errcode(ERRCODE_DUPLICATE_OBJECT),
 				errmsg("query \"%s\" already exists", def->name),
 				errhint("Change it with dsqos.alter_query(), or choose another name."));
-	if (OidIsValid(get_relname_relid(def->name, schema)))
+
+	Oid relation = get_relname_relid(def->name, schema);
+	const QueryDef *orphan = orphan_view(relation);
+
+	if (orphan)
+		orphan_adopt(def, orphan);
+	else if (OidIsValid(relation))
 		ereport(ERROR, errcode(ERRCODE_DUPLICATE_TABLE),
 				errmsg("relation \"%s\" already exists", def->name),
 				errhint("It is not a continuous view. Choose another name."));
@@ -79,7 +86,10 @@ dsqos_create_view(PG_FUNCTION_ARGS)
 
 	admission_check(psprintf("view \"%s\"", def.name));
 	definition_choose_time(&def, query);
-	view_define(&def, query);
+	if (OidIsValid(def.view))
+		view_redefine(&def, &def, query, false);
+	else
+		view_define(&def, query);
 	query_catalog_insert(&def);
 	whole_keys_check(&def);
 	query_try(&def);

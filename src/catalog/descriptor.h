@@ -48,6 +48,7 @@ typedef struct CatalogColumn
 	const char *initial; /* the default, as the type's input; NULL for none */
 	bool nullable;       /* null is a field of zeroes.  Implied for an option with no default */
 	bool option;         /* users set it, by an argument of the same name */
+	bool not_copied;     /* a key, or state that is no part of the schema; see schema_copy.h */
 
 	/* The rest is for options. */
 	const char *range; /* least and most, in words; NULL for any value */

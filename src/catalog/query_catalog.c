@@ -7,13 +7,16 @@
  */
 #include "postgres.h"
 
+#include "access/genam.h"
 #include "access/htup_details.h"
+#include "access/table.h"
 #include "access/xact.h"
 #include "catalog/namespace.h"
 #include "catalog/pg_proc.h"
 #include "common/hashfn.h"
 #include "nodes/makefuncs.h"
 #include "utils/builtins.h"
+#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 #include "utils/timestamp.h"
@@ -22,6 +25,7 @@
 #include "base/locks.h"
 #include "catalog/access.h"
 #include "catalog/query_catalog.h"
+#include "catalog/schema_copy.h"
 #include "catalog/time_catalog.h"
 #include "shmem/blob.h"
 #include "shmem/commit_note.h"
@@ -36,7 +40,7 @@
 
 /* An option names a column as the stored SELECT does, so ALTER VIEW ... RENAME leaves it be. */
 static const CatalogColumn columns[] = {
-	{"id", FIELD_INT4, FIELD(QueryDef, id)},
+	{"id", FIELD_INT4, FIELD(QueryDef, id), .not_copied = true},
 	{"view", FIELD_REGCLASS, FIELD(QueryDef, view), .nullable = true},
 	{"schema_name", FIELD_NAME, FIELD(QueryDef, schema), .nullable = true},
 	{"query_name", FIELD_NAME, FIELD(QueryDef, name), .nullable = true},
@@ -61,8 +65,9 @@ static const CatalogColumn columns[] = {
 	{"by_event_time", FIELD_BOOL, FIELD(QueryDef, by_event_time), "false"},
 	{"holds_rows", FIELD_BOOL, FIELD(QueryDef, holds_rows), "false"},
 	{"change_streams", FIELD_REGCLASS_LIST, FIELD(QueryDef, change_streams), .nullable = true},
-	{"failure_state", FIELD_TEXT, FIELD(QueryDef, failure_state), .nullable = true},
-	{"failure", FIELD_TEXT, FIELD(QueryDef, failure), .nullable = true},
+	{"failure_state", FIELD_TEXT, FIELD(QueryDef, failure_state), .nullable = true,
+	 .not_copied = true},
+	{"failure", FIELD_TEXT, FIELD(QueryDef, failure), .nullable = true, .not_copied = true},
 	{"layout", FIELD_INT4, FIELD(QueryDef, layout), CppAsString2(QUERY_LAYOUT_FIRST)},
 };
 
@@ -143,7 +148,7 @@ decode(const CatalogRow *row)
 	}
 	if (def->name == NULL || def->schema == NULL)
 	{
-		/* The view is being dropped. */
+		/* The view is being dropped, or the query is an orphan. */
 		def->schema = pstrdup(STORE_SCHEMA);
 		def->name = psprintf("query_%d", def->id);
 	}
@@ -291,7 +296,7 @@ query_display_name(const QueryDef *def)
 									  def->name);
 }
 
-/* A restore of the schema alone brings the queries' functions, but not the sequence's value. */
+/* A dump of 0.1.0's schema brings the queries' functions, but not the sequence's value. */
 int32
 query_catalog_next_id(void)
 {
@@ -332,14 +337,14 @@ queries_version(List *defs)
 }
 
 static void
-link_sources(const QueryDef *def)
+link_sources(const QueryDef *def, int notes)
 {
 	ListCell *cell;
 
 	foreach (cell, def->sources)
 	{
 		catalog_insert_fields(&source_table, &(SourceRow){lfirst_oid(cell), def->id});
-		commit_note_add(lfirst_oid(cell), NOTE_CHANGED | NOTE_START);
+		commit_note_add(lfirst_oid(cell), NOTE_CHANGED | notes);
 	}
 	CommandCounterIncrement();
 }
@@ -358,16 +363,23 @@ unlink_sources(const QueryDef *def)
 	}
 }
 
-void
-query_catalog_insert(const QueryDef *def)
+static void
+insert(const QueryDef *def, int notes)
 {
 	CatalogRow row = encode(def);
 
 	catalog_insert(&row);
-	link_sources(def);
+	link_sources(def, notes);
+	schema_copy_to_function(def->function, schema_copy_encode(&row));
 
 	/* Ids start again when the extension is created again. */
 	blob_forget_query(def->id);
+}
+
+void
+query_catalog_insert(const QueryDef *def)
+{
+	insert(def, NOTE_START);
 }
 
 void
@@ -386,7 +398,8 @@ query_catalog_update(const QueryDef *def)
 	unlink_sources(decode(&old));
 	catalog_replace(&scan, &row);
 	catalog_end(&scan);
-	link_sources(def);
+	link_sources(def, NOTE_START);
+	schema_copy_to_function(def->function, schema_copy_encode(&row));
 }
 
 void
@@ -404,4 +417,118 @@ query_catalog_delete(const QueryDef *def)
 		letter_catalog_delete(lfirst_oid(cell), def->id);
 		commit_note_add(lfirst_oid(cell), NOTE_CHANGED);
 	}
+}
+
+static List *
+copy_of(const QueryDef *def)
+{
+	CatalogRow row = encode(def);
+
+	return schema_copy_encode(&row);
+}
+
+void
+query_catalog_copy(int32 id)
+{
+	const QueryDef *def = query_catalog_get(id);
+
+	if (def == NULL || !OidIsValid(def->function) ||
+		equal(copy_of(def), schema_copy_in_function(def->function)))
+		return;
+	lock_query(id);
+	def = query_catalog_get(id);
+	if (def != NULL)
+		schema_copy_to_function(def->function, copy_of(def));
+}
+
+QueryDef *
+query_catalog_from_copy(int32 id)
+{
+	QueryDef bare = {.id = id, .layout = QUERY_LAYOUT_FIRST};
+	CatalogRow row = row_encode(&query_table, &bare);
+
+	find_function(&bare);
+
+	List *copy = schema_copy_in_function(bare.function);
+
+	return copy != NIL && schema_copy_decode(copy, &row) ? decode(&row) : NULL;
+}
+
+bool
+query_catalog_restore(int32 id)
+{
+	const QueryDef *def = query_catalog_from_copy(id);
+
+	if (def == NULL)
+		return false;
+
+	/* A parallel restore may have loaded dsqos.query_source already. */
+	unlink_sources(def);
+	insert(def, 0);
+	return true;
+}
+
+int32
+query_id_in_name(const char *name)
+{
+	const char *number = strchr(name, '_');
+	int32 id = number ? (int32) strtol(number + 1, NULL, 10) : 0;
+	char expected[NAMEDATALEN];
+
+	snprintf(expected, sizeof(expected), "query_%d", id);
+	return id > 0 && strcmp(name, expected) == 0 ? id : 0;
+}
+
+static Bitmapset *
+ids_of_functions(void)
+{
+	Relation functions = table_open(ProcedureRelationId, AccessShareLock);
+	Oid schema = get_namespace_oid(STORE_SCHEMA, false);
+	Bitmapset *ids = NULL;
+	ScanKeyData keys[2];
+	HeapTuple tuple;
+
+	/* Names sort bytewise, and ':' follows the digits. */
+	ScanKeyInit(&keys[0], Anum_pg_proc_proname, BTGreaterStrategyNumber, F_NAMEGT,
+				DirectFunctionCall1(namein, CStringGetDatum("query_")));
+	ScanKeyInit(&keys[1], Anum_pg_proc_proname, BTLessStrategyNumber, F_NAMELT,
+				DirectFunctionCall1(namein, CStringGetDatum("query_:")));
+
+	SysScanDesc scan =
+		systable_beginscan(functions, ProcedureNameArgsNspIndexId, true, NULL, 2, keys);
+
+	while ((tuple = systable_getnext(scan)) != NULL)
+	{
+		Form_pg_proc function = (Form_pg_proc) GETSTRUCT(tuple);
+
+		if (function->pronamespace == schema)
+			ids = bms_add_member(ids, query_id_in_name(NameStr(function->proname)));
+	}
+	systable_endscan(scan);
+	table_close(functions, AccessShareLock);
+	return bms_del_member(ids, 0);
+}
+
+List *
+query_catalog_orphans(void)
+{
+	Bitmapset *ids = ids_of_functions();
+	CatalogScan scan = catalog_scan(&query_table, NULL, AccessShareLock, 0, NULL);
+	int id_column = column_index(&query_table, "id");
+	List *orphans = NIL;
+	CatalogRow row;
+
+	while (catalog_next(&scan, &row))
+		ids = bms_del_member(ids, Max(DatumGetInt32(row.values[id_column]), 0));
+	catalog_end(&scan);
+	for (int id = -1; (id = bms_next_member(ids, id)) >= 0;)
+	{
+		row = row_encode(&query_table, &(QueryDef){.id = id});
+
+		QueryDef *orphan = decode(&row);
+
+		if (OidIsValid(orphan->function))
+			orphans = lappend(orphans, orphan);
+	}
+	return orphans;
 }

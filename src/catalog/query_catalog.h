@@ -108,4 +108,19 @@ extern void query_catalog_insert(const QueryDef *def);
 extern void query_catalog_update(const QueryDef *def);
 extern void query_catalog_delete(const QueryDef *def); /* its dead letters too */
 
+/* Brings the row's copy up to date, which the writers do themselves.  See schema_copy.h. */
+extern void query_catalog_copy(int32 id);
+
+/* NULL if its function has no copy, or that names a relation that does not exist. */
+extern QueryDef *query_catalog_from_copy(int32 id);
+
+/* Inserts that, if there is one, and starts no worker. */
+extern bool query_catalog_restore(int32 id);
+
+/* For each query's function that has no row, a QueryDef with its id, function, owner and name. */
+extern List *query_catalog_orphans(void);
+
+/* The number in "query_<id>", or 0 for any other name. */
+extern int32 query_id_in_name(const char *name);
+
 #endif

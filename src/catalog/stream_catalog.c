@@ -25,6 +25,7 @@
 #include "catalog/passed_keys.h"
 #include "catalog/query_catalog.h"
 #include "catalog/reservation_catalog.h"
+#include "catalog/schema_copy.h"
 #include "catalog/shed_seed.h"
 #include "catalog/stream_catalog.h"
 #include "catalog/time_catalog.h"
@@ -50,8 +51,8 @@ check_channel(const char *channel)
 #define NOT_NEGATIVE RANGE(0, DBL_MAX, "finite and not negative")
 
 static const CatalogColumn columns[] = {
-	{"stream", FIELD_REGCLASS, FIELD(StreamDef, stream)},
-	{"paused", FIELD_BOOL, FIELD(StreamDef, paused)},
+	{"stream", FIELD_REGCLASS, FIELD(StreamDef, stream), .not_copied = true},
+	{"paused", FIELD_BOOL, FIELD(StreamDef, paused), .not_copied = true},
 	{OPTION("deadline", FIELD_INTERVAL, qos.deadline_us, "1 s"), UP_TO_10_YEARS},
 	{OPTION("max_loss", FIELD_FLOAT8, qos.max_loss, "0"), RANGE(0, 1, "from 0 to 1")},
 	{OPTION("priority", FIELD_FLOAT8, qos.priority, "1"),
@@ -213,12 +214,11 @@ invalidate_indexes(Oid stream)
 	table_close(table, NoLock);
 }
 
-void
-stream_catalog_store(const CatalogRow *row)
+static void
+store(const CatalogRow *row, int notes)
 {
 	Oid stream = stream_row_relation(row);
 	CatalogScan scan = scan_stream(stream, RowExclusiveLock);
-	int notes = NOTE_CHANGED | NOTE_START;
 	bool had_channel = false;
 	CatalogRow old;
 
@@ -236,12 +236,48 @@ stream_catalog_store(const CatalogRow *row)
 
 	if (had_channel || row_has(row, "channel"))
 		notes |= NOTE_CHANNEL;
-	commit_note_add(stream, notes);
+	commit_note_add(stream, NOTE_CHANGED | notes);
 	if (row_has(row, "shed_key"))
 		shed_seed_ensure();
 
 	invalidate_indexes(stream);
 	CommandCounterIncrement();
+	schema_copy_to_trigger(stream, schema_copy_encode(row));
+}
+
+void
+stream_catalog_store(const CatalogRow *row)
+{
+	store(row, NOTE_START);
+}
+
+void
+stream_catalog_restore(const CatalogRow *row)
+{
+	store(row, NOTE_RECOUNT);
+}
+
+/* NIL if the copy is as it should be, or if there is no place for one. */
+static List *
+new_copy(Oid stream)
+{
+	const CatalogRow *row = has_stream_trigger(stream) ? stream_catalog_row(stream) : NULL;
+	List *copy = row ? schema_copy_encode(row) : NIL;
+
+	return equal(copy, schema_copy_in_trigger(stream)) ? NIL : copy;
+}
+
+void
+stream_catalog_copy(Oid stream)
+{
+	if (new_copy(stream) == NIL)
+		return;
+	LockRelationOid(stream, ShareUpdateExclusiveLock);
+
+	List *copy = new_copy(stream);
+
+	if (copy != NIL)
+		schema_copy_to_trigger(stream, copy);
 }
 
 void

@@ -78,6 +78,13 @@ extern StreamDef *stream_row_decode(const CatalogRow *row);
 extern void stream_catalog_store(const CatalogRow *row);
 extern void stream_catalog_delete(Oid stream);
 
+/* Inserts a row for a table that may have rows, and starts no worker. */
+extern void stream_catalog_restore(const CatalogRow *row);
+
+/* Brings the row's copy up to date, which stream_catalog_store() does itself.  See schema_copy.h.
+ */
+extern void stream_catalog_copy(Oid stream);
+
 /* Whether it is the change stream through which a query reads a view.  See query/view_readers.h. */
 extern bool stream_is_input(Oid stream);
 

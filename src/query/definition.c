@@ -41,6 +41,7 @@
 #include "base/locks.h"
 #include "catalog/query_cache.h"
 #include "catalog/query_function.h"
+#include "catalog/schema_copy.h"
 #include "catalog/store.h"
 #include "catalog/stream_catalog.h"
 #include "compat.h"
@@ -392,8 +393,11 @@ definition_store(QueryDef *def, const Query *query)
 	if (replace && store_list(def->id, "window") != NIL)
 		window_drop_unfit(def, query_function_load(def), query);
 
+	List *copy = schema_copy_in_function(def->function);
+
 	def->function = create_function(def->id, replace, owner, query);
 	CommandCounterIncrement();
+	schema_copy_to_function(def->function, copy);
 	refuse_temporary_objects(def->function);
 	query_forget(def->id);
 }

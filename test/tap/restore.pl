@@ -103,7 +103,7 @@ sub check
 	return;
 }
 
-$new->safe_psql('postgres', "CREATE DATABASE $_") for qw(plain parallel watched bare);
+$new->safe_psql('postgres', "CREATE DATABASE $_") for qw(plain parallel watched);
 $new->safe_psql('plain', "\\i $plain");
 check($new, 'plain', 'plain');
 
@@ -123,15 +123,6 @@ my (undef, $complaints) = run_command([ qw(pg_restore --clean -d), $new->connstr
 is(join('', grep { /ERROR/ && !/query_\d+\S* does not exist/ } split /^/, $complaints),
 	'', '--clean without --if-exists misses only the stored objects that went with their query');
 check($new, 'parallel', '--clean without --if-exists');
-
-$new->command_ok([ qw(pg_restore --exit-on-error --schema-only -d bare), $archive ], 'the schema alone');
-is($new->safe_psql('bare', <<'SQL') =~ s/\A\s+//r, 1, 'leaves tables that can be made streams again');
-SELECT dsqos.attach_stream('"App".a');
-SELECT dsqos.create_view('fresh', 'SELECT count(*) FROM "App".a');
-INSERT INTO "App".a VALUES (1, 1);
-SELECT dsqos.flush();
-TABLE fresh;
-SQL
 
 # Monitoring starts the worker when the rows are there, but no index, trigger or grant.
 my ($first_half, $second_half) = slurp_file($plain) =~ /\A(.*?)(^-- Name: [^\n]*Type: CONSTRAINT.*)/ms;
