@@ -21,11 +21,14 @@
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/rel.h"
+#include "utils/snapmgr.h"
 #include "utils/timestamp.h"
 
 #include "api/args.h"
+#include "api/capture_backfill.h"
 #include "base/clock.h"
 #include "base/encoding.h"
+#include "catalog/captures.h"
 #include "catalog/stream_catalog.h"
 #include "query/definition.h"
 #include "query/query.h"
@@ -63,10 +66,42 @@ parse_text(Node *value, Oid type, int32 typmod)
 				  type, typmod);
 }
 
+/*
+ * Which of the SELECT's columns is a signed stream's sign: the one so named, else one more than the
+ * captured table has.  -1 if there is none, which makes the sign 1.
+ */
+static int
+sign_in(TupleDesc input, TupleDesc stream)
+{
+	int columns = 0;
+
+	for (int i = 0; i < input->natts; i++)
+		if (namestrcmp(&TupleDescAttr(input, i)->attname, SIGN_COLUMN) == 0)
+			return i;
+	for (int i = 0; i < stream->natts; i++)
+		columns += !TupleDescAttr(stream, i)->attisdropped;
+	return input->natts == columns ? columns - 1 : -1;
+}
+
+static Node *
+convert_column(Form_pg_attribute from, Form_pg_attribute column, bool may_parse)
+{
+	Node *given =
+		(Node *) makeVar(1, from->attnum, from->atttypid, from->atttypmod, from->attcollation, 0);
+	Node *value = assign(given, column->atttypid, column->atttypmod);
+
+	return value == NULL && may_parse ? parse_text(given, column->atttypid, column->atttypmod)
+									  : value;
+}
+
 /* The stream's attributes as expressions over the SELECT's columns, or NIL if they do not fit. */
 static List *
-convert_columns(TupleDesc input, TupleDesc stream, bool may_parse)
+convert_columns(TupleDesc input, Relation table, bool may_parse)
 {
+	TupleDesc stream = RelationGetDescr(table);
+	const Capture *capture = capture_into(RelationGetRelid(table));
+	bool is_signed = capture && capture->is_signed;
+	int sign_at = is_signed ? sign_in(input, stream) : -1;
 	List *values = NIL;
 	int next = 0;
 
@@ -75,22 +110,20 @@ convert_columns(TupleDesc input, TupleDesc stream, bool may_parse)
 		Form_pg_attribute column = TupleDescAttr(stream, i);
 		Node *value = NULL;
 
+		next += next == sign_at;
 		if (column->attisdropped)
 			value = (Node *) makeNullConst(INT4OID, -1, InvalidOid);
+		else if (is_signed && namestrcmp(&column->attname, SIGN_COLUMN) == 0)
+			value = sign_at >= 0 ? convert_column(TupleDescAttr(input, sign_at), column, may_parse)
+								 : (Node *) makeConst(INT4OID, -1, InvalidOid, sizeof(int32),
+													  Int32GetDatum(1), false, true);
 		else if (next < input->natts)
-		{
-			Form_pg_attribute from = TupleDescAttr(input, next++);
-			Node *given = (Node *) makeVar(1, from->attnum, from->atttypid, from->atttypmod,
-										   from->attcollation, 0);
-
-			value = assign(given, column->atttypid, column->atttypmod);
-			if (value == NULL && may_parse)
-				value = parse_text(given, column->atttypid, column->atttypmod);
-		}
+			value = convert_column(TupleDescAttr(input, next++), column, may_parse);
 		if (value == NULL)
 			return NIL;
 		values = lappend(values, value);
 	}
+	next += next == sign_at;
 	return next == input->natts ? values : NIL;
 }
 
@@ -101,9 +134,9 @@ fit(TupleDesc input, Oid stream)
 	Relation table = table_open(stream, AccessShareLock);
 	int agreeing = -1;
 
-	if (convert_columns(input, RelationGetDescr(table), false) != NIL)
+	if (convert_columns(input, table, false) != NIL)
 		agreeing = input->natts + 1;
-	else if (convert_columns(input, RelationGetDescr(table), true) != NIL)
+	else if (convert_columns(input, table, true) != NIL)
 		agreeing = 0;
 	for (int i = 0; agreeing >= 0 && i < input->natts; i++)
 		agreeing += attnameAttNum(table, NameStr(TupleDescAttr(input, i)->attname), false) > 0;
@@ -166,7 +199,7 @@ static void
 prepare_feed(Feed *feed, TupleDesc input)
 {
 	Relation stream = table_open(feed->stream, AccessShareLock);
-	List *values = convert_columns(input, RelationGetDescr(stream), true);
+	List *values = convert_columns(input, stream, true);
 	List *targets = NIL;
 	ListCell *cell;
 
@@ -252,6 +285,22 @@ feed_all(Feed *feed, Portal cursor)
 	run_batch(feed);
 }
 
+/* A read-only cursor takes the active snapshot. */
+static Portal
+reopen_for_capture(Portal cursor, const char *sql, Oid stream)
+{
+	Snapshot snapshot = capture_backfill_snapshot(stream, cursor);
+
+	if (snapshot == NULL)
+		return cursor;
+	SPI_cursor_close(cursor);
+	PushActiveSnapshot(snapshot);
+	cursor = SPI_cursor_open_with_args(NULL, sql, 0, NULL, NULL, NULL, true, CURSOR_OPT_NO_SCROLL);
+	PopActiveSnapshot();
+	UnregisterSnapshot(snapshot);
+	return cursor;
+}
+
 PG_FUNCTION_INFO_V1(dsqos_backfill);
 Datum
 dsqos_backfill(PG_FUNCTION_ARGS)
@@ -266,10 +315,12 @@ dsqos_backfill(PG_FUNCTION_ARGS)
 	Portal cursor =
 		SPI_cursor_open_with_args(NULL, sql, 0, NULL, NULL, NULL, false, CURSOR_OPT_NO_SCROLL);
 
-	/* The query runs users' code, which must not close the cursor. */
-	PinPortal(cursor);
 	feed.stream =
 		choose_stream(feed.def, cursor->tupDesc, PG_ARGISNULL(2) ? InvalidOid : PG_GETARG_OID(2));
+	cursor = reopen_for_capture(cursor, sql, feed.stream);
+
+	/* The query runs users' code, which must not close the cursor. */
+	PinPortal(cursor);
 	prepare_feed(&feed, cursor->tupDesc);
 	feed_all(&feed, cursor);
 	UnpinPortal(cursor);

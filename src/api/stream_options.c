@@ -11,6 +11,7 @@
 #include "utils/builtins.h"
 #include "utils/rel.h"
 
+#include "api/capture.h"
 #include "api/stream_options.h"
 #include "base/arguments.h"
 #include "catalog/options.h"
@@ -92,6 +93,7 @@ stream_options_apply(CatalogRow *row, FunctionCallInfo fcinfo)
 				CStringGetTextDatum(condition_normalise(table, condition_in(row, i), name));
 	}
 	table_close(table, NoLock);
+	capture_warn_if_lossy(stream_row_decode(row));
 }
 
 void
