@@ -3,37 +3,11 @@ use strict;
 use warnings;
 
 use Test::More;
-use Dsqos qw(start_node sql differences session wait_for);
+use Captures qw($TOTALS $CAPTURE $BACKFILL $PARTITIONED start_over follows);
+use Dsqos qw(start_node sql session);
 use Operator qw(error_of never_crashed);
 
-my $node = start_node('main', conf => "dsqos.admission = off\nwal_level = logical\nsearch_path = 'app, public'");
-my $TOTALS = 'SELECT k, sum(dsqos_sign) AS n, sum(x * dsqos_sign) AS total FROM s GROUP BY k';
-my $CAPTURE = "SELECT dsqos.capture('s', 't', signed => true); SELECT dsqos.create_view('v', '$TOTALS');";
-my $BACKFILL = q{SELECT dsqos.backfill('v', 'SELECT * FROM t');};
-my $PARTITIONED = <<~'SQL';
-	CREATE TABLE t (k int, x int) PARTITION BY RANGE (k);
-	CREATE TABLE t0 PARTITION OF t FOR VALUES FROM (0) TO (10);
-	CREATE TABLE t1 (gone text, x int, k int); ALTER TABLE t1 DROP gone;
-	ALTER TABLE t ATTACH PARTITION t1 FOR VALUES FROM (10) TO (20);
-	SQL
-
-sub start_over
-{
-	my ($script) = @_;
-
-	sql("DROP SCHEMA IF EXISTS app CASCADE; CREATE SCHEMA app; GRANT ALL ON SCHEMA app TO PUBLIC; $script");
-	return;
-}
-
-sub follows
-{
-	my ($script, $name, $database) = @_;
-	my $compare = differences('SELECT * FROM v WHERE n <> 0 OR total <> 0', 'SELECT k, count(*), sum(x) FROM t GROUP BY k');
-
-	sql($script, $database);
-	is(sql("SELECT dsqos.flush(); $compare", $database), 0, $name);
-	return;
-}
+my $node = start_node('main', conf => "dsqos.admission = off\nsearch_path = 'app, public'");
 
 sub messages_of
 {
@@ -58,7 +32,7 @@ sub triggers_left
 	return sql(q{SELECT count(*) FROM pg_trigger WHERE tgfoid::regproc::text LIKE 'dsqos.capture%'});
 }
 
-sql('CREATE ROLE keeper; CREATE ROLE writer');
+sql('CREATE ROLE keeper; CREATE ROLE writer; GRANT USAGE ON SCHEMA dsqos TO keeper');
 
 subtest 'ways to write' => sub {
 	start_over(<<~"SQL");
@@ -120,7 +94,7 @@ subtest 'ALTER TABLE' => sub {
 subtest 'partitions' => sub {
 	my $fill = 'INSERT INTO t SELECT i, i FROM generate_series(0, 39) i';
 
-	start_over("SET ROLE keeper; $PARTITIONED RESET ROLE; $CAPTURE");
+	start_over("SET ROLE keeper; $PARTITIONED $CAPTURE");
 	follows(<<~"SQL", 'created later, at two levels');
 		CREATE SCHEMA far AUTHORIZATION keeper; SET ROLE keeper;
 		CREATE TABLE t2 PARTITION OF t FOR VALUES FROM (20) TO (30) PARTITION BY HASH (k);
@@ -200,36 +174,6 @@ subtest 'drops' => sub {
 	}
 	start_over("$PARTITIONED $CAPTURE INSERT INTO t VALUES (1, 5); DROP TABLE t");
 	is(sql('SELECT dsqos.flush(); TABLE v'), '1|1|5', 'the results outlive the table');
-};
-
-subtest 'restores' => sub {
-	start_over("$PARTITIONED $CAPTURE INSERT INTO t VALUES (1, 1); SELECT dsqos.flush();"
-		  . q{SELECT dsqos.pause('s'); INSERT INTO t VALUES (11, 2)});
-
-	my $dump = $node->basedir . '/dump';
-
-	$node->command_ok([ 'pg_dump', '-Fc', '-f', $dump, 'postgres' ], 'dump');
-	sql('CREATE DATABASE restored');
-	$node->command_ok([ 'pg_restore', '-e', '-d', 'restored', $dump ], 'restore');
-	follows(q{SELECT dsqos.resume('s')}, 'no row is captured twice', 'restored');
-	follows('INSERT INTO t VALUES (2, 3), (12, 4); TRUNCATE t1', 'and the capture goes on', 'restored');
-};
-
-subtest 'logical replication' => sub {
-	start_over("$PARTITIONED $CAPTURE");
-	sql('CREATE DATABASE upstream');
-	sql(<<~'SQL', 'upstream');
-		CREATE SCHEMA app;
-		CREATE TABLE t (k int, x int); ALTER TABLE t REPLICA IDENTITY FULL; INSERT INTO t VALUES (1, 1), (11, 2);
-		CREATE PUBLICATION p FOR TABLE t;
-		SELECT pg_create_logical_replication_slot('p', 'pgoutput');
-		SQL
-	sql("CREATE SUBSCRIPTION p CONNECTION \$\$@{[ $node->connstr('upstream') ]}\$\$ PUBLICATION p WITH (create_slot = false)");
-	wait_for($node, 'SELECT count(*) = 2 FROM t');
-	sql('TRUNCATE t; INSERT INTO t VALUES (2, 3), (3, 4), (4, 5); UPDATE t SET k = 12 WHERE k = 2;'
-		  . 'UPDATE t SET x = 9 WHERE k = 4; DELETE FROM t WHERE k = 3', 'upstream');
-	wait_for($node, 'SELECT sum(x) = 12 FROM t');
-	follows('ALTER SUBSCRIPTION p DISABLE', 'applied rows are captured');
 };
 
 never_crashed($node);

@@ -1,0 +1,44 @@
+# Captures in a restored database, and on a subscriber.
+use strict;
+use warnings;
+
+use Test::More;
+use Captures qw($CAPTURE $PARTITIONED start_over follows);
+use Dsqos qw(start_node sql wait_for);
+use Operator qw(never_crashed);
+
+my $node = start_node('main', init => [ allows_streaming => 'logical' ],
+	conf => "dsqos.admission = off\nsearch_path = 'app, public'");
+
+subtest 'restores' => sub {
+	start_over("$PARTITIONED $CAPTURE INSERT INTO t VALUES (1, 1); SELECT dsqos.flush();"
+		  . q{SELECT dsqos.pause('s'); INSERT INTO t VALUES (11, 2)});
+
+	my $dump = $node->basedir . '/dump';
+
+	$node->command_ok([ 'pg_dump', '-Fc', '-f', $dump, 'postgres' ], 'dump');
+	sql('CREATE DATABASE restored');
+	$node->command_ok([ 'pg_restore', '-e', '-j', 2, '-d', 'restored', $dump ], 'restore');
+	follows(q{SELECT dsqos.resume('s')}, 'no row is captured twice', 'restored');
+	follows('INSERT INTO t VALUES (2, 3), (12, 4); TRUNCATE t1', 'and the capture goes on', 'restored');
+};
+
+subtest 'logical replication' => sub {
+	start_over("$PARTITIONED $CAPTURE");
+	sql('CREATE DATABASE upstream');
+	sql(<<~'SQL', 'upstream');
+		CREATE SCHEMA app;
+		CREATE TABLE t (k int, x int); ALTER TABLE t REPLICA IDENTITY FULL; INSERT INTO t VALUES (1, 1), (11, 2);
+		CREATE PUBLICATION p FOR TABLE t;
+		SELECT pg_create_logical_replication_slot('p', 'pgoutput');
+		SQL
+	sql("CREATE SUBSCRIPTION p CONNECTION \$\$@{[ $node->connstr('upstream') ]}\$\$ PUBLICATION p WITH (create_slot = false)");
+	wait_for($node, 'SELECT count(*) = 2 FROM t');
+	sql('TRUNCATE t; INSERT INTO t VALUES (2, 3), (3, 4), (4, 5); UPDATE t SET k = 12 WHERE k = 2;'
+		  . 'UPDATE t SET x = 9 WHERE k = 4; DELETE FROM t WHERE k = 3', 'upstream');
+	wait_for($node, 'SELECT sum(x) = 12 FROM t');
+	follows('ALTER SUBSCRIPTION p DISABLE', 'applied rows are captured');
+};
+
+never_crashed($node);
+done_testing();
