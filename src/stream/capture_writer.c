@@ -11,6 +11,7 @@
 #include "access/table.h"
 #include "access/tableam.h"
 #include "access/xact.h"
+#include "catalog/namespace.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
@@ -18,8 +19,10 @@
 #include "parser/parse_relation.h"
 #include "rewrite/rewriteHandler.h"
 #include "utils/builtins.h"
+#include "utils/guc.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
+#include "utils/rls.h"
 #include "utils/snapmgr.h"
 
 #include "catalog/stream_catalog.h"
@@ -99,7 +102,29 @@ prepare_projection(CaptureWriter *writer, Relation table, Relation stream)
 								MakeSingleTupleTableSlot(desc, &TTSOpsVirtual), NULL, NULL);
 }
 
-/* Opens the indexes too.  False if the table is no stream, as after a restore of part of a dump. */
+/*
+ * A dump brings the stream's rows and results itself.  Its data can meet the triggers: in a restore
+ * of data alone, or in a parallel one, which does not hold a parent's triggers back for partitions.
+ */
+static bool
+skips_dump(Relation table, Relation stream)
+{
+	static Oid warned_of = InvalidOid;
+
+	/* Every dump starts with these three settings. */
+	if (check_function_bodies || row_security || namespace_search_path[0] != '\0')
+		return false;
+	if (warned_of != RelationGetRelid(table))
+		ereport(WARNING,
+				errmsg("stream \"%s\" does not capture what a dump loads into table \"%s\"",
+					   RelationGetRelationName(stream), RelationGetRelationName(table)),
+				errhint("Unless the dump has the results of its queries too, feed them the rows "
+						"with dsqos.backfill()."));
+	warned_of = RelationGetRelid(table);
+	return true;
+}
+
+/* Opens the indexes too.  False if nothing is to be written. */
 static bool
 prepare(CaptureWriter *writer, Relation table, Relation stream)
 {
@@ -107,7 +132,7 @@ prepare(CaptureWriter *writer, Relation table, Relation stream)
 	int others;
 
 	arrival_count_indexes(stream, &ours, &others);
-	if (ours == 0 && !is_stream(writer->stream))
+	if ((ours == 0 && !is_stream(writer->stream)) || skips_dump(table, stream))
 		return false;
 	if (writer->executor)
 		FreeExecutorState(writer->executor);

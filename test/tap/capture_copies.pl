@@ -17,10 +17,21 @@ subtest 'restores' => sub {
 	my $dump = $node->basedir . '/dump';
 
 	$node->command_ok([ 'pg_dump', '-Fc', '-f', $dump, 'postgres' ], 'dump');
-	sql('CREATE DATABASE restored');
-	$node->command_ok([ 'pg_restore', '-e', '-j', 2, '-d', 'restored', $dump ], 'restore');
-	follows(q{SELECT dsqos.resume('s')}, 'no row is captured twice', 'restored');
-	follows('INSERT INTO t VALUES (2, 3), (12, 4); TRUNCATE t1', 'and the capture goes on', 'restored');
+	my %steps = (
+		whole => [ '--single-transaction' ],
+		parallel => [ '--jobs=4' ],
+		in_two => [ '--schema-only', '--data-only' ],
+		schema => [ '--schema-only' ]);
+
+	for my $way (sort keys %steps)
+	{
+		my $database = "restored_$way";
+
+		sql("CREATE DATABASE $database");
+		$node->command_ok([ 'pg_restore', '-e', $_, '-d', $database, $dump ], "$way: $_") for @{ $steps{$way} };
+		follows(q{SELECT dsqos.resume('s')}, "$way: no row is captured twice", $database);
+		follows('INSERT INTO t VALUES (2, 3), (12, 4); TRUNCATE t1', "$way: the capture goes on", $database);
+	}
 };
 
 subtest 'logical replication' => sub {
