@@ -123,7 +123,7 @@ sub schema_of
 	return (run_command([ qw(pg_dump -s), @options, $node->connstr($database) ]))[0] =~ s/^\\(?:un)?restrict.*//mgr;
 }
 
-sql("CREATE DATABASE $_") for qw(plain rails parallel stepwise disabled whole);
+sql("CREATE DATABASE $_") for qw(plain late one rails parallel stepwise disabled whole);
 command_ok([ qw(pg_dump -Fc -f), $node->basedir . '/archive', $node->connstr('postgres') ], 'a whole dump');
 my $schema = schema_of('postgres');
 my $copies = qr/^.*(?:"dsqos_query\.|dsqos\.rows_changed).*/m;
@@ -134,6 +134,15 @@ like($schema, qr/PRIMARY KEY.*^CREATE FUNCTION dsqos_store/ms,
 is_deeply([ schema_of('plain') =~ /$copies/g ], [ $schema =~ /$copies/g ], 'the restored schema has the same copies');
 is(sql('SELECT count(*) FROM by_key', 'plain'), 0, 'results are empty');
 check('plain', 'plain');
+
+# As the jobs of a parallel restore may order it
+my ($before, $function, $after) = $schema =~ /\A(.*)(^CREATE FUNCTION dsqos_store.*?OWNER TO author;)(.*)/ms;
+sql($before . $after . $function, 'late');
+check('late', 'with a function after the triggers');
+
+sql('CREATE EXTENSION dsqos;' . schema_of('postgres', qw(-t lossy)), 'one');
+is(sql('TABLE dsqos_streams', 'one'), sql(q{SELECT * FROM dsqos_streams WHERE stream = 'lossy'::regclass}),
+	'a dump of one table brings its stream');
 
 sql('BEGIN;' . schema_of('postgres', qw(--no-owner --no-privileges --no-comments)) . 'COMMIT', 'rails');
 check('rails', 'with no owners, in one transaction');
@@ -153,6 +162,11 @@ for my $database (qw(stepwise disabled whole))
 	is(sql('TABLE dsqos.shed_seed', $database), sql('TABLE dsqos.shed_seed'), "$database: the seed is the dump's");
 	check($database, $database);
 }
+
+like(error_of($node, <<~'SQL'), qr/duplicate key/, 'loaded data does not replace another query of the same number');
+	INSERT INTO dsqos.query (id, schema_name, query_name, sql, settings, sources, targets)
+	SELECT id, schema_name, 'other', sql, settings, sources, targets FROM dsqos.query WHERE query_name = 'pair'
+	SQL
 
 my ($producer, $owner) = map { session($node) } 1 .. 2;
 $producer->query_safe(q{BEGIN; INSERT INTO asks VALUES (0)});

@@ -26,8 +26,9 @@ is(sql(<<~'SQL'), 'balances', 'a wrong result would be noticed');
 
 check_mending($node, 'postgres', 'after a restore');
 
-# A dump names a function by all of its arguments, and these three have gained some.
-my $LONGER = q{unnest('{dsqos.create_stream,dsqos.attach_stream,dsqos.alter_stream}'::regproc[]) f};
+# A dump names a function by all of its arguments, and these have gained some.
+my $LONGER = q{unnest('{dsqos.create_stream,dsqos.attach_stream,dsqos.alter_stream,dsqos.create_view,
+	dsqos.alter_query}'::regproc[]) f};
 my ($filter) = slurp_file('docs/upgrading.md') =~ /\bsed -E '(.*?)'/;
 my $dump = $node->basedir . '/granted.sql';
 
@@ -40,9 +41,9 @@ sql(<<~"SQL", 'granted');
 	SQL
 $node->command_ok([ 'pg_dump', '-f', $dump, $node->connstr('granted') ], "grants on 0.1.0's functions are dumped");
 like(($node->psql('as_dumped', slurp_file($dump)))[2],
-	qr/function dsqos\.\w+_stream\(.*does not exist/, 'they do not restore as they are');
+	qr/function dsqos\.\w+\(.*does not exist/, 'they do not restore as they are');
 sql((run_command([ 'sed', '-E', $filter, $dump ]))[0], 'filtered');
-is(sql(<<~"SQL", 'filtered'), "t|f\nt|f\nt|f", "but do through the manual's filter");
+is(sql(<<~"SQL", 'filtered'), join("\n", ('t|f') x 5), "but do through the manual's filter");
 	SELECT has_function_privilege('analyst', f, 'EXECUTE'), has_function_privilege('public', f, 'EXECUTE') FROM $LONGER
 	SQL
 
