@@ -17,8 +17,8 @@
 #include "commands/trigger.h"
 #include "executor/spi.h"
 #include "miscadmin.h"
+#include "tcop/pquery.h"
 #include "utils/builtins.h"
-#include "utils/guc.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 
@@ -102,8 +102,11 @@ follow_trigger(const CreateTrigStmt *create)
 	/* The right TRIGGER must not be enough to leave a definition for a later restore. */
 	require_table_owner(table);
 
-	/* A dump of 0.1.0 has no copy.  Every dump turns check_function_bodies off. */
-	if (superuser() && !is_stream(table) && (copy != NIL || !check_function_bodies))
+	/* A dump of 0.1.0 has no copy.  Nor has the trigger that a call of create_stream() makes. */
+	bool from_dump =
+		copy != NIL || (ActivePortal && ActivePortal->commandTag == CMDTAG_CREATE_TRIGGER);
+
+	if (superuser() && from_dump && !is_stream(table))
 		lock_catalog();
 	if (is_stream(table))
 		stream_catalog_copy(table);

@@ -58,6 +58,8 @@ ALTER TABLE alerts SET SCHEMA first;
 ALTER SCHEMA first RENAME TO "App";
 
 CREATE TABLE sent (LIKE "App"."Hits, all");
+SELECT dsqos.capture('captured', 'sent', signed => true);
+SELECT dsqos.create_view('sent_total', 'SELECT sum(number * dsqos_sign) FROM captured');
 CREATE PROCEDURE send(first int) LANGUAGE sql AS $$
     INSERT INTO names SELECT k, 'name ' || k FROM generate_series(0, 2) k ON CONFLICT DO NOTHING;
     INSERT INTO sent SELECT i, i % 3, 't', timestamptz '2020-01-01' + i * interval '10 s'
@@ -87,6 +89,7 @@ my %expected = (
 	pairs => 'SELECT number FROM sent WHERE number % 30 = 1',
 	recent => 'SELECT sum(number) FROM (SELECT number FROM sent ORDER BY 1 DESC LIMIT 5) s',
 	steps => 'SELECT number, number - lag(number) OVER (ORDER BY at) FROM sent WHERE at < (SELECT max(at) FROM sent)',
+	sent_total => 'SELECT sum(number) FROM sent',
 	by_key => 'SELECT key, sum(number) FROM sent GROUP BY 1',
 	named => 'SELECT k, name, count(*) FROM sent JOIN names ON k = key GROUP BY k');
 
