@@ -52,7 +52,8 @@ typedef struct Payload
 	bool doubt;
 } Payload;
 
-char *
+/* For the report: 'stream s', or what a query's input stands for. */
+static char *
 erase_describe_stream(Oid stream)
 {
 	return psprintf(stream_is_input(stream) ? "readers of view %s" : "stream %s",

@@ -9,9 +9,6 @@
 
 #define ERASED_TEXT "(erased)"
 
-/* For the report: 'stream s', or what a query's input stands for. */
-extern char *erase_describe_stream(Oid stream);
-
 /*
  * Its waiting rows, keys, dead letters, stragglers, sample and events.  The caller holds its batch
  * lock.  Returns the ids of the queries that have lost a dead letter.

@@ -29,7 +29,11 @@ sheds_by(const StreamDef *stream, const Bitmapset *key_attnos)
 	return stream->shed.shed_key != NIL;
 }
 
-void
+/*
+ * Raises an error unless the stream loses nothing, or only by a shed_key among these columns.
+ * what names the part of the query that needs it, such as "sessions".
+ */
+static void
 whole_keys_require(const QueryDef *def, Oid stream, const Bitmapset *key_attnos, const char *what)
 {
 	const StreamDef *source = stream_catalog_get(stream);

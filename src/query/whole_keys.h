@@ -10,11 +10,4 @@
 /* For a query that has just been stored, or whose stream has just been altered. */
 extern void whole_keys_check(const QueryDef *def);
 
-/*
- * Raises an error unless the stream loses nothing, or only by a shed_key among these columns.
- * what names the part of the query that needs it, such as "sessions".
- */
-extern void whole_keys_require(const QueryDef *def, Oid stream, const Bitmapset *key_attnos,
-							   const char *what);
-
 #endif

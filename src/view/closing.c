@@ -224,11 +224,3 @@ closing_step(Results *results, TimestampTz frontier, Allowance *allowance, ItemP
 	MemoryContextDelete(scratch);
 	return next_due(results);
 }
-
-TimestampTz
-closing_through(Results *results, TimestampTz frontier)
-{
-	TimestampTz due = next_due(results);
-
-	return due > frontier ? frontier : due - 1;
-}

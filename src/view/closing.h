@@ -16,7 +16,4 @@
 extern TimestampTz closing_step(Results *results, TimestampTz frontier, Allowance *allowance,
 								ItemPointer outlived);
 
-/* Everything that closes at or before the result, which is at most frontier, has been closed. */
-extern TimestampTz closing_through(Results *results, TimestampTz frontier);
-
 #endif

@@ -54,7 +54,8 @@ closes_at(const QueryDef *def, const Node *key)
 	return as_moment(operator_call("+", as_base_type(key), (Expr *) length));
 }
 
-TimestampTz
+/* When the group with this value of the close_column closes. */
+static TimestampTz
 on_time_closes_at(const QueryDef *def, Oid type, Datum key)
 {
 	Datum after = IntervalPGetDatum(def->close_after);

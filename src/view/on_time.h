@@ -10,9 +10,6 @@
 /* Adds the conditions that set stragglers aside to the view's statement. */
 extern void on_time_add_conditions(const QueryDef *def, const ViewShape *shape, Query *write);
 
-/* When the group with this value of the close_column closes. */
-extern TimestampTz on_time_closes_at(const QueryDef *def, Oid type, Datum key);
-
 /* When an open row, group or session closes, if it gets no more rows. */
 extern TimestampTz closing_time(const Results *results, TupleTableSlot *row);
 

@@ -13,8 +13,6 @@
  */
 extern Query *view_write_query(const QueryDef *def, const ViewShape *shape);
 
-/* For ViewKind.reduce.  Takes the operators from model, or from the target's type if it has none.
- */
 /* Marks the aggregate, in place, as yielding its serialized state. */
 extern Expr *partial_aggregate(Aggref *aggregate);
 
