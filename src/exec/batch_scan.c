@@ -20,6 +20,7 @@
 #include "utils/lsyscache.h"
 
 #include "exec/batch_scan.h"
+#include "rewrite/inspect.h"
 #include "rewrite/substitute.h"
 #include "stream/batch_index.h"
 
@@ -310,12 +311,6 @@ replace(Plan *plain, List *lookup)
 	scan->custom_private = lookup;
 	scan->methods = &scan_methods;
 	return (Plan *) scan;
-}
-
-static Node *
-without_relabel(Node *node)
-{
-	return IsA(node, RelabelType) ? (Node *) ((RelabelType *) node)->arg : node;
 }
 
 static AttrNumber

@@ -16,6 +16,7 @@
 #include "exec/fold_groups.h"
 #include "exec/fold_plan.h"
 #include "exec/fold_step.h"
+#include "rewrite/inspect.h"
 
 typedef struct Folding
 {
@@ -41,8 +42,7 @@ add_input(Folding *folding, Expr *expression, int guard)
 
 	if (expression == NULL)
 		return FOLD_NO_INPUT;
-	while (IsA(expression, RelabelType))
-		expression = ((RelabelType *) expression)->arg;
+	expression = (Expr *) without_relabel((Node *) expression);
 	if (IsA(expression, Var))
 		guard = FOLD_NO_INPUT;
 	foreach (cell, folding->inputs)

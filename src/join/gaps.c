@@ -20,6 +20,7 @@
 #include "join/gap_table.h"
 #include "join/gaps.h"
 #include "join/window.h"
+#include "rewrite/inspect.h"
 #include "shmem/events.h"
 #include "stream/columns.h"
 
@@ -282,10 +283,8 @@ name_in_window(const Read *read, Relation window, AttrNumber attno)
 
 	foreach (cell, read->columns)
 	{
-		const Node *value = lfirst(cell);
+		const Node *value = without_relabel(lfirst(cell));
 
-		while (IsA(value, RelabelType))
-			value = (Node *) ((const RelabelType *) value)->arg;
 		if (IsA(value, Var) && ((const Var *) value)->varattno == attno)
 			return get_attname(RelationGetRelid(window),
 							   window_column(read, foreach_current_index(cell))->varattno, false);

@@ -23,6 +23,7 @@
 #include "compat.h"
 #include "join/join.h"
 #include "rewrite/expression.h"
+#include "rewrite/inspect.h"
 
 typedef struct Analysis
 {
@@ -74,11 +75,7 @@ trace_at(Trace *trace, Level *level, Node *node)
 static Node *
 trace_var(Trace *trace, Var *var)
 {
-	Level *level = trace->level;
-
-	for (Index up = 0; up < var->varlevelsup; up++)
-		level = level->parent;
-
+	Level *level = level_above(trace->level, var->varlevelsup);
 	RangeTblEntry *rte = rt_fetch(var->varno, level->query->rtable);
 	FromItem *item = item_at(level, var->varno);
 
@@ -223,8 +220,7 @@ read_of_column(const Analysis *analysis, Level *level, Node *node, Var **column)
 {
 	Read *read = sole_read(analysis->reads, level, &node);
 
-	while (IsA(node, RelabelType))
-		node = (Node *) ((RelabelType *) node)->arg;
+	node = without_relabel(node);
 	*column = (Var *) node;
 	return read && IsA(node, Var) && (*column)->varattno > 0 &&
 				   get_attgenerated(read->stream, (*column)->varattno) != 'v'

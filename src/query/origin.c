@@ -27,14 +27,6 @@ typedef struct Search
 	List *found;
 } Search;
 
-static Level *
-level_above(Level *level, Index levels_up)
-{
-	while (level != NULL && levels_up-- > 0)
-		level = level->parent;
-	return level;
-}
-
 static bool
 has_stream_rows(const Reads *reads, const Query *query)
 {

@@ -18,6 +18,7 @@
 #include "query/origin.h"
 #include "query/warn_batches.h"
 #include "rewrite/expression.h"
+#include "rewrite/inspect.h"
 
 #define MEANS_AND_SPREADS                                                                          \
 	"avg stddev stddev_pop stddev_samp variance var_pop var_samp corr covar_pop covar_samp "       \
@@ -146,15 +147,9 @@ loses_totals(const Reads *reads, Level *level)
 }
 
 static bool
-reads_relation(Node *node, Oid *relation)
+reads_relation(const RangeTblEntry *entry, void *relation)
 {
-	if (node == NULL)
-		return false;
-	if (IsA(node, RangeTblEntry))
-		return ((RangeTblEntry *) node)->relid == *relation && ((RangeTblEntry *) node)->inFromCl;
-	if (IsA(node, Query))
-		return query_tree_walker((Query *) node, reads_relation, relation, QTW_EXAMINE_RTES_BEFORE);
-	return expression_tree_walker(node, reads_relation, relation);
+	return entry->relid == *(Oid *) relation && entry->inFromCl;
 }
 
 /* Whether the statement adds rows without regard to those that earlier batches added. */
@@ -168,7 +163,7 @@ appends(const Reads *reads)
 		const Query *query = ((Level *) lfirst(cell))->query;
 
 		if (query->commandType == CMD_INSERT && query->onConflict == NULL &&
-			!reads_relation((Node *) reads->top->query,
+			!tree_has_entry((Node *) reads->top->query, reads_relation,
 							&rt_fetch(query->resultRelation, query->rtable)->relid))
 			return true;
 	}

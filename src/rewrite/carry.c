@@ -19,6 +19,7 @@
 #include "compat.h"
 #include "rewrite/carry.h"
 #include "rewrite/expression.h"
+#include "rewrite/inspect.h"
 
 /* Not from a read: true in every row, so NULL only where an outer join found no row. */
 #define COLUMN_PRESENT (-1)
@@ -90,8 +91,7 @@ carry_obstacle(const Level *level)
 	const Query *query = level->query;
 	ListCell *cell;
 
-	if (query->hasAggs || query->groupClause != NIL || query->groupingSets != NIL ||
-		query->havingQual != NULL)
+	if (query_is_grouped(query))
 		return "an aggregate or GROUP BY";
 	if (query->distinctClause != NIL && !query->hasDistinctOn)
 		return "DISTINCT";

@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "rewrite/inspect.h"
 #include "rewrite/levels.h"
 #include "rewrite/reads.h"
 
@@ -12,8 +13,7 @@ level_trace_column(const Level **level, Node *node)
 {
 	ListCell *cell;
 
-	while (IsA(node, RelabelType))
-		node = (Node *) ((RelabelType *) node)->arg;
+	node = without_relabel(node);
 	if (!IsA(node, Var) || ((Var *) node)->varlevelsup > 0 || ((Var *) node)->varattno <= 0)
 		return node;
 	foreach (cell, (*level)->items)

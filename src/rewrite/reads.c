@@ -28,6 +28,7 @@
 #include "catalog/stream_catalog.h"
 #include "compat.h"
 #include "rewrite/expression.h"
+#include "rewrite/inspect.h"
 #include "rewrite/reads.h"
 #include "rewrite/sublinks.h"
 
@@ -98,14 +99,6 @@ reads_rewrite(Query *query)
 				errmsg("a query cannot write to a relation whose rules add or remove statements"),
 				errhint("Use a trigger in place of the rule."));
 	return linitial_node(Query, rewritten);
-}
-
-static Level *
-ancestor(Level *level, Index levels_up)
-{
-	while (levels_up-- > 0)
-		level = level->parent;
-	return level;
 }
 
 /* The ExtraColumn that node stands for, or -1. */
@@ -198,7 +191,7 @@ walk_expression(Node *node, void *context)
 		level->sublink_degree = Max(level->sublink_degree, degree);
 	}
 	else if (IsA(node, Aggref))
-		walk_per_row(walk, ancestor(level, ((Aggref *) node)->agglevelsup), node);
+		walk_per_row(walk, level_above(level, ((Aggref *) node)->agglevelsup), node);
 	else if (level->in_groups && is_group_key(level, node))
 		walk_per_row(walk, level, node);
 	else if (!walk->survey && row_call_column(walk, node) >= 0)
@@ -256,7 +249,7 @@ inline_cte(Walk *walk, RangeTblEntry *rte, CommonTableExpr *cte)
 static Level *
 walk_cte_reference(Walk *walk, RangeTblEntry *rte)
 {
-	Level *owner = ancestor(walk->level, rte->ctelevelsup);
+	Level *owner = level_above(walk->level, rte->ctelevelsup);
 	ListCell *cell;
 
 	foreach (cell, owner->query->cteList)
@@ -455,8 +448,7 @@ walk_clauses(Walk *walk, List *items)
 	foreach (cell, query->rtable)
 		walk_in_sight_of(walk, items, rte_group_expressions(lfirst(cell)));
 
-	level->in_groups = query->hasAggs || query->groupClause != NIL || query->groupingSets != NIL ||
-					   query->havingQual != NULL;
+	level->in_groups = query_is_grouped(query);
 	walk_in_sight_of(walk, items, list_make2(query->targetList, query->havingQual));
 	level->in_groups = false;
 

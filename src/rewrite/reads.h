@@ -117,6 +117,15 @@ extern Expr *row_time_call(bool by_event_time);
  */
 extern Expr *on_time_call(Expr *final_at, bool joined);
 
+/* NULL if there are not so many levels above it. */
+static inline Level *
+level_above(Level *level, Index levels_up)
+{
+	while (level != NULL && levels_up-- > 0)
+		level = level->parent;
+	return level;
+}
+
 static inline bool
 reads_are_joined(const Reads *reads)
 {

@@ -23,6 +23,7 @@
 #include "base/extension.h"
 #include "catalog/stream_catalog.h"
 #include "rewrite/expression.h"
+#include "rewrite/inspect.h"
 #include "rewrite/levels.h"
 #include "rewrite/reads.h"
 #include "rewrite/running_windows.h"
@@ -91,9 +92,8 @@ selects_rows(const Search *search, const Level *level)
 	Query *query = level->query;
 	ListCell *cell;
 
-	if (query->commandType != CMD_SELECT || query->setOperations || query->hasAggs ||
-		query->groupClause || query->groupingSets || query->havingQual || query->hasModifyingCTE ||
-		query->rowMarks || list_length(level->items) != 1 ||
+	if (query->commandType != CMD_SELECT || query->setOperations || query_is_grouped(query) ||
+		query->hasModifyingCTE || query->rowMarks || list_length(level->items) != 1 ||
 		((FromItem *) linitial(level->items))->nulling != NULL ||
 		(list_length(level->users) > 1 && !search->top->query->hasModifyingCTE))
 		return false;
@@ -135,14 +135,6 @@ passes_rows_on(const Query *query)
 		   !query->hasTargetSRFs && !is_volatile((Node *) query->targetList, NULL);
 }
 
-static Const *
-constant_of(Node *expression)
-{
-	Node *value = eval_const_expressions(NULL, copyObject(expression));
-
-	return IsA(value, Const) && !((Const *) value)->constisnull ? (Const *) value : NULL;
-}
-
 static bool
 is_storable(Oid type)
 {
@@ -167,17 +159,9 @@ read_frame(RunningWindow *window, const WindowClause *clause)
 		return true;
 	}
 	window->start = window->with_peers ? FRAME_RANGE : FRAME_ROWS;
-	window->offset = constant_of(clause->startOffset);
+	window->offset = folded_constant(clause->startOffset);
 	window->in_range = clause->startInRangeFunc;
 	return window->offset && (window->with_peers || DatumGetInt64(window->offset->constvalue) >= 0);
-}
-
-/* The states of these grow with each row, and only some servers can store them. */
-static bool
-collects_values(Oid aggregate)
-{
-	return aggregate == F_ARRAY_AGG_ANYNONARRAY || aggregate == F_ARRAY_AGG_ANYARRAY ||
-		   aggregate == F_STRING_AGG_TEXT_TEXT || aggregate == F_STRING_AGG_BYTEA_BYTEA;
 }
 
 /* A frame with a start can be computed from its rows.  One without needs a state that is stored. */
@@ -190,7 +174,7 @@ read_aggregate(RunningFunction *function, const RunningWindow *window)
 	bool internal = row->aggtranstype == INTERNALOID;
 
 	function->kind = RUNNING_AGGREGATE;
-	function->combines = OidIsValid(row->aggcombinefn) && !collects_values(aggregate) &&
+	function->combines = OidIsValid(row->aggcombinefn) && !aggregate_collects_values(aggregate) &&
 						 (!internal || OidIsValid(row->aggserialfn));
 	return row->aggfinalmodify == AGGMODIFY_READ_ONLY &&
 		   (window->start != FRAME_UNBOUNDED || function->combines || !internal);
@@ -200,8 +184,8 @@ static bool
 read_lag(RunningFunction *function, List **inputs)
 {
 	List *arguments = function->call->args;
-	Const *lag =
-		list_length(arguments) > 1 ? constant_of(lsecond(arguments)) : (Const *) int4_constant(1);
+	Const *lag = list_length(arguments) > 1 ? folded_constant(lsecond(arguments))
+											: (Const *) int4_constant(1);
 
 	function->kind = RUNNING_LAG;
 	function->lag = lag ? DatumGetInt32(lag->constvalue) : -1;

@@ -12,6 +12,7 @@
 #include "rewrite/rewriteManip.h"
 
 #include "rewrite/expression.h"
+#include "rewrite/inspect.h"
 #include "rewrite/sublinks.h"
 
 List *
@@ -70,9 +71,9 @@ sublink_works_row_by_row(const SubLink *sublink)
 {
 	const Query *rows = (const Query *) sublink->subselect;
 
-	return !rows->hasAggs && !rows->groupClause && !rows->groupingSets && !rows->havingQual &&
-		   !rows->hasWindowFuncs && !rows->hasTargetSRFs && !rows->hasDistinctOn &&
-		   !rows->setOperations && !rows->limitOffset && limit_is_harmless(sublink, rows);
+	return !query_is_grouped(rows) && !rows->hasWindowFuncs && !rows->hasTargetSRFs &&
+		   !rows->hasDistinctOn && !rows->setOperations && !rows->limitOffset &&
+		   limit_is_harmless(sublink, rows);
 }
 
 static Node *

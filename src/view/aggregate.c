@@ -32,8 +32,9 @@
 
 #include "base/encoding.h"
 #include "compat.h"
-#include "stream/columns.h"
 #include "exec/initial_state.h"
+#include "rewrite/inspect.h"
+#include "stream/columns.h"
 #include "view/aggregate.h"
 #include "view/refuse.h"
 
@@ -257,21 +258,13 @@ aggregate_identifier_type(const Aggref *aggregate)
 	return InvalidOid;
 }
 
-/* These can be combined only from PostgreSQL 16, and a layout must outlast pg_upgrade. */
-static bool
-collects_values(Oid aggregate)
-{
-	return aggregate == F_ARRAY_AGG_ANYNONARRAY || aggregate == F_ARRAY_AGG_ANYARRAY ||
-		   aggregate == F_STRING_AGG_TEXT_TEXT || aggregate == F_STRING_AGG_BYTEA_BYTEA;
-}
-
 bool
 aggregate_needs_inputs(const Aggref *aggregate)
 {
 	FormData_pg_aggregate row = read_aggregate(aggregate);
 
 	if (aggregate->aggorder != NIL || aggregate->aggkind != AGGKIND_NORMAL ||
-		!OidIsValid(row.aggcombinefn) || collects_values(aggregate->aggfnoid))
+		!OidIsValid(row.aggcombinefn) || aggregate_collects_values(aggregate->aggfnoid))
 		return true;
 	if (row.aggtranstype != INTERNALOID)
 		return get_typtype(aggregate_state_type(aggregate)) == TYPTYPE_PSEUDO;

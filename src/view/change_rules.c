@@ -18,6 +18,7 @@
 #include "base/values.h"
 #include "catalog/query_function.h"
 #include "compat.h"
+#include "rewrite/inspect.h"
 #include "shmem/commit_note.h"
 #include "view/change_rules.h"
 #include "view/layout_cache.h"
@@ -78,7 +79,7 @@ what_relates_groups(const Query *query, const RangeTblEntry *kept)
 		return "a window function";
 	if (query->distinctClause)
 		return "a DISTINCT over its groups";
-	if (query->hasAggs || query->groupClause || query->groupingSets || query->havingQual)
+	if (query_is_grouped(query))
 		return "a second aggregation";
 	if (query->setOperations)
 		return "a set operation";

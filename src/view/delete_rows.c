@@ -16,6 +16,7 @@
 #include "base/table_walk.h"
 #include "catalog/query_function.h"
 #include "compat.h"
+#include "rewrite/inspect.h"
 #include "view/change_rows.h"
 #include "view/delete_rows.h"
 #include "view/kind_latest.h"
@@ -50,8 +51,7 @@ check_levels(const QueryDef *def, const Query *query)
 
 	if (query->setOperations)
 		refuse(def, "Its rows come from a set operation over what it stores.");
-	if (query->hasAggs || query->groupClause || query->groupingSets || query->havingQual ||
-		query->distinctClause)
+	if (query_is_grouped(query) || query->distinctClause)
 		refuse(def, "Its rows are grouped when it is read, so one may stand for many stored ones.");
 	if (query->hasTargetSRFs)
 		refuse(def, "A set-returning function makes several of its rows from one stored row.");

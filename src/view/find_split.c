@@ -24,6 +24,7 @@
 
 #include "catalog/stream_catalog.h"
 #include "rewrite/expression.h"
+#include "rewrite/inspect.h"
 #include "rewrite/sublinks.h"
 #include "view/decorrelate.h"
 #include "view/find_split.h"
@@ -228,15 +229,6 @@ prepare_levels(Node *node, void *def)
 	return query_tree_walker(query, prepare_levels, def, QTW_IGNORE_JOINALIASES);
 }
 
-/* Whether what a SELECT yields for one row of its FROM depends on the others. */
-static bool
-relates_rows(const Query *query)
-{
-	return query->hasAggs || query->groupClause || query->groupingSets || query->havingQual ||
-		   query->hasWindowFuncs || query->distinctClause || query->limitCount ||
-		   query->limitOffset;
-}
-
 static bool has_additive_from(const QueryDef *def, Query *query);
 
 /* A branch with no stream is not additive: its rows would come again with every batch. */
@@ -246,7 +238,7 @@ is_additive(const QueryDef *def, Query *query)
 	ListCell *cell;
 
 	if (query->setOperations == NULL)
-		return !relates_rows(query) && has_additive_from(def, query);
+		return !query_relates_rows(query) && has_additive_from(def, query);
 	foreach (cell, query->rtable)
 		if (!is_additive(def, lfirst_node(RangeTblEntry, cell)->subquery))
 			return false;
@@ -338,7 +330,7 @@ count_row_sources(const QueryDef *def, const Query *query)
 
 		if (below == NULL)
 			count += names_stream(def, entry);
-		else if (!relates_rows(below) &&
+		else if (!query_relates_rows(below) &&
 				 (below->setOperations == NULL || is_union_all(below->setOperations)))
 			count += count_row_sources(def, below) > 0;
 	}
@@ -360,7 +352,7 @@ ignores_repeats(Query *query)
 {
 	Oid none = InvalidOid; /* a running function has calls with no function; see reads.c */
 
-	return !relates_rows(query) && !tree_calls_function((Node *) query, &none) &&
+	return !query_relates_rows(query) && !tree_calls_function((Node *) query, &none) &&
 		   !contain_volatile_functions((Node *) query);
 }
 
@@ -401,7 +393,7 @@ search_expression(Node *node, CoreSearch *search)
 	Query *rows = castNode(Query, sublink->subselect);
 	SubLinkType type = sublink->subLinkType;
 
-	if (type == EXISTS_SUBLINK && !relates_rows(rows) && !rows->setOperations &&
+	if (type == EXISTS_SUBLINK && !query_relates_rows(rows) && !rows->setOperations &&
 		!rows->hasTargetSRFs && streams_named(search->def, rows) > 0)
 		rows->targetList = rows->sortClause = NIL;
 	search_expression(sublink->testexpr, search);

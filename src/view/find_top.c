@@ -20,6 +20,7 @@
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 
+#include "rewrite/inspect.h"
 #include "view/find_top.h"
 
 typedef struct Descent
@@ -73,10 +74,7 @@ constant_of(Node *expression)
 {
 	if (expression == NULL || may_change(expression, NULL))
 		return NULL;
-
-	Node *value = eval_const_expressions(NULL, copyObject(expression));
-
-	return IsA(value, Const) && !((Const *) value)->constisnull ? (Const *) value : NULL;
+	return folded_constant(expression);
 }
 
 static int64
@@ -223,14 +221,6 @@ bound_by_from(const Column *column, Node *item, int64 *bound)
 	return found;
 }
 
-static bool
-passes_rows_on(const Query *query)
-{
-	return !query->hasAggs && !query->groupClause && !query->groupingSets && !query->havingQual &&
-		   !query->hasWindowFuncs && !query->distinctClause && !query->limitCount &&
-		   !query->limitOffset;
-}
-
 /* The greatest value of an output of the level at depth, in any row that matters further out. */
 static int64
 bound_of_output(List *levels, int depth, AttrNumber attno)
@@ -247,7 +237,7 @@ bound_of_output(List *levels, int depth, AttrNumber attno)
 	foreach (cell, outer->rtable)
 		if (lfirst_node(RangeTblEntry, cell)->subquery == list_nth(levels, depth))
 			column.rtindex = foreach_current_index(cell) + 1;
-	if (!bound_by_from(&column, (Node *) outer->jointree, &bound) || !passes_rows_on(outer))
+	if (!bound_by_from(&column, (Node *) outer->jointree, &bound) || query_relates_rows(outer))
 		return bound;
 	foreach (cell, outer->targetList)
 	{

@@ -25,6 +25,7 @@
 #include "catalog/store.h"
 #include "compat.h"
 #include "rewrite/expression.h"
+#include "rewrite/inspect.h"
 #include "view/index_column.h"
 #include "view/layout_cache.h"
 #include "view/methods.h"
@@ -210,9 +211,7 @@ index_column_trace(const QueryDef *def, AttrNumber view_column, bool leads)
 		return trace.found;
 
 	/* As in the planner, this puts index_finished_state() in the place of finish_state(). */
-	value = eval_const_expressions(NULL, value);
-	while (IsA(value, RelabelType))
-		value = (Node *) ((RelabelType *) value)->arg;
+	value = without_relabel(eval_const_expressions(NULL, value));
 
 	if (!OidIsValid(trace.found.table))
 		give_up(&trace, "It is a constant.", "Leave it out of the index.");

@@ -21,6 +21,7 @@
 #include "catalog/stream_catalog.h"
 #include "compat.h"
 #include "rewrite/expression.h"
+#include "rewrite/inspect.h"
 #include "rewrite/sublinks.h"
 #include "view/isolate_read.h"
 #include "view/refuse.h"
@@ -134,16 +135,9 @@ take_conditions(Isolation *isolation, Node *quals)
 }
 
 static bool
-names_stream(Node *node, void *context)
+names_stream(const RangeTblEntry *entry, void *unused)
 {
-	if (node == NULL)
-		return false;
-	if (IsA(node, RangeTblEntry))
-		return ((RangeTblEntry *) node)->rtekind == RTE_RELATION &&
-			   is_stream(((RangeTblEntry *) node)->relid);
-	if (IsA(node, Query))
-		return query_tree_walker((Query *) node, names_stream, context, QTW_EXAMINE_RTES_BEFORE);
-	return expression_tree_walker(node, names_stream, context);
+	return entry->rtekind == RTE_RELATION && is_stream(entry->relid);
 }
 
 /* In a subquery that reads a stream, a call is of that stream's row. */
@@ -167,7 +161,7 @@ replace_row_calls(Node *node, Isolation *isolation)
 	}
 	if (!IsA(node, Query))
 		return expression_tree_mutator(node, replace_row_calls, isolation);
-	if (names_stream(node, NULL))
+	if (tree_has_entry(node, names_stream, NULL))
 		return node;
 	isolation->depth++;
 	node = (Node *) query_tree_mutator((Query *) node, replace_row_calls, isolation, 0);

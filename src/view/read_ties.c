@@ -18,19 +18,14 @@
 #include "utils/typcache.h"
 
 #include "rewrite/expression.h"
+#include "rewrite/inspect.h"
 #include "view/order.h"
 #include "view/read_ties.h"
 
 static bool
-reads_table(Node *node, Oid *table)
+names_table(const RangeTblEntry *entry, void *table)
 {
-	if (node == NULL)
-		return false;
-	if (IsA(node, RangeTblEntry))
-		return ((RangeTblEntry *) node)->relid == *table;
-	if (IsA(node, Query))
-		return query_tree_walker((Query *) node, reads_table, table, QTW_EXAMINE_RTES_BEFORE);
-	return expression_tree_walker(node, reads_table, table);
+	return entry->relid == *(Oid *) table;
 }
 
 /* An anonymous record claims an order even if one of its fields has none. */
@@ -125,7 +120,7 @@ break_ties(Node *node, Oid *table)
 	Query *query = (Query *) node;
 
 	/* The level that scans the table is read_query.c's, and has no ties. */
-	if (!reads_table(node, table) ||
+	if (!tree_has_entry(node, names_table, table) ||
 		(query->rtable && linitial_node(RangeTblEntry, query->rtable)->relid == *table))
 		return false;
 	query_tree_walker(query, break_ties, table, 0);
