@@ -241,18 +241,16 @@ require_latest_match(const JoinPattern *pattern, const Read *sought)
 {
 	Level *level = pattern->lookup->below;
 	Query *query = level->query;
-	CoalesceExpr *found = makeNode(CoalesceExpr);
 
 	linitial(query->sortClause) = descending_by(query, column_at(level, sought, EXTRA_TIME));
 	query->sortClause =
 		lappend(query->sortClause, descending_by(query, column_at(level, sought, EXTRA_POSITION)));
 
-	found->coalescetype = TIMESTAMPTZOID;
-	found->args = list_make2(column_after_join(pattern, sought, EXTRA_TIME),
-							 timestamptz_constant(DT_NOBEGIN));
-	found->location = -1;
+	Expr *found = coalesce_call(column_after_join(pattern, sought, EXTRA_TIME),
+								timestamptz_constant(DT_NOBEGIN));
+
 	query_add_condition(pattern->level->query,
-						operator_call(">=", (Expr *) found, parameter(2, TIMESTAMPTZOID)));
+						operator_call(">=", found, parameter(2, TIMESTAMPTZOID)));
 }
 
 /* The planner would do the same, but only after it had hidden the keys from the indexes. */

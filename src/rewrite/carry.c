@@ -234,20 +234,16 @@ static Expr *
 joined_column(const RowCall *call, const Read *read, int column)
 {
 	Expr *value = column_in_scope(call, read, column);
-	CoalesceExpr *present = makeNode(CoalesceExpr);
+	Expr *neutral = column == EXTRA_WEIGHT     ? float8_constant(1.0)
+					: column == EXTRA_POSITION ? int8_constant(0)
+											   : timestamptz_constant(DT_NOBEGIN);
 
-	present->coalescetype = column_type(column);
-	present->args =
-		list_make2(value, column == EXTRA_WEIGHT     ? float8_constant(1.0)
-						  : column == EXTRA_POSITION ? int8_constant(0)
-													 : timestamptz_constant(DT_NOBEGIN));
-	present->location = -1;
 	for (const Level *level = read->item->level; level != NULL; level = level->parent)
 	{
 		const FromItem *item = carry_find_item(level->items, read);
 
 		if (item != NULL && item->nulling != NULL)
-			return (Expr *) present;
+			return coalesce_call(value, neutral);
 	}
 	return value;
 }

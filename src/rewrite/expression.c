@@ -112,6 +112,17 @@ case_when(Expr *condition, Expr *then, Expr *otherwise)
 }
 
 Expr *
+coalesce_call(Expr *value, Expr *otherwise)
+{
+	CoalesceExpr *call = makeNode(CoalesceExpr);
+
+	call->coalescetype = exprType((Node *) value);
+	call->args = list_make2(value, otherwise);
+	call->location = -1;
+	return (Expr *) call;
+}
+
+Expr *
 relabel_as(Expr *value, Oid type, int32 typmod, Oid collation)
 {
 	return (Expr *) applyRelabelType((Node *) value, type, typmod, collation, COERCE_IMPLICIT_CAST,
@@ -217,6 +228,17 @@ relation_entry(Oid relation, LOCKMODE lock)
 
 	table_close(table, NoLock);
 	return rte;
+}
+
+List *
+query_output_names(const Query *query)
+{
+	List *names = NIL;
+	ListCell *cell;
+
+	foreach (cell, query->targetList)
+		names = lappend(names, makeString(lfirst_node(TargetEntry, cell)->resname));
+	return names;
 }
 
 RangeTblEntry *

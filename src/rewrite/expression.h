@@ -29,6 +29,9 @@ extern Expr *operator_call(const char *name, Expr *left, Expr *right);
 
 extern Expr *case_when(Expr *condition, Expr *then, Expr *otherwise);
 
+/* For a type without collation. */
+extern Expr *coalesce_call(Expr *value, Expr *otherwise);
+
 /* Gives value a type that is binary compatible, or another collation. */
 extern Expr *relabel_as(Expr *value, Oid type, int32 typmod, Oid collation);
 
@@ -58,6 +61,9 @@ extern SortGroupClause *compare_by(TargetEntry *target, const SortGroupClause *m
 
 /* An entry for a relation, which this locks.  Pass it to rte_new_rights(). */
 extern RangeTblEntry *relation_entry(Oid relation, LOCKMODE lock);
+
+/* The names of query's outputs, as String nodes. */
+extern List *query_output_names(const Query *query);
 
 /* column_names are String nodes. */
 extern RangeTblEntry *subquery_entry(const char *name, Query *subquery, List *column_names);

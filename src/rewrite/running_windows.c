@@ -223,30 +223,12 @@ add_function(RunningWindow *window, const WindowClause *clause, WindowFunc *call
 	return known && is_storable(call->wintype);
 }
 
-static Query *
-from_and_where(const Query *query)
-{
-	Query *rows = copyObjectImpl(query);
-
-	rows->canSetTag = true;
-	rows->targetList = rows->distinctClause = rows->sortClause = rows->windowClause = NIL;
-	rows->limitCount = rows->limitOffset = NULL;
-	rows->limitOption = LIMIT_OPTION_COUNT;
-	rows->hasWindowFuncs = rows->hasDistinctOn = rows->hasTargetSRFs = false;
-	return rows;
-}
-
 /* SELECT * FROM (inner), under those of outer's WITH queries that only read. */
 static Query *
 under_with_of(const Query *outer, Query *inner)
 {
-	List *names = NIL;
+	Query *query = select_from(subquery_entry("inputs", inner, query_output_names(inner)));
 	ListCell *cell;
-
-	foreach (cell, inner->targetList)
-		names = lappend(names, makeString(lfirst_node(TargetEntry, cell)->resname));
-
-	Query *query = select_from(subquery_entry("inputs", inner, names));
 
 	foreach (cell, inner->targetList)
 		query_add_output(query, (Expr *) makeVarFromTargetEntry(1, lfirst(cell)));
@@ -298,7 +280,8 @@ read_window(const Search *search, const Level *level, const WindowClause *clause
 	if (at == NULL || stream_column(level, at) != search->time_attno ||
 		order->sortop != default_order(exprType(at), false).sortop)
 		return NULL;
-	window->inputs = from_and_where(level->query);
+	window->inputs = query_bare_from(level->query);
+	window->inputs->canSetTag = true; /* the level may have been a WITH query */
 	window->nkeys = list_length(clause->partitionClause);
 	window->ntie_breakers = list_length(clause->orderClause) - 1;
 	add_input(window, (Node *) row_position_call());

@@ -182,17 +182,13 @@ RangeTblEntry *
 substitute_entry(const Read *read, Query *rows)
 {
 	RangeTblEntry *checked = copyObject(read->item->rte);
-	List *names = NIL;
-	ListCell *cell;
 
 	checked->securityQuals = NIL;
 	checked->inh = false;
 	rte_copy_rights(read->item->level->query, checked, rows);
 	rows->rtable = lappend(rows->rtable, checked);
 
-	foreach (cell, rows->targetList)
-		names = lappend(names, makeString(lfirst_node(TargetEntry, cell)->resname));
-	return subquery_entry(checked->eref->aliasname, rows, names);
+	return subquery_entry(checked->eref->aliasname, rows, query_output_names(rows));
 }
 
 void

@@ -137,13 +137,7 @@ take_aggregates(Node *node, Lookup *lookup)
 	if (call->aggfnoid != F_COUNT_ && call->aggfnoid != F_COUNT_ANY &&
 		call->aggfnoid != F_REGR_COUNT)
 		return (Node *) only;
-
-	CoalesceExpr *count = makeNode(CoalesceExpr);
-
-	count->coalescetype = INT8OID;
-	count->args = list_make2(only, int8_constant(0));
-	count->location = -1;
-	return (Node *) count;
+	return (Node *) coalesce_call((Expr *) only, int8_constant(0));
 }
 
 bool
@@ -155,7 +149,6 @@ decorrelate(Query *query)
 	Query *outer = copyObject(query);
 	Lookup lookup = {query_bare_from(query), true};
 	List *tests = NIL;
-	List *names = NIL;
 	ListCell *cell;
 
 	lookup.groups->hasAggs = true;
@@ -171,9 +164,8 @@ decorrelate(Query *query)
 	outer->havingQual = take_aggregates(outer->havingQual, &lookup);
 	if (!lookup.possible || refers_outside((Node *) lookup.groups))
 		return false;
-	foreach (cell, lookup.groups->targetList)
-		names = lappend(names, makeString(lfirst_node(TargetEntry, cell)->resname));
-	query_set_from(outer, subquery_entry("groups", lookup.groups, names),
+	query_set_from(outer,
+				   subquery_entry("groups", lookup.groups, query_output_names(lookup.groups)),
 				   tests ? make_ands_explicit(tests) : NULL);
 	compat_clear_permissions(outer);
 	*query = *outer;

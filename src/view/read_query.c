@@ -156,13 +156,10 @@ distinct_aggregate(const Reader *reader, int index)
 
 	Expr *freed =
 		(Expr *) aggregate_call(F_SUM_INT8, NUMERICOID, list_make1(stored_value(reader, index)));
-	CoalesceExpr *counted = makeNode(CoalesceExpr);
+	Expr *counted =
+		coalesce_call(function_call(F_INT8_NUMERIC, INT8OID, list_make1(freed)), int8_constant(0));
 
-	counted->coalescetype = INT8OID;
-	counted->args =
-		list_make2(function_call(F_INT8_NUMERIC, INT8OID, list_make1(freed)), int8_constant(0));
-	counted->location = -1;
-	return (Node *) operator_call("+", (Expr *) aggregate, (Expr *) counted);
+	return (Node *) operator_call("+", (Expr *) aggregate, counted);
 }
 
 static Node *

@@ -74,7 +74,6 @@ separate_groups(const Query *query)
 
 	Query *groups = query_bare_from(outer);
 	Separation separation = {groups, 0};
-	List *names = NIL;
 	ListCell *cell;
 
 	groups->hasAggs = outer->hasAggs;
@@ -88,9 +87,8 @@ separate_groups(const Query *query)
 	groups->hasTargetSRFs = expression_returns_set((Node *) groups->targetList);
 	outer->targetList = (List *) over_groups(targets, &separation);
 	having = over_groups(having, &separation);
-	foreach (cell, groups->targetList)
-		names = lappend(names, makeString(lfirst_node(TargetEntry, cell)->resname));
-	query_set_from(outer, subquery_entry("groups", groups, names), (Expr *) having);
+	query_set_from(outer, subquery_entry("groups", groups, query_output_names(groups)),
+				   (Expr *) having);
 	compat_clear_permissions(outer);
 	outer->havingQual = NULL;
 	outer->groupClause = outer->constraintDeps = NIL;

@@ -179,9 +179,7 @@ over_sorted_rows(Query *rows)
 	foreach (cell, lifting.columns)
 		query_add_output(rows, lfirst(cell));
 	rows->sortClause = stream_order(rows, false);
-	foreach (cell, rows->targetList)
-		entry->eref->colnames =
-			lappend(entry->eref->colnames, makeString(lfirst_node(TargetEntry, cell)->resname));
+	entry->eref->colnames = query_output_names(rows);
 	return write;
 }
 

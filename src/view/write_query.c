@@ -32,22 +32,6 @@ partial_aggregate(Aggref *aggregate)
 	return (Expr *) aggregate;
 }
 
-static Query *
-bare_from(const Query *core)
-{
-	Query *write = copyObjectImpl(core);
-
-	write->canSetTag = true; /* the core may have been a WITH query */
-	write->targetList = NIL;
-	write->groupClause = write->distinctClause = write->sortClause = write->windowClause = NIL;
-	write->groupingSets = NIL;
-	write->havingQual = write->limitCount = write->limitOffset = NULL;
-	write->limitOption = LIMIT_OPTION_COUNT;
-	write->hasAggs = write->hasWindowFuncs = write->hasDistinctOn = write->groupDistinct = false;
-	write->constraintDeps = NIL;
-	return write;
-}
-
 /*
  * The statement groups only rows that are alike, so it yields their number, and the inputs of any
  * one.  A function of the row, such as dsqos.weight(), must then be inside an aggregate.
@@ -77,9 +61,10 @@ Query *
 view_write_query(const QueryDef *def, const ViewShape *shape)
 {
 	const ViewLayout *layout = &shape->layout;
-	Query *write = bare_from(shape->core);
+	Query *write = query_bare_from(shape->core);
 	List *keys = NIL;
 
+	write->canSetTag = true; /* the core may have been a WITH query */
 	for (int i = 0; i < layout->ncolumns; i++)
 	{
 		const ViewColumn *column = &layout->columns[i];
