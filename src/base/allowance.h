@@ -18,6 +18,8 @@ typedef struct Allowance
 	int64 spent;
 } Allowance;
 
+#define ALLOWANCE_UNLIMITED ((Allowance){.entries = PG_INT64_MAX, .until = DT_NOEND})
+
 static inline bool
 allowance_is_spent(const Allowance *allowance)
 {

@@ -22,6 +22,7 @@
 #include "base/extension.h"
 #include "base/identity.h"
 #include "catalog/access.h"
+#include "catalog/direct_access.h"
 
 #define MAX_KEYS 3
 #define HOT_PLACES 4096
@@ -243,16 +244,15 @@ write_row(const CatalogBinding *binding, const CatalogRow *row, HeapTuple old)
 	Identity caller = identity_enter(relation->rd_rel->relowner, NULL);
 	EState *estate = CreateExecutorState();
 	MemoryContext previous = MemoryContextSwitchTo(estate->es_query_cxt);
-	ResultRelInfo *target = makeNode(ResultRelInfo);
 	TupleTableSlot *slot = table_slot_create(relation, &estate->es_tupleTable);
 
 	Assert(row->table == binding->table);
 	Assert(CheckRelationLockedByMe(relation, RowExclusiveLock, true));
 	PushActiveSnapshot(GetLatestSnapshot());
 	estate->es_snapshot = GetActiveSnapshot();
-	InitResultRelInfo(target, relation, 0, NULL, 0);
-	target->ri_TrigDesc = NULL; /* dsqos.on_restore() is for the rows of a restore alone */
-	ExecOpenIndices(target, false);
+
+	/* dsqos.on_restore() is for the rows of a restore alone. */
+	ResultRelInfo *target = target_without_triggers(relation);
 
 	fill_slot(slot, binding, row, old, estate);
 	if (old)

@@ -78,16 +78,6 @@ may_erase_in(const QueryDef *def, Oid stream)
 			pg_class_aclcheck(def->view, GetUserId(), ACL_DELETE) == ACLCHECK_OK);
 }
 
-static Traces
-untraced(Oid table)
-{
-	Relation relation = table_open(table, AccessShareLock);
-	Traces traces = traces_create(table, RelationGetNumberOfAttributes(relation));
-
-	table_close(relation, NoLock);
-	return traces;
-}
-
 static void
 trace_generated_columns(Traces stream)
 {
@@ -108,7 +98,7 @@ trace_generated_columns(Traces stream)
 static Traces
 in_partition(Traces parent, Oid partition)
 {
-	Traces traces = untraced(partition);
+	Traces traces = traces_for_table(partition, AccessShareLock);
 
 	for (int i = 0; i < parent.count; i++)
 		if (!trace_is_empty(parent.columns[i]))
@@ -146,7 +136,7 @@ follow_written(Erasure *erasure, const QueryDef *def, Traces written)
 static Traces
 in_change_stream(Traces view, Oid stream, bool replaceable)
 {
-	Traces traces = untraced(stream);
+	Traces traces = traces_for_table(stream, AccessShareLock);
 	bool is_input = stream_is_input(stream);
 	int change_at = is_input ? -1 : get_attnum(stream, CHANGE_COLUMN) - 1;
 	int previous_at = is_input ? -1 : get_attnum(stream, PREVIOUS_COLUMN) - 1;
@@ -248,7 +238,7 @@ follow_stream(Erasure *erasure, Traces stream)
 void
 erase_downstream(Erasure *erasure, Oid stream, AttrNumber column)
 {
-	Traces traces = untraced(stream);
+	Traces traces = traces_for_table(stream, AccessShareLock);
 	Bitmapset *origin = bms_make_singleton(ORIGIN_ELSEWHERE + 1);
 
 	traces.columns[column - 1] = (Trace){.copied = origin, .witnessed = origin};

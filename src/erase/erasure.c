@@ -274,3 +274,13 @@ erase_from_table(Erasure *erasure, char *place, Traces table)
 	erasure_review_table(erasure, place, table, erased);
 	return erased;
 }
+
+Traces
+traces_for_table(Oid table, LOCKMODE lock)
+{
+	Relation relation = table_open(table, lock);
+	Traces traces = traces_create(table, RelationGetNumberOfAttributes(relation));
+
+	table_close(relation, NoLock);
+	return traces;
+}

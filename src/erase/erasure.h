@@ -63,4 +63,7 @@ extern void erase_statistics(Erasure *erasure, Oid table, int position);
 /* Reports on a table whose rows with a copy have gone, and drops the planner's samples of it. */
 extern void erasure_review_table(Erasure *erasure, char *place, Traces table, int64 erased);
 
+/* Locks the table, and returns an empty Trace for each of its columns. */
+extern Traces traces_for_table(Oid table, LOCKMODE lock);
+
 #endif

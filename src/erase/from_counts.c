@@ -61,9 +61,7 @@ lower_counts(Results *results, const ValueSet *set, HTAB *losses)
 
 		if (loss == NULL)
 			continue;
-		ExecStoreAllNullTuple(lowered);
-		for (int i = 0; i < walk.row->tts_nvalid; i++)
-			row_put(lowered, i, row_get(walk.row, i));
+		row_put_all(lowered, walk.row);
 		for (int bit = 0; bit < set->ncounts; bit++)
 			lowered->tts_values[set->counts[bit]] = Int64GetDatum(
 				DatumGetInt64(lowered->tts_values[set->counts[bit]]) - loss->values[bit]);
@@ -74,7 +72,8 @@ lower_counts(Results *results, const ValueSet *set, HTAB *losses)
 }
 
 void
-erase_from_counts(Erasure *erasure, char *place, Removal *removal, int column, Trace argument, Bitmapset *witnessed)
+erase_from_counts(Erasure *erasure, char *place, Removal *removal, int column, Trace argument,
+				  Bitmapset *witnessed)
 {
 	ValueSet *set = value_set_open(removal->results, column);
 	TupleDesc desc = RelationGetDescr(set->table);

@@ -44,16 +44,6 @@ erase_describe_query(const QueryDef *def)
 	return psprintf("%s %s", OidIsValid(def->view) ? "view" : "action", query_display_name(def));
 }
 
-static Traces
-traces_for(Oid table)
-{
-	Relation relation = table_open(table, RowExclusiveLock);
-	Traces traces = traces_create(table, RelationGetNumberOfAttributes(relation));
-
-	table_close(relation, NoLock);
-	return traces;
-}
-
 /* A distinct value goes alone.  A key, or what depends on one, takes its whole group. */
 static void
 remove_matches(Removal *removal, Matcher **matchers)
@@ -90,7 +80,7 @@ erase_results(const Work *work, const QueryDef *part, const ViewShape *shape)
 
 	Removal removal = removal_begin(part, true);
 	Relation table = removal.results->table;
-	Traces stored = traces_for(RelationGetRelid(table));
+	Traces stored = traces_for_table(RelationGetRelid(table), RowExclusiveLock);
 
 	for (int i = 0; i < columns.count; i++)
 	{
@@ -156,7 +146,7 @@ erase_windows(const Work *work, const QueryDef *part, const Query *statement)
 
 		Query *from = select_from(relation_entry(read->stream, AccessShareLock));
 		Traces values = trace_expressions(work->stream, from, read->columns, NULL);
-		Traces window = traces_for(table);
+		Traces window = traces_for_table(table, RowExclusiveLock);
 
 		for (int i = 0; i < values.count; i++)
 			window.columns[WINDOW_OWN_COLUMNS + i] = values.columns[i];
@@ -174,7 +164,7 @@ erase_held_rows(const Work *work)
 	if (!OidIsValid(table))
 		return;
 
-	Traces held = traces_for(table);
+	Traces held = traces_for_table(table, RowExclusiveLock);
 
 	for (int i = 0; i < work->stream.count; i++)
 	{

@@ -19,6 +19,7 @@
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 
+#include "base/prefetch.h"
 #include "exec/batch_scan.h"
 #include "rewrite/inspect.h"
 #include "rewrite/substitute.h"
@@ -28,7 +29,7 @@
 
 /* A large batch is not in the processor's cache, and an index's rows are scattered over it. */
 #define PREFETCH_ROWS 24
-#define PREFETCH_BYTES 64
+#define PREFETCH_BYTES ((Size) 2 * CACHE_LINE_BYTES)
 
 /* The members of custom_private, a list of Oids that is empty if there is nothing to look up. */
 enum
@@ -146,8 +147,7 @@ next_tuple(BatchScanState *scan)
 		{
 			const char *ahead = (char *) scan->rows.tuples[scan->next + PREFETCH_ROWS];
 
-			__builtin_prefetch(ahead);
-			__builtin_prefetch(ahead + PREFETCH_BYTES);
+			prefetch_range(ahead, PREFETCH_BYTES);
 		}
 		if (scan->plain->ps.qual == NULL)
 			return tuple;

@@ -456,7 +456,7 @@ next_due_row(Sweep *sweep, TimestampTz frontier, int *dead_entries, TimestampTz 
 static Sweep *
 begin_sweep(const Held *held, Allowance *unbounded)
 {
-	*unbounded = (Allowance){.entries = PG_INT64_MAX, .until = DT_NOEND};
+	*unbounded = ALLOWANCE_UNLIMITED;
 	return sweep_begin(held->table, held->index, 0, NULL, NULL, sweep_place_of(held->index),
 					   unbounded);
 }

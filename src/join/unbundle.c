@@ -12,6 +12,7 @@
 
 #include "base/table_walk.h"
 #include "catalog/bulk_insert.h"
+#include "catalog/direct_access.h"
 #include "join/bundle.h"
 #include "join/unbundle.h"
 #include "join/window.h"
@@ -80,10 +81,7 @@ unbundle_window(Oid table, const Read *read, MemberTest test, void *argument)
 
 	Relation window = table_open(table, RowExclusiveLock);
 	EState *executor = CreateExecutorState();
-	ResultRelInfo *target = makeNode(ResultRelInfo);
-
-	InitResultRelInfo(target, window, 0, NULL, 0);
-	ExecOpenIndices(target, false);
+	ResultRelInfo *target = target_without_triggers(window);
 
 	/* The read's columns are not the table's once a view has been replaced. */
 	int order = read->timed ? bundle_width(RelationGetDescr(window)) : WINDOW_ARRIVAL_ATTNO;

@@ -25,6 +25,7 @@
 #include "utils/snapmgr.h"
 #include "utils/timestamp.h"
 
+#include "catalog/direct_access.h"
 #include "catalog/store.h"
 #include "catalog/sweep.h"
 #include "compat.h"
@@ -274,14 +275,7 @@ open_table(const QueryDef *def, const char *suffix)
 	table.nulls = palloc0(RelationGetNumberOfAttributes(table.table));
 	table.keys = palloc(sizeof(ScanKeyData) * nkeys);
 	for (int i = 0; i < nkeys; i++)
-	{
-		Oid type = table.index->rd_opcintype[i];
-		Oid equal =
-			get_opfamily_member(table.index->rd_opfamily[i], type, type, BTEqualStrategyNumber);
-
-		ScanKeyEntryInitialize(&table.keys[i], 0, (AttrNumber) (i + 1), BTEqualStrategyNumber,
-							   InvalidOid, table.index->rd_indcollation[i], get_opcode(equal), 0);
-	}
+		table.keys[i] = index_equality_key(table.index, i, (Datum) 0, false);
 	return table;
 }
 

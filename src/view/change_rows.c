@@ -28,6 +28,7 @@
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
 
+#include "catalog/direct_access.h"
 #include "catalog/query_function.h"
 #include "catalog/store.h"
 #include "compat.h"
@@ -325,15 +326,7 @@ scan_values(const Showing *showing)
 	results_key_entry(results, first, values, nulls);
 	ExecDropSingleTupleTableSlot(first);
 	for (int i = 0; i < nkeys; i++)
-	{
-		Oid type = index->rd_opcintype[i];
-		Oid equality =
-			get_opfamily_member(index->rd_opfamily[i], type, type, BTEqualStrategyNumber);
-
-		ScanKeyEntryInitialize(&keys[i], nulls[i] ? SK_ISNULL | SK_SEARCHNULL : 0,
-							   (AttrNumber) (i + 1), BTEqualStrategyNumber, InvalidOid,
-							   index->rd_indcollation[i], get_opcode(equality), values[i]);
-	}
+		keys[i] = index_equality_key(index, i, values[i], nulls[i]);
 
 	IndexScanDesc scan = index_scan_begin(results->table, index, showing->snapshot, nkeys);
 

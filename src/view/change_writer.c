@@ -19,6 +19,7 @@
 #include "utils/typcache.h"
 
 #include "base/subtransaction.h"
+#include "catalog/direct_access.h"
 #include "view/change_writer.h"
 
 const char *const change_kind_names[CHANGE_KINDS] = {"insert", "update", "delete", "close"};
@@ -150,10 +151,7 @@ open_outlet(ChangeWriter *writer, Outlet *outlet)
 				errmsg("change stream \"%s\" no longer has the columns of view \"%s\"",
 					   RelationGetRelationName(table), writer->def->name),
 				errhint("Drop the stream, and create it again."));
-	outlet->target = makeNode(ResultRelInfo);
-	InitResultRelInfo(outlet->target, table, 0, NULL, 0);
-	outlet->target->ri_TrigDesc = NULL;
-	ExecOpenIndices(outlet->target, false);
+	outlet->target = target_without_triggers(table);
 	outlet->row = ExecInitExtraTupleSlot(writer->executor, RelationGetDescr(table), &TTSOpsVirtual);
 	MemoryContextSwitchTo(previous);
 }

@@ -149,9 +149,7 @@ visit(Results *results, Closing *closing, TupleTableSlot *row, TupleTableSlot *n
 {
 	TimestampTz closes = closing_time(results, row);
 
-	ExecStoreAllNullTuple(next);
-	for (int i = 0; i < row->tts_nvalid; i++)
-		row_put(next, i, row_get(row, i));
+	row_put_all(next, row);
 	row_put(next, results->closes,
 			(NullableDatum){TimestampTzGetDatum(closes), closes <= frontier});
 	if (closes <= frontier)

@@ -69,7 +69,7 @@ distinct_values_write(Merge *merge, const TupleTableSlot *input, const Timestamp
 void
 distinct_values_move(Results *results, TupleTableSlot *from, TimestampTz session)
 {
-	Allowance all = {.entries = PG_INT64_MAX, .until = DT_NOEND};
+	Allowance all = ALLOWANCE_UNLIMITED;
 	Sweep *sweep = results_sweep_values(results, from, NULL, &all);
 	TupleTableSlot *moved =
 		MakeSingleTupleTableSlot(RelationGetDescr(results->table), &TTSOpsVirtual);

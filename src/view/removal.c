@@ -57,7 +57,7 @@ add_keys(Removal *removal, RowSet **set, TupleTableSlot *row)
 static void
 remove_row(Removal *removal, TupleTableSlot *row)
 {
-	Allowance all = {.entries = PG_INT64_MAX, .until = DT_NOEND};
+	Allowance all = ALLOWANCE_UNLIMITED;
 
 	value_sets_clear(removal->results, row, NULL, &all);
 	results_delete(removal->results, row);

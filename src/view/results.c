@@ -23,6 +23,7 @@
 
 #include "base/locks.h"
 #include "catalog/bulk_insert.h"
+#include "catalog/direct_access.h"
 #include "catalog/index_writer.h"
 #include "catalog/store.h"
 #include "catalog/time_catalog.h"
@@ -155,10 +156,7 @@ results_open(const QueryDef *def, const ViewLayout *layout)
 
 	results->executor = CreateExecutorState();
 	results->executor->es_snapshot = SnapshotSelf;
-	results->target = makeNode(ResultRelInfo);
-	InitResultRelInfo(results->target, results->table, 0, NULL, 0);
-	results->target->ri_TrigDesc = NULL;
-	ExecOpenIndices(results->target, false);
+	results->target = target_without_triggers(results->table);
 	locate_indexes(results);
 	results->found = results_make_row(results, &TTSOpsBufferHeapTuple);
 

@@ -78,6 +78,15 @@ row_put(TupleTableSlot *row, int position, NullableDatum value)
 	row->tts_isnull[position] = value.isnull;
 }
 
+/* Fills a virtual slot from a deformed row, into which it then points. */
+static inline void
+row_put_all(TupleTableSlot *row, const TupleTableSlot *from)
+{
+	ExecStoreAllNullTuple(row);
+	for (int i = 0; i < from->tts_nvalid; i++)
+		row_put(row, i, row_get(from, i));
+}
+
 /* NULL while a restore has yet to create the table's indexes, and so perhaps to load its rows. */
 extern Results *results_open(const QueryDef *def, const ViewLayout *layout);
 extern void results_close(Results *results);

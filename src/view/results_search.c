@@ -15,6 +15,7 @@
 #include "utils/snapmgr.h"
 
 #include "catalog/btree_cursor.h"
+#include "catalog/direct_access.h"
 #include "compat.h"
 #include "view/results.h"
 #include "view/results_search.h"
@@ -122,14 +123,7 @@ begin_key_scan(Results *results)
 
 	results->key_template = palloc(sizeof(ScanKeyData) * nkeys);
 	for (int i = 0; i < nkeys; i++)
-	{
-		Oid equality = get_opfamily_member(index->rd_opfamily[i], index->rd_opcintype[i],
-										   index->rd_opcintype[i], BTEqualStrategyNumber);
-
-		ScanKeyEntryInitialize(&results->key_template[i], 0, (AttrNumber) (i + 1),
-							   BTEqualStrategyNumber, InvalidOid, index->rd_indcollation[i],
-							   get_opcode(equality), (Datum) 0);
-	}
+		results->key_template[i] = index_equality_key(index, i, (Datum) 0, false);
 	results->key_scan = index_scan_begin(results->table, index, SnapshotSelf, nkeys);
 	results->key_cursor = btree_cursor_create(results->table, index);
 	MemoryContextSwitchTo(previous);

@@ -62,9 +62,7 @@ trim_found(Results *results, const PackFormat *format, TupleTableSlot *row, int6
 	TupleTableSlot *found = results->found;
 
 	slot_getallattrs(found);
-	ExecStoreAllNullTuple(row);
-	for (int i = 0; i < found->tts_nvalid; i++)
-		row_put(row, i, row_get(found, i));
+	row_put_all(row, found);
 	if (!pack_trim(format, row, through))
 		return false;
 	results_replace(results, found, row);
