@@ -276,7 +276,7 @@ create_state(CustomScan *plan)
 	return (Node *) node;
 }
 
-static const CustomScanMethods scan_methods = {"Batch Scan", create_state};
+const CustomScanMethods batch_scan_methods = {"Batch Scan", create_state};
 
 /* The plain scan is hidden from the executor, so it may have no part that needs its attention. */
 static bool
@@ -309,7 +309,7 @@ replace(Plan *plain, List *lookup)
 	scan->custom_scan_tlist = plain->targetlist;
 	scan->custom_plans = list_make1(plain);
 	scan->custom_private = lookup;
-	scan->methods = &scan_methods;
+	scan->methods = &batch_scan_methods;
 	return (Plan *) scan;
 }
 
@@ -439,7 +439,7 @@ batch_scan_column(const Plan *plan, AttrNumber output)
 bool
 batch_scan_can_read(const Plan *plan)
 {
-	if (!IsA(plan, CustomScan) || ((const CustomScan *) plan)->methods != &scan_methods)
+	if (!IsA(plan, CustomScan) || ((const CustomScan *) plan)->methods != &batch_scan_methods)
 		return false;
 	for (int output = 1; output <= list_length(plan->targetlist); output++)
 		if (batch_scan_column(plan, (AttrNumber) output) == 0)

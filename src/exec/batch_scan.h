@@ -6,6 +6,7 @@
 #define DSQOS_EXEC_BATCH_SCAN_H
 
 #include "nodes/execnodes.h"
+#include "nodes/extensible.h"
 
 #include "stream/batch.h"
 
@@ -26,5 +27,7 @@ extern AttrNumber batch_scan_column(const Plan *plan, AttrNumber output);
  */
 extern int batch_scan_read(PlanState *node, int ncolumns, const AttrNumber *columns,
 						   NullableDatum *const *values, int most);
+
+extern const CustomScanMethods batch_scan_methods;
 
 #endif

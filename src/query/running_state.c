@@ -82,19 +82,19 @@ running_looks_back(const RunningWindow *window, const RunningFunction *function)
 }
 
 static bool
-has_key_state(const RunningWindow *window, const RunningFunction *function)
+running_has_key_state(const RunningWindow *window, const RunningFunction *function)
 {
 	return function->kind == RUNNING_AGGREGATE && window->start == FRAME_UNBOUNDED;
 }
 
 static bool
-has_row_state(const RunningWindow *window, const RunningFunction *function)
+running_has_row_state(const RunningWindow *window, const RunningFunction *function)
 {
 	return function->combines && window->start != FRAME_UNBOUNDED;
 }
 
 static int
-stored_inputs(const RunningWindow *window, const RunningFunction *function)
+running_stored_inputs(const RunningWindow *window, const RunningFunction *function)
 {
 	if (!running_looks_back(window, function))
 		return 0;
@@ -113,7 +113,7 @@ running_aggregate(const RunningFunction *function)
 }
 
 static char *
-suffix_of(int index, const char *part)
+running_suffix(int index, const char *part)
 {
 	return psprintf("running_%d_%s", index, part);
 }
@@ -185,7 +185,7 @@ running_state_create(const QueryDef *def, const RunningWindow *window, int index
 	List *keys = key_columns(window);
 	List *rows = key_columns(window);
 	int nkeys = list_length(keys);
-	Oid due_index = store_find(def->id, suffix_of(index, "keys_due"));
+	Oid due_index = store_find(def->id, running_suffix(index, "keys_due"));
 	bool looks_back = false;
 	ListCell *cell;
 
@@ -200,19 +200,19 @@ running_state_create(const QueryDef *def, const RunningWindow *window, int index
 		const RunningFunction *function = lfirst(cell);
 
 		looks_back |= running_looks_back(window, function);
-		for (int i = 0; i < stored_inputs(window, function); i++)
+		for (int i = 0; i < running_stored_inputs(window, function); i++)
 			rows = add_input(rows, "value", window, function->first_input + i);
-		if (has_key_state(window, function))
+		if (running_has_key_state(window, function))
 			keys = add_state(keys, function);
-		if (has_row_state(window, function))
+		if (running_has_row_state(window, function))
 			rows = add_state(rows, function);
 	}
-	create_table(def, suffix_of(index, "keys"), keys, nkeys);
+	create_table(def, running_suffix(index, "keys"), keys, nkeys);
 	if (looks_back)
-		create_table(def, suffix_of(index, "rows"), rows, nkeys + 1);
+		create_table(def, running_suffix(index, "rows"), rows, nkeys + 1);
 	if (def->window_us > 0 && !OidIsValid(due_index))
-		store_create_index(def, store_find(def->id, suffix_of(index, "keys")),
-						   suffix_of(index, "keys_due"), list_make1("check_from"), false);
+		store_create_index(def, store_find(def->id, running_suffix(index, "keys")),
+						   running_suffix(index, "keys_due"), list_make1("check_from"), false);
 	else if (def->window_us == 0 && OidIsValid(due_index))
 		store_drop_relations(list_make1_oid(due_index));
 }
@@ -220,7 +220,7 @@ running_state_create(const QueryDef *def, const RunningWindow *window, int index
 Oid
 running_state_table(const QueryDef *def, int index, bool rows)
 {
-	return store_find(def->id, suffix_of(index, rows ? "rows" : "keys"));
+	return store_find(def->id, running_suffix(index, rows ? "rows" : "keys"));
 }
 
 List *
@@ -241,9 +241,10 @@ running_state_contents(const RunningWindow *window, bool rows)
 
 		for (int i = 0; i < function->ninputs; i++)
 			inputs = lappend(inputs, running_input(window, function->first_input + i));
-		for (int i = 0; rows && i < stored_inputs(window, function); i++)
+		for (int i = 0; rows && i < running_stored_inputs(window, function); i++)
 			contents = lappend(contents, running_input(window, function->first_input + i));
-		if (rows ? has_row_state(window, function) : has_key_state(window, function))
+		if (rows ? running_has_row_state(window, function)
+				 : running_has_key_state(window, function))
 			contents = lappend(contents, aggregate_call(function->call->winfnoid,
 														function->call->wintype, inputs));
 	}
@@ -253,7 +254,7 @@ running_state_contents(const RunningWindow *window, bool rows)
 void
 running_state_drop(const QueryDef *def, int index)
 {
-	store_drop(def->id, suffix_of(index, ""));
+	store_drop(def->id, running_suffix(index, ""));
 }
 
 static Table
@@ -300,8 +301,8 @@ running_state_open(const QueryDef *def, const RunningWindow *window, int index)
 							.window = window,
 							.index = index,
 							.nkeys = Max(1, window->nkeys),
-							.keys = open_table(def, suffix_of(index, "keys")),
-							.rows = open_table(def, suffix_of(index, "rows"))};
+							.keys = open_table(def, running_suffix(index, "keys")),
+							.rows = open_table(def, running_suffix(index, "rows"))};
 	return state;
 }
 
@@ -389,7 +390,7 @@ move_key_state(RunningState *state, KeyState *key, Direction direction)
 	for (int i = 0; i < KEY_OWN_COLUMNS; i++)
 		move_int64(&state->keys, column++, own[i], direction);
 	foreach (cell, state->window->functions)
-		if (has_key_state(state->window, lfirst(cell)))
+		if (running_has_key_state(state->window, lfirst(cell)))
 			move_value(&state->keys, column++, &key->states[foreach_current_index(cell)],
 					   direction);
 }
@@ -406,9 +407,9 @@ move_past_row(RunningState *state, PastRow *row, Direction direction)
 	{
 		const RunningFunction *function = lfirst(cell);
 
-		for (int i = 0; i < stored_inputs(state->window, function); i++)
+		for (int i = 0; i < running_stored_inputs(state->window, function); i++)
 			move_value(&state->rows, column++, &row->inputs[function->first_input + i], direction);
-		if (has_row_state(state->window, function))
+		if (running_has_row_state(state->window, function))
 			move_value(&state->rows, column++, &row->states[foreach_current_index(cell)],
 					   direction);
 	}
@@ -557,7 +558,7 @@ check_key(RunningState *state, TupleTableSlot *slot, TimestampTz through, Allowa
 TimestampTz
 running_state_forget(RunningState *state, TimestampTz through, Allowance *allowance)
 {
-	Relation index = store_open_index(state->def, suffix_of(state->index, "keys_due"));
+	Relation index = store_open_index(state->def, running_suffix(state->index, "keys_due"));
 	Sweep *sweep =
 		sweep_begin(state->keys.table, index, 0, NULL, NULL, sweep_place_of(index), allowance);
 	TimestampTz next = DT_NOEND;
