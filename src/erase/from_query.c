@@ -21,6 +21,7 @@
 #include "join/window.h"
 #include "join/window_tables.h"
 #include "query/running_state.h"
+#include "query/running_tables.h"
 #include "rewrite/expression.h"
 #include "shmem/blob.h"
 #include "shmem/query_counters.h"

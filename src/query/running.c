@@ -21,6 +21,7 @@
 #include "query/running.h"
 #include "query/running_frames.h"
 #include "query/running_state.h"
+#include "query/running_tables.h"
 #include "rewrite/reads.h"
 #include "stream/stragglers.h"
 #include "view/aggregate.h"

@@ -41,10 +41,6 @@ typedef struct PastRow
 
 extern bool running_state_exists(const QueryDef *def);
 
-/* Creates whatever of the tables and indexes is missing. */
-extern void running_state_create(const QueryDef *def, const RunningWindow *window, int index);
-extern void running_state_drop(const QueryDef *def, int index);
-
 extern RunningState *running_state_open(const QueryDef *def, const RunningWindow *window,
 										int index);
 extern void running_state_close(RunningState *state);
@@ -64,16 +60,5 @@ extern void running_row_delete(RunningState *state, PastRow *row);
  */
 extern TimestampTz running_state_forget(RunningState *state, TimestampTz through,
 										Allowance *allowance);
-
-/* Whether a function needs the inputs of earlier rows. */
-extern bool running_looks_back(const RunningWindow *window, const RunningFunction *function);
-
-extern Aggref *running_aggregate(const RunningFunction *function);
-
-/* The window's table of rows, or else of keys.  InvalidOid if it has none. */
-extern Oid running_state_table(const QueryDef *def, int index, bool rows);
-
-/* What each column of that table holds, over window->inputs.  NULL for dsqos's own. */
-extern List *running_state_contents(const RunningWindow *window, bool rows);
 
 #endif
