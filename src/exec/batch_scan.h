@@ -10,16 +10,20 @@
 
 #include "stream/batch.h"
 
+#define BATCH_ENTRY_NAME "dsqos_whole_batch"
+
+/* The members of custom_private, a list of Oids that is empty if there is nothing to look up. */
+enum
+{
+	LOOKUP_ATTNO,
+	LOOKUP_FUNCTION,
+	LOOKUP_COLLATION,
+	LOOKUP_HASH
+};
+
 /* What plans need to find the batch.  Call batch_scan_prepare() before running each. */
 extern QueryEnvironment *batch_scan_environment(Batch *batch);
 extern void batch_scan_prepare(QueryEnvironment *environment, const PlannedStmt *statement);
-
-/* Replaces the executor's scans of the batch, where it can.  Any that stay need a copy of it. */
-extern void batch_scan_replace_scans(PlannedStmt *statement);
-
-/* Whether the plan is such a node, and each of its outputs is a column of the batch; and which. */
-extern bool batch_scan_can_read(const Plan *plan);
-extern AttrNumber batch_scan_column(const Plan *plan, AttrNumber output);
 
 /*
  * Puts some columns of the next rows, at most "most", in one array of values for each column.

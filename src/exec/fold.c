@@ -16,6 +16,7 @@
 #include "utils/memutils.h"
 
 #include "exec/batch_scan.h"
+#include "exec/batch_scan_plan.h"
 #include "exec/fold.h"
 #include "exec/fold_groups.h"
 #include "exec/fold_step.h"

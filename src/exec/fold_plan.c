@@ -11,7 +11,7 @@
 #include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
 
-#include "exec/batch_scan.h"
+#include "exec/batch_scan_plan.h"
 #include "exec/fold.h"
 #include "exec/fold_groups.h"
 #include "exec/fold_plan.h"

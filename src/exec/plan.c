@@ -14,15 +14,15 @@
 
 #include "base/settings.h"
 #include "catalog/query_function.h"
-#include "exec/batch_scan.h"
+#include "exec/batch_scan_plan.h"
 #include "exec/fold_plan.h"
 #include "exec/plan.h"
-#include "join/join.h"
 #include "join/bundle_paths.h"
-#include "join/window_writer.h"
+#include "join/join.h"
 #include "join/terms.h"
 #include "join/window.h"
 #include "join/window_statements.h"
+#include "join/window_writer.h"
 #include "rewrite/carry.h"
 #include "rewrite/substitute.h"
 
