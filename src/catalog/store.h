@@ -42,7 +42,7 @@ extern Oid store_define_index(const QueryDef *def, Oid table, const char *suffix
 /* The owner could read them in pg_stats, and they may be of rows that a view hides. */
 extern void store_forbid_statistics(Oid table, int first_attno, int last_attno);
 
-/* For writing.  Raises a passing error if it is not there. */
+/* For writing.  Raises a transient error if it is not there. */
 extern Relation store_open_index(const QueryDef *def, const char *suffix);
 
 extern void store_drop_relations(List *relations);

@@ -215,7 +215,7 @@ plan_visible(const QueryDef *def, const Reads *reads, Oid stream, double expecte
 	return list_make1(plan_query(def, rows));
 }
 
-/* Both held when the query was created, but a view that it reads can be replaced. */
+/* definition_check() has passed the statement, but a view that it reads can be replaced. */
 static void
 check_still_fits(const QueryDef *def, const Reads *reads, Oid stream)
 {

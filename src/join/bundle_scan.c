@@ -25,8 +25,7 @@
 #include "join/bundle_scan.h"
 #include "join/window.h"
 
-/* All is forgotten before a search that finds half of this in use.  A search pauses at the whole.
- */
+/* look_up() forgets all bundles above half of this, and read_bundles() pauses at it. */
 #define MEMORY_BYTES ((Size) 4 * 1024 * 1024)
 
 /* Values of the window's order, both included. */

@@ -17,7 +17,7 @@
 #include "join/gap_table.h"
 #include "join/window.h"
 
-/* Unlogged, with one row until a crash.  That is false while there may be a GAP_JUST_LOST. */
+/* Unlogged, with one row until a crash.  Its value is false while there may be a GAP_JUST_LOST. */
 #define INTACT_SUFFIX "window_intact"
 
 #define GAP_COLUMNS 7

@@ -26,7 +26,7 @@ typedef struct Gap
 	double chance; /* the lowest that a row had */
 	uint32
 		key_columns; /* gap_columns_hash() of the shed_key, or of the failed row's paired columns */
-	uint64 key_hash; /* of the failed row's */
+	uint64 key_hash; /* of the failed row's paired columns */
 	ItemPointerData tid;
 } Gap;
 

@@ -13,7 +13,10 @@
 /* The join's part of query_upkeep(). */
 extern TimestampTz trim_upkeep(const QueryDef *def, TimestampTz now, Allowance *allowance);
 
-/* Its part of query_advance(), if window_follows_watermark().  No held row is due earlier. */
+/*
+ * The join's part of query_advance(), if window_follows_watermark().  No held row is due before
+ * frontier.
+ */
 extern TimestampTz trim_advance(const QueryDef *def, TimestampTz frontier, Allowance *allowance);
 
 /* For window_time: the position that the next row follows, given its stream's Windows. */

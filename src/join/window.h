@@ -61,7 +61,7 @@ extern char *window_suffix(int read_index, int source_index);
 extern char *window_suffix_of(const Read *read, List *sources);
 extern char *window_timeline_suffix(int source_index);
 
-/* Both raise a passing error if the table has no index yet. */
+/* Both raise a transient error if the table has no index yet. */
 extern Window *window_describe(const QueryDef *def, const char *suffix, int number, Oid stream);
 extern Window *window_find_timeline(const QueryDef *def, int source_index, Oid stream);
 

@@ -22,7 +22,7 @@
 #include "query/query.h"
 #include "stream/dead_letter.h"
 
-/* So many rows in a row with one error that speaks of no value: it is the query's. */
+/* So many successive rows with one error that may_be_the_querys() mark the query broken. */
 #define BROKEN_STREAK_ROWS 4
 
 /* However a query's errors are spaced, it makes at most one transaction in so many start over. */
@@ -127,7 +127,7 @@ may_be_the_querys(const ErrorData *error)
 	}
 }
 
-/* Returns its length. */
+/* Returns how many rows have now failed with this text, one after another. */
 static int
 extend_streak(FailureStreak *streak, const char *text)
 {

@@ -36,7 +36,7 @@ typedef struct QueryAttempt
 
 /*
  * Processes what rows it can, and keeps those that fail as dead letters.  It leaves
- * rows unsettled if the query is broken or time ran out.  Passing faults are raised.
+ * rows unsettled if the query is broken or time ran out.  Transient errors are raised.
  * With may_start_over, so is any error of a query that has had none lately.
  */
 extern void failing_rows_isolate(QueryAttempt *attempt);

@@ -326,7 +326,7 @@ running_value(int number, int64 position, Oid type)
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("dsqos.running_value() is not for use in SQL"));
 
-	/* This SQLSTATE makes it a passing fault. */
+	/* This SQLSTATE makes it a transient error. */
 	if (!current->computed[number][position])
 		ereport(ERROR, errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
 				errmsg("a table that query %s reads beneath a window function has just changed",

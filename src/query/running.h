@@ -32,7 +32,7 @@ extern void running_hold(const QueryDef *def);
 /* Computes and chooses the values for a released batch, or an empty one. */
 extern void running_compute(const QueryDef *def, Batch *batch);
 
-/* Chooses those that running_value() gives, or NULL.  Returns the last choice. */
+/* Makes running_value() read these values, or none.  Returns the ones that it read before. */
 extern RunningValues *running_use(RunningValues *values);
 extern NullableDatum running_value(int number, int64 position, Oid type);
 

@@ -21,12 +21,12 @@ typedef struct KeyState
 	const NullableDatum *key;
 	ItemPointerData tid;    /* invalid if it is not stored */
 	TimestampTz check_from; /* running_state_forget() looks at it window_time after this */
-	TimestampTz time;       /* of its last row, as is at */
-	Timestamp at;
+	TimestampTz time;       /* of its last row */
+	Timestamp at;           /* the same row's INPUT_AT */
 	int64 last;
 	int64 forgotten;       /* the last row that no longer counts */
 	int64 frame_start;     /* of the last row */
-	int64 first_stored;    /* no earlier row is */
+	int64 first_stored;    /* every earlier row has been deleted */
 	NullableDatum *states; /* for each function: of an aggregate with an unbounded frame */
 } KeyState;
 

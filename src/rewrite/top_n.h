@@ -7,7 +7,10 @@
 
 #include "rewrite/reads.h"
 
-/* A view need not wait for these, since it can replace a row.  An action cannot. */
+/*
+ * Whether a level above numbered bounds its row_number().  A view keeps such a top-N without
+ * waiting for the watermark, since it can replace a row.  An action cannot.
+ */
 extern bool level_is_top_n(const Level *numbered);
 
 #endif

@@ -159,7 +159,7 @@ maximised(const Node *value)
 	return (Node *) linitial_node(TargetEntry, call->args)->expr;
 }
 
-/* If so, sets *zone for a time that needs one. */
+/* Whether value is the time that the watermark goes by.  For an event_time, sets *zone. */
 static bool
 is_row_time(const QueryDef *def, const Query *level, const Node *value, const char **zone)
 {

@@ -10,7 +10,7 @@
 typedef struct ChangeRules
 {
 	const char *obstacle;   /* a sentence on why it can have none, or NULL */
-	bool closes;            /* its groups do */
+	bool closes;            /* it has close_column or session_gap */
 	bool has_final_rows;    /* so a query can read it in a stream's place */
 	ChangeKind final_kind;  /* the change that makes one final */
 	AttrNumber time_column; /* one that the stream's watermark holds for, or 0 */

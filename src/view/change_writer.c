@@ -73,7 +73,7 @@ change_writer_begin(const QueryDef *def, List *streams)
 		const StreamDef *stream = stream_catalog_get(lfirst_oid(cell));
 		Outlet *outlet = palloc0(sizeof(Outlet));
 
-		/* This SQLSTATE makes it a passing fault: the rows wait, and none is blamed. */
+		/* This SQLSTATE makes it a transient error: the rows wait, and none is blamed. */
 		if (stream == NULL)
 			ereport(ERROR, errcode(ERRCODE_LOCK_NOT_AVAILABLE),
 					errmsg("a change stream of view \"%s\" has yet to be restored", def->name),

@@ -13,7 +13,7 @@
 typedef struct Latest
 {
 	ItemPointerData place;
-	int64 index; /* of the change that has it as its after */
+	int64 index; /* in the list, of the Change whose "after" is place */
 } Latest;
 
 /* The result is valid until the next is added. */

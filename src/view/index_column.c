@@ -174,7 +174,7 @@ trace_var(const Var *var, Trace *trace)
 	return (Node *) makeVar(1, var->varattno, var->vartype, var->vartypmod, var->varcollid, 0);
 }
 
-/* A mean of intervals is stored as a sum and a count; see splitter.c. */
+/* A mean of intervals is stored as a sum and a count; see split_aggregate.c. */
 static bool
 finishes_aggregate(const FuncExpr *call)
 {

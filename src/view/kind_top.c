@@ -52,8 +52,8 @@ typedef struct Contest
 	uint64 hash;
 	MemoryContext context;
 	bool is_new;      /* it has no stored row */
-	Contender *last;  /* NULL while it has room */
-	List *contenders; /* have beaten that, and are not yet stored */
+	Contender *last;  /* the row in LAST_SEAT; NULL while the key has room */
+	List *contenders; /* rows that outrank last, and are not yet stored */
 	TupleTableSlot *written;
 } Contest;
 

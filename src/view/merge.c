@@ -152,7 +152,7 @@ merge_absorb(Merge *merge, const TupleTableSlot *earlier)
 	return merge_combine(merge, earlier, true);
 }
 
-/* The other rows of such a group know when they expire, so late ones are never stored. */
+/* If so, a group's distinct values have its retain_column too, so late ones are never stored. */
 static bool
 expires_by_key(const ViewLayout *layout)
 {

@@ -39,7 +39,7 @@ order_has_spellings(const Node *expression)
 		OidFunctionCall1Coll(equal_image, collation, ObjectIdGetDatum(entry->btree_opintype)));
 }
 
-/* Nothing is known of a user's aggregate, so it is taken to. */
+/* Nothing is known of a user's aggregate, so the order is taken to show in it. */
 static bool
 aggregate_shows_order(const Aggref *aggregate)
 {

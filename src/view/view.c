@@ -77,7 +77,7 @@ open_results(const QueryDef *def)
 {
 	Results *results = results_open(def, view_layout_get(def));
 
-	/* This SQLSTATE makes it a passing fault: the rows wait, and none is blamed. */
+	/* This SQLSTATE makes it a transient error: the rows wait, and none is blamed. */
 	if (results == NULL)
 		ereport(ERROR, errcode(ERRCODE_LOCK_NOT_AVAILABLE),
 				errmsg("the stored results of view \"%s\" lack an index", def->name),

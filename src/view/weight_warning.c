@@ -186,7 +186,7 @@ may_be_shed_key(const StreamDef *stream, const Query *level, const Expr *key)
 	return false;
 }
 
-/* Weights make up for shed rows in these two only if they assume the draws that were made. */
+/* count_distinct() and standard_error() are right only if their key is what the draws went by. */
 static void
 warn_if_draws_differ(const QueryDef *def, const Query *level, const Aggref *aggregate)
 {
