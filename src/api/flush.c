@@ -72,7 +72,7 @@ refuse_own_work(Oid stream)
 					errmsg("cannot flush stream \"%s\" in a transaction that has changed it",
 						   stream_name(stream)),
 					errdetail("The worker cannot see this transaction's uncommitted work."),
-					errhint("Commit first, and then call dsqos.flush()."));
+					errhint("Commit first, or run its rows now with dsqos.process()."));
 }
 
 static void

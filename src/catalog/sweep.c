@@ -51,6 +51,8 @@ struct Sweep
 	ItemPointerData passed_tid;
 };
 
+static HTAB *places; /* of KeptPlace */
+static SubTransactionId last_saved_in;
 static dlist_head uncommitted = DLIST_STATIC_INIT(uncommitted);
 
 static void
@@ -75,6 +77,15 @@ on_transaction_event(XactEvent event, void *argument)
 			   event == XACT_EVENT_COMMIT);
 }
 
+/* Going back too far costs only time. */
+static void
+on_subtransaction_event(SubXactEvent event, SubTransactionId id, SubTransactionId parent,
+						void *argument)
+{
+	if (event == SUBXACT_EVENT_ABORT_SUB && id <= last_saved_in)
+		on_transaction_event(XACT_EVENT_ABORT, NULL);
+}
+
 void
 sweep_forget(SweepPlace *place)
 {
@@ -85,13 +96,26 @@ sweep_forget(SweepPlace *place)
 	*place = (SweepPlace){0};
 }
 
+void
+sweep_forget_kept(void)
+{
+	HASH_SEQ_STATUS all;
+	KeptPlace *kept;
+
+	if (places == NULL)
+		return;
+	for (hash_seq_init(&all, places); (kept = hash_seq_search(&all)) != NULL;)
+	{
+		sweep_forget(&kept->place);
+		hash_search(places, &kept->index, HASH_REMOVE, NULL);
+	}
+}
+
 /* Places in dropped indexes are never asked for again, so a full table starts afresh. */
 SweepPlace *
 sweep_place_of(Relation index)
 {
-	static HTAB *places;
 	Oid key = RelationGetRelid(index);
-	HASH_SEQ_STATUS all;
 	KeptPlace *kept;
 	bool found;
 
@@ -100,11 +124,7 @@ sweep_place_of(Relation index)
 							 &(HASHCTL){.keysize = sizeof(Oid), .entrysize = sizeof(KeptPlace)},
 							 HASH_ELEM | HASH_BLOBS);
 	if (hash_get_num_entries(places) >= MOST_KEPT_PLACES)
-		for (hash_seq_init(&all, places); (kept = hash_seq_search(&all)) != NULL;)
-		{
-			sweep_forget(&kept->place);
-			hash_search(places, &kept->index, HASH_REMOVE, NULL);
-		}
+		sweep_forget_kept();
 	kept = hash_search(places, &key, HASH_ENTER, &found);
 	if (!found)
 		kept->place = (SweepPlace){0};
@@ -119,9 +139,11 @@ save_place(Sweep *sweep)
 
 	if (place == NULL || sweep->passed_item == NULL)
 		return;
-	Assert(!IsSubTransaction());
 	if (!registered)
+	{
 		RegisterXactCallback(on_transaction_event, NULL);
+		RegisterSubXactCallback(on_subtransaction_event, NULL);
+	}
 	registered = true;
 
 	MemoryContext previous = MemoryContextSwitchTo(TopMemoryContext);
@@ -131,6 +153,7 @@ save_place(Sweep *sweep)
 	if (place->passed_uncommitted)
 		settle(place, false);
 	place->passed_uncommitted = passed;
+	last_saved_in = GetCurrentSubTransactionId();
 	dlist_push_tail(&uncommitted, &place->in_transaction);
 	sweep->passed_item = NULL;
 }

@@ -52,5 +52,6 @@ extern void sweep_forget(SweepPlace *place);
 
 /* This process's place in the index, for whoever has nowhere to keep one.  Use it at once. */
 extern SweepPlace *sweep_place_of(Relation index);
+extern void sweep_forget_kept(void); /* all of those */
 
 #endif

@@ -19,6 +19,7 @@
 #include "base/clock.h"
 #include "join/timeline.h"
 #include "join/window_scan.h"
+#include "shmem/commit_note.h"
 #include "shmem/slot.h"
 
 #define FIRST_READ_ROWS 64
@@ -103,10 +104,13 @@ rows_read(const Timeline *timeline)
 static void
 read_queue(Timeline *timeline, int64 rows)
 {
-	StreamSlot *slot = slot_find(timeline->stored->stream, false);
+	const OwnTake *take = commit_note_last_take(timeline->stored->stream);
+	StreamSlot *slot = take ? NULL : slot_find(timeline->stored->stream, false);
 
 	timeline->nwaiting = 0;
 	timeline->last_read = timeline->last_taken;
+	if (take && take->waiting > 0)
+		append(timeline, Min(take->waiting, rows), clock_wall(take->arrival));
 	for (RunCursor at = slot ? slot->queue.head : (RunCursor){0};
 		 slot && at.position < slot->queue.tail.position && rows_read(timeline) < rows;
 		 run_advance(&at))

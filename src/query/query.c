@@ -32,6 +32,7 @@
 #include "query/running.h"
 #include "query/running_state.h"
 #include "query/view_readers.h"
+#include "shmem/commit_note.h"
 #include "stream/frontier.h"
 #include "stream/stragglers.h"
 #include "view/settings.h"
@@ -106,7 +107,8 @@ run_as_owner(const QueryDef *def, Batch *batch)
 	if (runs_in_worker())
 		PortalHashTableDeleteAll();
 	identity_leave(caller);
-	profile_publish(def, batch);
+	if (!commit_notes_have_take())
+		profile_publish(def, batch);
 	return produced;
 }
 
@@ -141,6 +143,22 @@ query_run(const QueryDef *def, Batch *batch)
 	MemoryContextSwitchTo(caller);
 	MemoryContextDelete(scratch);
 	return produced;
+}
+
+void
+query_count_begin(void)
+{
+	statement_rows_hidden = stragglers_counted = 0;
+}
+
+QueryCounters
+query_count_end(int64 rows_in, int64 rows_out)
+{
+	return (QueryCounters){.batches = 1,
+						   .rows_in = rows_in,
+						   .rows_out = rows_out,
+						   .hidden = Min(statement_rows_hidden, rows_in),
+						   .stragglers = stragglers_counted};
 }
 
 void

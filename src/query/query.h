@@ -13,10 +13,15 @@
 #include "base/allowance.h"
 #include "catalog/query_cache.h"
 #include "catalog/query_catalog.h"
+#include "shmem/query_counters.h"
 #include "stream/batch.h"
 
 /* Returns the rows written or produced.  An empty batch still plans and checks rights. */
 extern int64 query_run(const QueryDef *def, Batch *batch);
+
+/* What the runs between these two calls add to their query's counters, but for errors and time. */
+extern void query_count_begin(void);
+extern QueryCounters query_count_end(int64 rows_in, int64 rows_out);
 
 /* Plans the stored query and checks its owner's rights, without running it. */
 extern void query_try(const QueryDef *def);
@@ -40,8 +45,8 @@ extern TimestampTz query_upkeep(const QueryDef *def, TimestampTz now, Allowance 
 /*
  * The same for the work that a watermark prompts, if query_follows_watermark().  frontier is
  * frontier_of(def).  Returns the watermark at which there is more: at most frontier if it is not
- * finished, or DT_NOEND for "after the next batch".  held_from is what release_step() has
- * returned, or DT_NOEND: nothing is final that a held row could still change.
+ * finished, or DT_NOEND for "after the next batch".  held_from is when the next held row is
+ * due, or DT_NOEND: nothing is final that a held row could still change.
  */
 extern TimestampTz query_advance(const QueryDef *def, TimestampTz frontier, Allowance *allowance,
 								 TimestampTz held_from);

@@ -10,6 +10,7 @@
 #include "utils/timestamp.h"
 
 #include "join/held_rows.h"
+#include "query/query.h"
 #include "query/release.h"
 #include "stream/frontier.h"
 
@@ -59,7 +60,7 @@ run_due_rows(const QueryDef *def, TimestampTz frontier, Allowance *allowance, Re
 	return release_is_settled(release) ? first_due(def, frontier, allowance, &stream) : due;
 }
 
-TimestampTz
+static TimestampTz
 release_step(const QueryDef *def, TimestampTz frontier, Allowance *allowance, Release *release)
 {
 	int64 spent = allowance->spent;
@@ -68,4 +69,20 @@ release_step(const QueryDef *def, TimestampTz frontier, Allowance *allowance, Re
 	if (allowance->spent > spent)
 		frontier_store(def, frontier);
 	return due;
+}
+
+TimestampTz
+release_and_advance(const QueryDef *def, TimestampTz frontier, Allowance *allowance,
+					Release *release)
+{
+	TimestampTz held_from =
+		def->holds_rows ? release_step(def, frontier, allowance, release) : DT_NOEND;
+
+	if (!release_is_settled(release))
+		return DT_NOEND;
+
+	TimestampTz due = query_advance(def, frontier, allowance, held_from);
+
+	release->rows_are_due = held_from < frontier;
+	return held_from != DT_NOEND && def->failure == NULL ? Min(due, held_from + 1) : due;
 }

@@ -19,16 +19,17 @@ typedef struct Release
 
 	Oid stream;
 	int64 rows;
-	bool indivisible; /* they were one row, or all tied */
+	bool indivisible;  /* they were one row, or all tied */
+	bool rows_are_due; /* it left held rows that the watermark has passed */
 	QueryAttempt attempt;
 } Release;
 
 /*
- * Returns when the next held row is due: before frontier if some are left, or DT_NOEND if none is
- * held.  Commit only if release_is_settled().  After an error, call failing_rows_start_over().
+ * Releases rows, and then calls query_advance().  Returns the watermark at which either has more
+ * to do.  Commit only if release_is_settled().  After an error, call failing_rows_start_over().
  */
-extern TimestampTz release_step(const QueryDef *def, TimestampTz frontier, Allowance *allowance,
-								Release *release);
+extern TimestampTz release_and_advance(const QueryDef *def, TimestampTz frontier,
+									   Allowance *allowance, Release *release);
 
 static inline bool
 release_is_settled(const Release *release)

@@ -22,7 +22,9 @@
 /* How far back to look for a stream's latest note before starting another. */
 #define SEARCH_NOTES 64
 
-static List *pending; /* in TopTransactionContext */
+static List *pending;      /* in TopTransactionContext */
+static int takes;          /* among them */
+static List *query_counts; /* of all takes, while the transaction commits */
 static bool announcing;
 static bool await_channels;
 
@@ -83,10 +85,67 @@ commit_note_advance(Oid stream, TimestampTz to_time)
 	note->advance_to = Max(note->advance_to, to_time);
 }
 
+CommitNote *
+commit_note_begin_take(Oid stream)
+{
+	OwnTake *take = MemoryContextAllocZero(TopTransactionContext, sizeof(OwnTake));
+	CommitNote *note = new_note(stream);
+
+	/* The worker has to plan the upkeep of what is stored. */
+	note->flags = NOTE_CHANGED | NOTE_START;
+	note->take = take;
+	takes++;
+	return note;
+}
+
+const OwnTake *
+commit_note_last_take(Oid stream)
+{
+	for (int i = takes > 0 ? list_length(pending) - 1 : -1; i >= 0; i--)
+	{
+		const CommitNote *note = list_nth(pending, i);
+
+		if (note->stream == stream && (note->flags & (NOTE_CREATED | NOTE_NEW_TIME)))
+			break;
+		if (note->stream == stream && note->take)
+			return note->take;
+	}
+	return NULL;
+}
+
+bool
+commit_notes_have_take(void)
+{
+	return takes > 0;
+}
+
 List *
 commit_notes_pending(void)
 {
 	return pending;
+}
+
+/* Rows that were taken never join the queue, and the watermark that they left is an advance. */
+static void
+settle_takes(void)
+{
+	List *taken = NIL;
+
+	for (int i = takes > 0 ? list_length(pending) - 1 : -1; i >= 0; i--)
+	{
+		CommitNote *note = list_nth(pending, i);
+
+		if (list_member_oid(taken, note->stream))
+			note->added.length = note->added.rows = 0;
+		else if (note->take)
+		{
+			taken = lappend_oid(taken, note->stream);
+			if (note->take == commit_note_last_take(note->stream))
+				note->advance_to = Max(note->advance_to, note->take->watermark.at);
+		}
+		if (note->take)
+			query_counts = list_concat_copy(note->take->query_counts, query_counts);
+	}
 }
 
 static void
@@ -107,8 +166,11 @@ absorb(CommitNote *note, const CommitNote *later)
 static void
 merge_notes(void)
 {
+	MemoryContext previous = MemoryContextSwitchTo(TopTransactionContext);
 	int count = 0;
 
+	settle_takes();
+	MemoryContextSwitchTo(previous);
 	for (int i = 0; i < list_length(pending); i++)
 	{
 		CommitNote *note = list_nth(pending, i);
@@ -157,6 +219,9 @@ announce(void)
 		if ((note->flags & NOTE_START) && (note->flags & NOTE_CHANNEL))
 			await_channels = !in_dsqos_worker;
 	}
+	foreach (cell, query_counts)
+		query_counters_add(((QueryCount *) lfirst(cell))->query_id,
+						   &((QueryCount *) lfirst(cell))->counters);
 }
 
 static void
@@ -214,7 +279,8 @@ forget(void)
 	if (announcing)
 		shared_set_announcing(InvalidTransactionId);
 	announcing = false;
-	pending = NIL;
+	pending = query_counts = NIL;
+	takes = 0;
 }
 
 static void
@@ -273,6 +339,7 @@ on_subtransaction_event(SubXactEvent event, SubTransactionId id, SubTransactionI
 		CommitNote *note = llast(pending);
 
 		pending = list_delete_last(pending);
+		takes -= note->take != NULL;
 		if (note->added.runs)
 			pfree(note->added.runs);
 		pfree(note);

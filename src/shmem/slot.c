@@ -186,8 +186,8 @@ apply_notes(StreamSlot *slot, int notes)
 }
 
 /* One commit's streams get different times, so that joins see them in the order written. */
-static TimestampTz
-fresh_arrival_time(void)
+TimestampTz
+slot_fresh_arrival(void)
 {
 	static TimestampTz last;
 	TimestampTz now = clock_now();
@@ -212,7 +212,7 @@ slot_announce(Oid stream, int notes, const Run *runs, int64 nruns, TimestampTz a
 	apply_notes(slot, notes);
 
 	/* Reading the clock under the lock keeps the queue in order of time. */
-	TimestampTz at = fresh_arrival_time();
+	TimestampTz at = slot_fresh_arrival();
 
 	for (int64 i = 0; i < nruns; i++)
 	{

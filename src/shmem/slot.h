@@ -115,6 +115,9 @@ extern void slot_tell_worker(StreamSlot *slot, bool wake);
 extern int slot_announce(Oid stream, int notes, const Run *runs, int64 nruns,
 						 TimestampTz advance_to);
 
+/* clock_now(), but later than any that this process has had. */
+extern TimestampTz slot_fresh_arrival(void);
+
 /* Adds what a committed transaction has counted. */
 extern void slot_count(Oid stream, const StreamCounters *counts);
 

@@ -8,6 +8,7 @@
 
 #include "base/locks.h"
 #include "catalog/time_catalog.h"
+#include "shmem/commit_note.h"
 #include "shmem/slot.h"
 #include "stream/drift_file.h"
 #include "stream/frontier.h"
@@ -16,6 +17,11 @@
 static TimestampTz
 own_watermark(Oid stream, bool *left_out)
 {
+	const OwnTake *take = commit_note_last_take(stream);
+
+	if (take && take->watermark.loaded)
+		return take->watermark.at;
+
 	StreamSlot *slot = RecoveryInProgress() ? NULL : slot_find(stream, false);
 	Watermark shared = {.at = DT_NOBEGIN};
 	StreamTime stored;
@@ -23,7 +29,8 @@ own_watermark(Oid stream, bool *left_out)
 	if (slot)
 	{
 		shared = slot->watermark;
-		*left_out = shared.left_out && slot->backlog == 0;
+		/* The slot knows nothing of the rows that dsqos.process() has yet to come to. */
+		*left_out = shared.left_out && slot->backlog == 0 && !commit_notes_have_take();
 		slot_release(slot);
 	}
 	if (shared.loaded)

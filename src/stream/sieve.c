@@ -35,7 +35,7 @@ sieve_create(Relation stream, const StreamDef *def, UpdateFilter *filter, Shedde
 	sieve->dedup = dedup_begin(stream, def);
 	sieve->filter = filter;
 	sieve->weight_column = number_column(stream, def->weight_column, "weight_column");
-	if (shedder_begin(shedder, stream, def, sieve->keep))
+	if (shedder && shedder_begin(shedder, stream, def, sieve->keep))
 		sieve->shedder = shedder;
 	if (def->shed.keep_if && sieve->keep < 1)
 		sieve->keep_if = keep_if_begin(stream, def->shed.keep_if);

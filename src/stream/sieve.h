@@ -49,7 +49,10 @@ typedef struct Sieve
 	List *arrivals;      /* of Arrival */
 } Sieve;
 
-/* due_from is when the stream was last resumed.  With plain, no row's values are looked at. */
+/*
+ * due_from is when the stream was last resumed.  With plain, no row's values are looked at.
+ * shedder may be NULL if the decision keeps every row.
+ */
 extern Sieve *sieve_create(Relation stream, const StreamDef *def, UpdateFilter *filter,
 						   Shedder *shedder, const Decision *decision, TimestampTz due_from,
 						   bool plain, uint64 seed);

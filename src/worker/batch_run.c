@@ -22,14 +22,12 @@
 #include "base/settings.h"
 #include "base/subtransaction.h"
 #include "catalog/store.h"
-#include "exec/statement.h"
 #include "query/query.h"
 #include "shmem/commit_note.h"
 #include "shmem/events.h"
 #include "shmem/pipeline.h"
 #include "shmem/query_counters.h"
 #include "stream/sample.h"
-#include "stream/stragglers.h"
 #include "stream/take.h"
 #include "worker/agenda.h"
 #include "worker/backoff.h"
@@ -171,7 +169,7 @@ run_query(BatchRun *run, QueryCounters *counters)
 	int64 rows = run->sieve->batch->nrows;
 	int64 stored_before = store_rows_written;
 
-	statement_rows_hidden = stragglers_counted = 0;
+	query_count_begin();
 	attempt_query(run);
 	run->query->stored_per_row = (double) (store_rows_written - stored_before) / (double) rows;
 	if (attempt->settled < rows || attempt->broken)
@@ -180,14 +178,10 @@ run_query(BatchRun *run, QueryCounters *counters)
 		return false;
 	}
 
-	*counters = (QueryCounters){.batches = 1,
-								.rows_in = rows,
-								.hidden = Min(statement_rows_hidden, rows),
-								.stragglers = stragglers_counted,
-								.rows_out = attempt->rows_out,
-								.errors = bms_num_members(attempt->failed),
-								.recent_us = (double) (clock_now() - started),
-								.recent_rows = (double) rows};
+	*counters = query_count_end(rows, attempt->rows_out);
+	counters->errors = bms_num_members(attempt->failed);
+	counters->recent_us = (double) (clock_now() - started);
+	counters->recent_rows = (double) rows;
 	if (attempt->error && attempt->failed)
 		copy_clipped(counters->last_error, sizeof(counters->last_error),
 					 error_text(attempt->error));

@@ -49,7 +49,6 @@ typedef struct Step
 	TimestampTz due_watermark;
 	uint64 moves_acted_on;
 	Release release;
-	bool rows_are_due; /* it left held rows that the watermark has passed */
 } Step;
 
 static void
@@ -62,20 +61,13 @@ follow_watermark(Step *step)
 	slot_release(slot);
 
 	TimestampTz frontier = frontier_of(def);
-	TimestampTz held_from =
-		def->holds_rows ? release_step(def, frontier, &step->allowance, &step->release) : DT_NOEND;
+	TimestampTz due = release_and_advance(def, frontier, &step->allowance, &step->release);
+	TimestampTz again_at = step->started;
 
 	if (!release_is_settled(&step->release))
 		return;
-
-	TimestampTz due = query_advance(def, frontier, &step->allowance, held_from);
-	TimestampTz again_at = step->started;
-
-	if (held_from != DT_NOEND && def->failure == NULL)
-		due = Min(due, held_from + 1);
 	step->due_watermark = due;
-	step->rows_are_due = held_from < frontier;
-	if (step->rows_are_due && step->release.most_rows == 0 && def->failure == NULL)
+	if (step->release.rows_are_due && step->release.most_rows == 0 && def->failure == NULL)
 		again_at += LOOK_AFTER_BATCH_US;
 	else if (due > frontier)
 	{
@@ -228,7 +220,7 @@ take_step(LiveStream *live, LiveQuery *query, int64 entries, TimestampTz until)
 		put_off(&step, &guard);
 		return;
 	}
-	release_committed(query, &step.release, step.started, !step.rows_are_due);
+	release_committed(query, &step.release, step.started, !step.release.rows_are_due);
 	query->upkeep_at = step.again_at;
 	if (query_follows_watermark(query->def))
 		note_acted_on(&step);

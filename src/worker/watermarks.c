@@ -165,7 +165,10 @@ drift(LiveStream *live, Watermark *watermark, bool rows_wait, TimestampTz now)
 	return now + (due < watermark->at + DRIFT_STEP_US ? due - watermark->at : DRIFT_STEP_US);
 }
 
-/* After a crash or a PREPARE, an advance goes behind all the rows that are waiting. */
+/*
+ * After a crash or a PREPARE, an advance goes behind all the rows that are waiting.  So does a
+ * watermark that dsqos.process() has stored.
+ */
 static void
 read_advances(LiveStream *live, TimestampTz now)
 {
@@ -176,7 +179,7 @@ read_advances(LiveStream *live, TimestampTz now)
 	TimestampTz to_time = advances_review(live->stream, stored.watermark);
 	StreamSlot *slot = slot_acquire(live->stream);
 
-	watermark_add_advance(&slot->watermark, (Advance){to_time, now});
+	watermark_add_advance(&slot->watermark, (Advance){Max(to_time, stored.watermark), now});
 	slot_release(slot);
 }
 
