@@ -239,6 +239,6 @@ view_redefine(QueryDef *def, const QueryDef *old, const Query *query, bool keep)
 		view_relation_copy_names(def, read);
 	view_relation_replace(def, read);
 	view_settings_drop(old_functions);
-	for (int part = 0; !keep && part < MAX_VIEW_PARTS; part++)
+	for (int part = 0; part < MAX_VIEW_PARTS; part++)
 		view_table_drop_retired(view_part(def, part));
 }

@@ -134,6 +134,12 @@ code_of(GatherType *type, Datum value)
 	return type->length == sizeof(int32) ? DatumGetInt32(value) : DatumGetInt16(value);
 }
 
+int64
+gather_code(GatherType *type, Datum value)
+{
+	return code_of(type, value);
+}
+
 static inline Size
 length_of(const GatherType *type, Datum value)
 {

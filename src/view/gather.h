@@ -20,6 +20,7 @@ typedef struct GatheredValue
 extern bool gather_is_own_code(Oid type);
 
 extern GatherType *gather_type(Oid type, Oid collation);
+extern int64 gather_code(GatherType *type, Datum value);
 
 /* The call of dsqos.gather_values() for the set at that index of the layout. */
 extern Aggref *gather_call(const ViewShape *shape, int set);

@@ -89,14 +89,14 @@ typedef struct ViewColumn
 	Oid collation;
 	SortGroupClause comparison; /* of a key or an argument, or a value that DISTINCT ON ranks by */
 	int rank;                   /* such a value's place in the ORDER BY, from 1; else 0 */
-	bool is_ours;               /* top_shape.c has added it, so its expression says nothing */
+	bool is_ours;               /* it is a seat or breaks ties, and the SELECT does not have it */
 	bool shows_order;           /* see order.c */
 	bool per_row;               /* an input, or a mark, outcome or number that goes with them */
 	Aggref *aggregate;          /* of a state, mark or argument */
 
 	/* States of distinct counts; see value_set.c. */
-	bool is_set;         /* the group's number in a set of values, whose argument is its expression */
-	Oid value_type;      /* of that set */
+	bool is_set;    /* the group's number in a set of values, whose argument is its expression */
+	Oid value_type; /* of that set */
 	Oid value_collation; /* likewise, as is comparison */
 	bool is_count;       /* of the values in a set */
 	int set;             /* which, as an index into columns */
@@ -148,9 +148,10 @@ typedef struct ViewLayout
 typedef struct ViewShape
 {
 	ViewLayout layout;
-	Query *core;       /* as it was before the split; see find_split.c */
-	List *expressions; /* over core's FROM, one for each column of the layout */
-	List *aggregates;  /* the core's, as written */
+	Query *core;                   /* as it was before the split; see find_split.c */
+	List *expressions;             /* over core's FROM, one for each column of the layout */
+	List *aggregates;              /* the core's, as written */
+	const struct Running *running; /* what core's calls of running_value() stand for, or NULL */
 	List *input_calls; /* for each per_row mark, its aggregate over Vars of the layout's columns */
 	List *groupings;   /* the core's GROUPING() calls, which "kept" yields after those columns */
 

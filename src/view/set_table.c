@@ -124,6 +124,32 @@ set_tables_take_retired(const QueryDef *def, const QueryDef *old_def, const char
 				  part_suffix(def, SET_TABLE));
 }
 
+/* The values that only dropped counts had seen go with them. */
+static void
+drop_marks(const Succession *succession, int set)
+{
+	const ViewLayout *old = &succession->old->layout;
+	const char *table = psprintf(STORE_SCHEMA ".%s", table_name(succession->def, set));
+	StringInfo drops = makeStringInfo();
+	StringInfo unmarked = makeStringInfo();
+
+	for (int i = 0; i < old->ncolumns; i++)
+	{
+		const char *name = NameStr(old->columns[i].name);
+
+		if (!column_counts_set(&old->columns[i], succession->origins[set]))
+			continue;
+		if (succession->heirs[i] < 0)
+			appendStringInfo(drops, "ALTER TABLE %s DROP %s;", table, name);
+		else
+			appendStringInfo(unmarked, " AND %s IS NULL", name);
+	}
+	if (drops->len > 0)
+		view_execute(psprintf("%s DELETE FROM %s WHERE pg_catalog.num_nulls(" SET_VALUE_COLUMN
+							  ") = 0%s",
+							  drops->data, table, unmarked->data));
+}
+
 /* An added count has marked no value, so it covers later rows only. */
 static void
 reshape_marks(const QueryDef *def, const ViewLayout *layout, const ViewLayout *old_layout,
@@ -154,18 +180,29 @@ reshape_marks(const QueryDef *def, const ViewLayout *layout, const ViewLayout *o
 
 /* Sets may trade their places, so their tables pass through a second name. */
 void
-set_tables_reshape(const QueryDef *def, const ViewLayout *layout, const ViewLayout *old_layout,
-				   const int *origins)
+set_tables_reshape(const Succession *succession)
 {
-	for (int i = 0; i < layout->ncolumns; i++)
+	const QueryDef *def = succession->def;
+	const ViewLayout *layout = &succession->shape->layout;
+	const ViewLayout *old_layout = &succession->old->layout;
+	const int *origins = succession->origins;
+
+	for (int i = 0; i < old_layout->ncolumns; i++)
 	{
-		if (!layout->columns[i].is_set || origins[i] < 0)
+		int heir = succession->heirs[i];
+
+		if (!old_layout->columns[i].is_set)
 			continue;
-		if (!OidIsValid(store_find(def->id, set_table_suffix(def, origins[i]))))
+
+		Oid table = store_find(def->id, set_table_suffix(def, i));
+
+		if (heir < 0 && OidIsValid(table))
+			store_drop_relations(list_make1_oid(table));
+		if (heir >= 0 && !OidIsValid(table))
 			view_table_report_dropped(def);
-		if (origins[i] != i)
-			rename_table(table_name(def, origins[i]),
-						 store_name(def->id, psprintf(MOVING_TABLE "%d", i + 1)));
+		if (heir >= 0 && heir != i)
+			rename_table(table_name(def, i),
+						 store_name(def->id, psprintf(MOVING_TABLE "%d", heir + 1)));
 	}
 	change_prefix(def->id, MOVING_TABLE, part_suffix(def, SET_TABLE));
 	for (int i = 0; i < layout->ncolumns; i++)
@@ -173,9 +210,12 @@ set_tables_reshape(const QueryDef *def, const ViewLayout *layout, const ViewLayo
 		if (!layout->columns[i].is_set)
 			continue;
 		if (origins[i] < 0)
+		{
 			create_table(def, layout, i);
-		else
-			reshape_marks(def, layout, old_layout, origins, i);
+			continue;
+		}
+		drop_marks(succession, i);
+		reshape_marks(def, layout, old_layout, origins, i);
 		if (!OidIsValid(store_find(def->id, set_index_suffix(def, i))))
 			create_index(def, layout, i);
 	}

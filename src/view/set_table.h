@@ -5,7 +5,7 @@
 #ifndef DSQOS_VIEW_SET_TABLE_H
 #define DSQOS_VIEW_SET_TABLE_H
 
-#include "view/layout.h"
+#include "view/succession.h"
 
 #define SET_NUMBER_COLUMN "number"
 #define SET_VALUE_COLUMN "value"
@@ -19,7 +19,6 @@ extern void set_tables_create(const QueryDef *def, const ViewLayout *layout);
 extern void set_tables_retire(const QueryDef *def, const char *retired);
 extern void set_tables_take_retired(const QueryDef *def, const QueryDef *old_def,
 									const char *retired);
-extern void set_tables_reshape(const QueryDef *def, const ViewLayout *layout,
-							   const ViewLayout *old_layout, const int *origins);
+extern void set_tables_reshape(const Succession *succession);
 
 #endif

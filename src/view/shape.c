@@ -216,7 +216,11 @@ List *
 view_shapes(const QueryDef *def, Query *query)
 {
 	query_require_known_layout(def);
-	query = running_statement(def, query);
+
+	const Running *running = def->holds_rows ? running_find(def, query) : NULL;
+
+	if (running)
+		query = running->statement;
 
 	List *parts = view_find_cores(def, query);
 	List *shapes = NIL;
@@ -236,6 +240,7 @@ view_shapes(const QueryDef *def, Query *query)
 		if (shape->layout.joins_streams && list_length(parts) > 1)
 			view_refuse_join_among_parts();
 		shape->read = query;
+		shape->running = running;
 		shape->layout.close_column =
 			def->close_column ? choose_close_column(shape, def->close_column) : -1;
 		shape->layout.retain_column =

@@ -97,6 +97,7 @@ splitter_add_tie_breaker(Splitter *splitter, Expr *value, int rank)
 
 	column->comparison = default_order(column->type, true);
 	column->rank = rank;
+	column->is_ours = true;
 }
 
 /* A key, or a column that goes ungrouped because its table's primary key is grouped. */

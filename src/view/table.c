@@ -10,6 +10,7 @@
 #include "access/table.h"
 #include "access/xact.h"
 #include "catalog/pg_type.h"
+#include "commands/comment.h"
 #include "commands/event_trigger.h"
 #include "commands/tablecmds.h"
 #include "mb/pg_wchar.h"
@@ -19,6 +20,7 @@
 #include "utils/rel.h"
 #include "utils/typcache.h"
 
+#include "catalog/query_function.h"
 #include "catalog/store.h"
 #include "exec/initial_state.h"
 #include "view/aggregate.h"
@@ -253,8 +255,9 @@ define_column(const ViewColumn *column)
 	return makeColumnDef(NameStr(column->name), column->type, column->typmod, column->collation);
 }
 
-Oid
-view_table_create(const QueryDef *def, const ViewLayout *layout)
+/* order has the indexes of the layout's columns. */
+static Oid
+create_table(const QueryDef *def, const ViewLayout *layout, List *order)
 {
 	List *columns = list_make1(makeColumnDef(TOUCHED_COLUMN, TIMESTAMPTZOID, -1, InvalidOid));
 	List *options = NIL;
@@ -268,7 +271,7 @@ view_table_create(const QueryDef *def, const ViewLayout *layout)
 		columns = lappend(columns, makeColumnDef(CLOSES_COLUMN, TIMESTAMPTZOID, -1, InvalidOid));
 	columns = lappend(columns, makeColumnDef(PART_COLUMN, INT2OID, -1, InvalidOid));
 	for (int i = 0; i < layout->ncolumns; i++)
-		columns = lappend(columns, define_column(&layout->columns[i]));
+		columns = lappend(columns, define_column(&layout->columns[list_nth_int(order, i)]));
 	if (layout->kind->keyed && !layout->window->slice_per_row)
 		options =
 			list_make1(makeDefElem("fillfactor", (Node *) makeInteger(GROUPS_FILLFACTOR), -1));
@@ -278,8 +281,18 @@ view_table_create(const QueryDef *def, const ViewLayout *layout)
 	/* Without an identity, a publication FOR ALL TABLES would make every update fail. */
 	view_execute(psprintf("ALTER TABLE %s REPLICA IDENTITY FULL", qualified(def, RESULTS_TABLE)));
 	create_indexes(def, layout);
-	set_tables_create(def, layout);
 	return table;
+}
+
+Oid
+view_table_create(const QueryDef *def, const ViewLayout *layout)
+{
+	List *order = NIL;
+
+	for (int i = 0; i < layout->ncolumns; i++)
+		order = lappend_int(order, i);
+	set_tables_create(def, layout);
+	return create_table(def, layout, order);
 }
 
 void
@@ -293,15 +306,6 @@ view_table_retire(const QueryDef *def)
 	drop_indexes(def, table);
 	view_execute(psprintf("ALTER TABLE %s RENAME TO %s", qualified(def, RESULTS_TABLE),
 						  store_name(def->id, part_suffix(def, RETIRED_TABLE))));
-}
-
-void
-view_table_take_retired(const QueryDef *def, const QueryDef *old_def)
-{
-	set_tables_take_retired(def, old_def, RETIRED_TABLE);
-	if (OidIsValid(store_find(old_def->id, part_suffix(old_def, RETIRED_TABLE))))
-		view_execute(psprintf("ALTER TABLE %s RENAME TO %s", qualified(old_def, RETIRED_TABLE),
-							  store_name(def->id, part_suffix(def, RESULTS_TABLE))));
 }
 
 void
@@ -326,19 +330,47 @@ view_alter_relation(Oid relation, List *commands)
 	CommandCounterIncrement();
 }
 
-/* The groups that are already stored get an added aggregate's initial state. */
+/* What stored rows get in an added column: an aggregate's initial state, or the greatest age. */
+static char *
+added_text(const ViewColumn *column)
+{
+	if (column->role == COLUMN_STATE)
+		return initial_state_text(column->aggregate);
+	if (column->is_ours && column->type == TIMESTAMPTZOID)
+		return "-infinity";
+	if (column->is_ours)
+		return column->type == INT8ARRAYOID ? "{}" : "0";
+	return NULL;
+}
+
+NullableDatum
+view_added_value(const ViewColumn *column)
+{
+	char *text = added_text(column);
+	Oid input;
+	Oid parameter;
+
+	if (text == NULL)
+		return (NullableDatum){.isnull = true};
+	getTypeInputInfo(column->type, &input, &parameter);
+	return (NullableDatum){.value = OidInputFunctionCall(input, text, parameter, -1)};
+}
+
 static AlterTableCmd *
 add_column_command(const ViewColumn *column)
 {
 	AlterTableCmd *command = makeNode(AlterTableCmd);
 	ColumnDef *definition = define_column(column);
-	char *initial = column->role == COLUMN_STATE ? initial_state_text(column->aggregate) : NULL;
+	char *initial = added_text(column);
 
-	if (initial)
+	/* A domain's own default would pass for what the stored rows had. */
+	if (initial || get_typtype(column->type) == TYPTYPE_DOMAIN)
 	{
 		A_Const *literal = makeNode(A_Const);
 
-		literal->val.sval = *makeString(initial);
+		literal->isnull = initial == NULL;
+		if (initial)
+			literal->val.sval = *makeString(initial);
 		literal->location = -1;
 		definition->raw_default = (Node *) literal;
 	}
@@ -358,7 +390,8 @@ rename_columns(const QueryDef *def, const ViewLayout *layout, const ViewLayout *
 
 	for (int i = 0; i < layout->ncolumns; i++)
 	{
-		if (origins[i] < 0 || origins[i] == i)
+		if (origins[i] < 0 || strcmp(NameStr(old_layout->columns[origins[i]].name),
+									 NameStr(layout->columns[i].name)) == 0)
 			continue;
 		appendStringInfo(away, "ALTER TABLE %s RENAME %s TO moving_%d;", table,
 						 NameStr(old_layout->columns[origins[i]].name), i);
@@ -370,30 +403,120 @@ rename_columns(const QueryDef *def, const ViewLayout *layout, const ViewLayout *
 	return away->len > 0;
 }
 
-Oid
-view_table_reshape(const QueryDef *def, const ViewLayout *layout, const QueryDef *old_def,
-				   const ViewLayout *old_layout, const int *origins)
+static Oid
+require_table(const QueryDef *def, const char *suffix)
 {
-	Oid table = store_find(def->id, part_suffix(def, RESULTS_TABLE));
-	List *indexes = index_statements(def, layout);
-	List *additions = NIL;
+	Oid table = store_find(def->id, part_suffix(def, suffix));
 
 	if (!OidIsValid(table))
 		view_table_report_dropped(def);
-	set_tables_reshape(def, layout, old_layout, origins);
+	return table;
+}
 
-	bool renamed = rename_columns(def, layout, old_layout, origins);
+static void
+rebuild_indexes(const QueryDef *def, const ViewLayout *layout, Oid table)
+{
+	drop_indexes(def, table);
+	create_indexes(def, layout);
+}
+
+void
+view_table_repair(const QueryDef *def, const ViewLayout *layout)
+{
+	Oid table = require_table(def, RESULTS_TABLE);
+
+	if (list_length(index_statements(def, layout)) != list_length(own_indexes(def, table)))
+		rebuild_indexes(def, layout, table);
+}
+
+/* A domain may forbid the null that the stored rows get, and a restore would then fail. */
+static void
+check_additions(const Succession *succession)
+{
+	const ViewLayout *layout = &succession->shape->layout;
+	Identity caller = query_become_owner(succession->def);
 
 	for (int i = 0; i < layout->ncolumns; i++)
-		if (origins[i] < 0)
+		if (succession->origins[i] < 0 && get_typtype(layout->columns[i].type) == TYPTYPE_DOMAIN &&
+			added_text(&layout->columns[i]) == NULL)
+			domain_check((Datum) 0, true, layout->columns[i].type, NULL, NULL);
+	identity_leave(caller);
+}
+
+Oid
+view_table_reshape(const Succession *succession)
+{
+	const QueryDef *def = succession->def;
+	const QueryDef *old_def = succession->old_def;
+	const ViewLayout *layout = &succession->shape->layout;
+	const ViewLayout *old_layout = &succession->old->layout;
+	List *additions = NIL;
+
+	Assert(!succession->drops_columns);
+	if (def->part != old_def->part)
+	{
+		require_table(old_def, RETIRED_TABLE);
+		set_tables_take_retired(def, old_def, RETIRED_TABLE);
+		view_execute(psprintf("ALTER TABLE %s RENAME TO %s", qualified(old_def, RETIRED_TABLE),
+							  store_name(def->id, part_suffix(def, RESULTS_TABLE))));
+	}
+
+	Oid table = require_table(def, RESULTS_TABLE);
+
+	set_tables_reshape(succession);
+
+	bool renamed = rename_columns(def, layout, old_layout, succession->origins);
+
+	for (int i = 0; i < layout->ncolumns; i++)
+		if (succession->origins[i] < 0)
 			additions = lappend(additions, add_column_command(&layout->columns[i]));
 	view_alter_relation(table, additions);
 
-	if (renamed || !equal(indexes, index_statements(old_def, old_layout)) ||
-		list_length(indexes) != list_length(own_indexes(def, table)))
+	if (renamed || !equal(index_statements(def, layout), index_statements(old_def, old_layout)))
+		rebuild_indexes(def, layout, table);
+	else
+		view_table_repair(def, layout);
+	return table;
+}
+
+/* Packs rely on the kept columns staying in their order, before the added ones. */
+Oid
+view_table_replace(const Succession *succession)
+{
+	const ViewLayout *layout = &succession->shape->layout;
+	const ViewLayout *old_layout = &succession->old->layout;
+	Oid old_table = require_table(succession->old_def, RETIRED_TABLE);
+	int *by_attribute = palloc0(sizeof(int) * (MaxHeapAttributeNumber + 1));
+	AttrNumber *attributes = palloc(sizeof(AttrNumber) * layout->ncolumns);
+	List *added = NIL;
+	List *order = NIL;
+
+	for (int i = 0; i < layout->ncolumns; i++)
 	{
-		drop_indexes(def, table);
-		create_indexes(def, layout);
+		int from = succession->origins[i];
+
+		attributes[i] = from < 0 ? InvalidAttrNumber
+								 : get_attnum(old_table, NameStr(old_layout->columns[from].name));
+		if (from < 0)
+			added = lappend_int(added, i);
+		else
+			by_attribute[attributes[i]] = i + 1;
 	}
+	for (int attribute = 1; attribute <= MaxHeapAttributeNumber; attribute++)
+		if (by_attribute[attribute] > 0)
+			order = lappend_int(order, by_attribute[attribute] - 1);
+	check_additions(succession);
+	set_tables_take_retired(succession->def, succession->old_def, RETIRED_TABLE);
+	set_tables_reshape(succession);
+
+	Oid table = create_table(succession->def, layout, list_concat(order, added));
+
+	/* See spans.c. */
+	for (int i = 0; i < layout->ncolumns; i++)
+		if (attributes[i] != InvalidAttrNumber)
+			CreateComments(table, RelationRelationId,
+						   get_attnum(table, NameStr(layout->columns[i].name)),
+						   GetComment(old_table, RelationRelationId, attributes[i]));
+	CommandCounterIncrement();
 	return table;
 }

@@ -19,6 +19,7 @@
 #include "miscadmin.h"
 #include "parser/parse_relation.h"
 #include "utils/lsyscache.h"
+#include "utils/memutils.h"
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
 
@@ -353,6 +354,44 @@ value_set_add(ValueSet *set, int64 number, bool is_new, const GatheredValue *val
 		for (int bit = 0; bit < set->ncounts; bit++)
 			gained[bit] += (int64) (marks >> bit & 1);
 	}
+}
+
+void
+value_set_move(ValueSet *set, int64 from, int64 to, int64 *gained)
+{
+	const ViewColumn *column = set->access->column;
+	GatherType *type = gather_type(column->value_type, column->value_collation);
+	Allowance all = {.entries = PG_INT64_MAX, .until = DT_NOEND};
+	Datum number = Int64GetDatum(from);
+	bool is_null = false;
+	MemoryContext scratch =
+		AllocSetContextCreate(CurrentMemoryContext, "dsqos moved value", ALLOCSET_SMALL_SIZES);
+
+	value_set_flush(set);
+
+	Sweep *sweep = sweep_begin(set->table, set->access->index, 1, &number, &is_null, NULL, &all);
+
+	while (sweep_next(sweep))
+	{
+		TupleTableSlot *stored = sweep_row(sweep);
+
+		if (stored == NULL)
+			continue;
+		slot_getallattrs(stored);
+
+		MemoryContext previous = MemoryContextSwitchTo(scratch);
+		Datum value = stored->tts_values[SET_VALUE_AT];
+
+		value_set_add(set, to, false,
+					  &(GatheredValue){gather_code(type, value), marks_of(set, stored), value}, 1,
+					  gained);
+		value_set_flush(set);
+		value_set_delete(set, stored);
+		MemoryContextSwitchTo(previous);
+		MemoryContextReset(scratch);
+	}
+	sweep_end(sweep);
+	MemoryContextDelete(scratch);
 }
 
 static bool

@@ -44,6 +44,10 @@ extern int64 value_set_new_number(ValueSet *set);
 extern void value_set_add(ValueSet *set, int64 number, bool is_new, const GatheredValue *values,
 						  int count, int64 *gained);
 
+/* Deletes the values of the number from, and gives them to the number to as value_set_add() does.
+ */
+extern void value_set_move(ValueSet *set, int64 from, int64 to, int64 *gained);
+
 /* Until this call or value_set_close(), only value_set_add() sees what it has stored. */
 extern void value_set_flush(ValueSet *set);
 

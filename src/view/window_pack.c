@@ -400,3 +400,30 @@ pack_trim(const PackFormat *format, TupleTableSlot *row, int64 through)
 	}
 	return false;
 }
+
+Datum
+pack_narrow(const PackFormat *format, Datum pack, const int *heirs)
+{
+	PackReader reader;
+	StringInfoData narrow = {0};
+	int ninputs = start_reading(&reader, format, DatumGetByteaPP(pack));
+	int nkept = 0;
+
+	for (int i = 0; i < ninputs; i++)
+		nkept += heirs[format->inputs[i].column] >= 0;
+	start_bytes(&narrow, nkept, CurrentMemoryContext);
+	while (reader.at < reader.end)
+	{
+		write_number(&narrow, read_number(&reader));
+		for (int i = 0; i < ninputs; i++)
+		{
+			const uint8 *start = reader.at;
+
+			take_value(&reader, &format->inputs[i]);
+			if (heirs[format->inputs[i].column] >= 0)
+				appendBinaryStringInfo(&narrow, (const char *) start, (int) (reader.at - start));
+		}
+	}
+	SET_VARSIZE(narrow.data, narrow.len);
+	return PointerGetDatum(narrow.data);
+}

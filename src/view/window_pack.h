@@ -45,4 +45,7 @@ extern void pack_finish(const PackFormat *format, Pack *pack, TupleTableSlot *ro
 /* Takes the positions up to through out of a stored row with a pack.  False if none is left. */
 extern bool pack_trim(const PackFormat *format, TupleTableSlot *row, int64 through);
 
+/* A copy of a pack without the inputs of the layout's columns whose entry in heirs is negative. */
+extern Datum pack_narrow(const PackFormat *format, Datum pack, const int *heirs);
+
 #endif

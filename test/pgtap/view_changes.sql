@@ -50,7 +50,6 @@ END $$;
 SELECT throws_like(change(name, sql), 'cannot keep the results%', what || ' needs a reset')
 FROM (VALUES
     ('sums', 'SELECT upper(sensor), sum(value) FROM readings GROUP BY 1', 'a changed key'),
-    ('sums', 'SELECT sensor, sum(value) FROM readings GROUP BY 1, value', 'an added key'),
     ('sums', 'SELECT sensor, sum(value + 1) FROM readings GROUP BY 1', 'a changed aggregate'),
     ('sums', 'SELECT sensor, sum(value) FROM (SELECT sensor, -value AS value FROM readings) r
               GROUP BY 1', 'an argument changed in a subquery'),

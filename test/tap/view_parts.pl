@@ -245,9 +245,9 @@ sub alter_to
 sql("SELECT dsqos.create_view('counts', 'SELECT @{[ count_of(1) ]}'); INSERT INTO s VALUES (1, 1); SELECT dsqos.flush()");
 is(alter_to([ 2, 1 ]) . sql('TABLE counts'), '2|2', 'keep adds a part in front');
 is(alter_to([ 1, 3, 2 ]) . sql('TABLE counts'), '3|1|4', 'and follows parts that trade places');
-like(alter_to([ 1, 2 ]), qr/stored parts is gone.*reset/s, 'but loses none');
-is(alter_to([ 2, 1 ], ", results => 'reset'") . sql('TABLE counts'), '2|1', 'reset does');
-is(stored('counts'), '1x1 1x1', 'and drops its table');
+is(alter_to([ 1, 2 ]) . sql('TABLE counts'), '4|6', 'and drops one');
+is(alter_to([ 2, 1 ], ", results => 'reset'") . sql('TABLE counts'), '2|1', 'reset empties them');
+is(stored('counts'), '1x1 1x1', 'and leaves no other table');
 sql(<<~'SQL');
 	CREATE ROLE heir;
 	GRANT SELECT ON s TO heir;
