@@ -199,6 +199,16 @@ original_name(const QueryDef *def, const Query *query, char *name)
 	return list_nth_node(TargetEntry, query->targetList, position - 1)->resname;
 }
 
+/* A view that is given another stream goes by its event_time, as a new view of it would. */
+static void
+follow_new_streams(QueryDef *def, const QueryDef *old, const Query *query)
+{
+	List *streams = reads_survey(reads_rewrite(copyObjectImpl(query)), NIL)->streams;
+
+	if (list_difference_oid(streams, old->sources) != NIL)
+		definition_choose_time(def, query);
+}
+
 void
 view_redefine(QueryDef *def, const QueryDef *old, const Query *query, bool keep)
 {
@@ -207,6 +217,8 @@ view_redefine(QueryDef *def, const QueryDef *old, const Query *query, bool keep)
 	LockRelationOid(def->view, AccessExclusiveLock);
 	if (same_select)
 		query = query_function_load(old);
+	else
+		follow_new_streams(def, old, query);
 	if (same_select && def->retain_column &&
 		(old->retain_column == NULL || strcmp(def->retain_column, old->retain_column) != 0))
 		def->retain_column = original_name(def, query, def->retain_column);

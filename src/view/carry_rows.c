@@ -19,6 +19,7 @@
 #include "view/group_inputs.h"
 #include "view/merge.h"
 #include "view/on_time.h"
+#include "view/results_search.h"
 #include "view/table.h"
 #include "view/value_set.h"
 #include "view/window_pack.h"
@@ -204,9 +205,7 @@ carry_row(Carry *carry, TupleTableSlot *stored)
 	if (view_has_top(layout) || view_has_sessions(layout))
 		refuse_used_key(carry, stored);
 	convert_row(carry, stored, part);
-	if (carry->merge == NULL)
-		results_append(carry->results, carry->row, 0);
-	else if (!results_find(carry->results, carry->row, NULL))
+	if (carry->merge == NULL || !results_find(carry->results, carry->row, NULL))
 		results_insert(carry->results, carry->row);
 	else if (part == PART_RESULT)
 		merge_with_found(carry);

@@ -125,7 +125,6 @@ keep_part(const Succession *succession, Carry *carry)
 
 	if (carry)
 		carry_rows(carry, results);
-	results_flush(results);
 	if (window->narrow)
 		window->narrow(results);
 	results_close(results);

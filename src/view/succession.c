@@ -110,7 +110,7 @@ why_other_kind(const Succession *succession)
 		return "It would gain or lose a window, or change the kind of its window.";
 	if (layout->by_event_time != old->by_event_time &&
 		(view_closes(layout) || (view_slides(layout) && !layout->window->slice_per_row)))
-		return "It would change between going by event_time and by the time of arrival.";
+		return "It has gone by the time of arrival, and would go by the event_time of a new stream.";
 	return NULL;
 }
 

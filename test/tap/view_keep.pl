@@ -155,6 +155,7 @@ migration('parts',
 		'SELECT (SELECT count(DISTINCT secret) FROM t) AS ts, k, count(*) AS n, (SELECT sum(x) FROM s) AS total FROM s GROUP BY k',
 		'SELECT (SELECT count(DISTINCT secret) FROM q WHERE phase = 2), k, count(*), (SELECT sum(x) FROM p) FROM p GROUP BY k' ]);
 
+my $FIRST_TWO = 'SELECT * FROM (SELECT %s, id, row_number() OVER (PARTITION BY %s ORDER BY y, id) AS place FROM %s) r WHERE place <= 2';
 my $MOVED = "(SELECT * FROM plain WHERE (stream = 't') = (phase = 2)) p";
 my $ADDED = "(SELECT * FROM plain WHERE stream = 's' OR phase = 2) p";
 my $BOTH = '(SELECT id, k, x, y, secret FROM s UNION ALL SELECT id, k, x, y, secret FROM t) u';
@@ -259,6 +260,7 @@ sql(<<~"SQL");
 	SELECT dsqos.create_view('lags', 'SELECT id, lag(x) OVER w AS a, lag(k) OVER w AS b FROM timed WINDOW w AS (ORDER BY at)');
 	SELECT dsqos.create_view('visits', 'SELECT k, count(*) FROM timed GROUP BY k', session_gap => '1 h');
 	SELECT dsqos.create_view('closed', \$\$SELECT $SPAN, j, $CLOSED FROM timed GROUP BY 1, 2\$\$$CLOSES);
+	SELECT dsqos.create_view('leaders', '@{[ sprintf $FIRST_TWO, 'k', 'k', 's' ]}');
 	SELECT dsqos.create_view('ratio', 'SELECT k, sum(x) AS total FROM s GROUP BY k');
 	SELECT dsqos.create_view('told', 'SELECT k, count(*) FROM s GROUP BY k, j');
 	SELECT dsqos.create_change_stream('told_changes', 'told');
@@ -284,8 +286,36 @@ my $BY_TWO = 'SELECT k, j, count(*) FROM timed GROUP BY k, j';
 my $BY_ONE = 'SELECT k, count(*) FROM timed GROUP BY k';
 
 is(alter('visits', $BY_TWO) . alter('visits', $BY_ONE) . alter('visits', $BY_TWO), '', 'sessions lose a key that no row has had');
+is(alter('leaders', sprintf $FIRST_TWO, 'k, j', 'k, j', 's'), '', 'a top-N gains a key');
 is(alter('told', 'SELECT k, count(*) FROM s GROUP BY k'), '', 'groups merge under a change stream');
 like(alter('told', 'SELECT k FROM s GROUP BY k'), qr/while its changes are read/, 'which needs its columns');
+
+# Expired groups, long values, and an owner who is no superuser.
+sql(<<~'SQL');
+	CREATE ROLE keeper;
+	SELECT dsqos.create_stream('big', 'k int, j int, v text, at timestamptz');
+	GRANT SELECT ON big TO keeper;
+	GRANT CREATE ON SCHEMA public TO keeper;
+	GRANT USAGE ON SCHEMA dsqos TO keeper;
+	CREATE TABLE big_rows AS
+	SELECT i % 2 AS k, i % 3 AS j, (SELECT string_agg(md5(i % 7 || ' ' || n), '') FROM generate_series(1, 300) n) AS v, now() AS at
+	FROM generate_series(1, 30) i;
+	SET ROLE keeper;
+	SELECT dsqos.create_view('long', 'SELECT k, j, max(at) AS at, max(v), count(DISTINCT v) AS n, min(DISTINCT v || k), sum(DISTINCT length(v)) FROM big GROUP BY k, j',
+	    retain => '1 h', retain_column => 'at');
+	RESET ROLE;
+	INSERT INTO big TABLE big_rows;
+	SELECT dsqos.flush();
+	BEGIN;
+	SELECT dsqos.backfill('long', $$SELECT 0, 9, repeat('x', i), now() - interval '2 h' FROM generate_series(1, 600) i$$);
+	SET LOCAL ROLE keeper;
+	SELECT dsqos.alter_query('long', 'SELECT k, max(at) AS at, max(v), count(DISTINCT v) AS n, sum(DISTINCT length(v)) FROM big GROUP BY k');
+	COMMIT;
+	INSERT INTO big TABLE big_rows;
+	SELECT dsqos.flush();
+	SQL
+is(sql(differences('TABLE long', 'SELECT k, max(at), max(v), count(DISTINCT v), sum(DISTINCT length(v)) FROM big_rows GROUP BY k')),
+	0, 'long values are merged, and those of an expired group are not');
 
 # Spans
 my $MIXES = qr/NOTICE:.*column "mean" of view "ratio" mixes aggregates that cover different spans/;
@@ -305,10 +335,13 @@ is(alter('unused', 'SELECT sum(x) / count(*) AS mean FROM s'), '', 'an empty vie
 send_phase();
 check_all('up', 'after the migration');
 is(sql(differences('TABLE told_sum', 'SELECT k, count(*) FROM p GROUP BY k')), 0, 'the changes add up through a merge');
+is(sql(differences('TABLE leaders', sprintf $FIRST_TWO, 'k, later', 'k, later', "(SELECT *, $NEW_KEY AS later FROM p) p")),
+	0, 'the old top rows are those of a null key');
 
 # Refusals
 sql("CREATE DOMAIN required AS text NOT NULL; CREATE DOMAIN usual AS text DEFAULT 'usual'");
 for (
+	[ 'leaders', sprintf($FIRST_TWO, 'k', 'k', 's'), qr/top rows of its values cannot be merged/ ],
 	[ 'visits', $BY_ONE, qr/sessions of its values cannot be merged/ ],
 	[ 'closed', "SELECT $SPAN, $CLOSED FROM timed GROUP BY 1", qr/closed groups no longer have the values/ ],
 	[ 'v_key_marks_hour', "SELECT j, k, $AGGREGATES{marks} FROM timed GROUP BY j, k", qr/event_time/ ],
@@ -322,10 +355,17 @@ for (
 {
 	like(alter(@$_[ 0, 1 ]), $_->[2], "refused: $_->[1]");
 }
+sql(<<~'SQL');
+	SELECT dsqos.create_view('recent', 'SELECT count(*) FROM s', window_time => '10 s');
+	SELECT dsqos.alter_query('recent', 'SELECT count(*) FROM timed', results => 'reset');
+	SQL
+is(sql("SELECT by_event_time FROM dsqos.query WHERE view = 'recent'::regclass"), 't', "a reset view takes its new stream's time");
 is(alter('closed', "SELECT $SPAN, count(*) FROM timed GROUP BY 1"), '', 'closed groups merge without those aggregates');
 alter('unused', 'SELECT j::usual, count(*) FROM s GROUP BY 1');
 is(sql('SELECT count FROM unused WHERE j IS NULL'), 200, "an added key is null despite its domain's default");
 
+sql("BEGIN; SELECT dsqos.alter_query('v_key_sets_all', 'SELECT count(DISTINCT x) FROM s'); ROLLBACK");
+is(sql(differences('TABLE v_key_sets_all', $VIEWS{key_sets_all}{up}[1])), 0, 'a merge rolls back');
 alter_all('down');
 is(tables_of('v_parts'), 'part1_results results', 'a dropped part leaves no table');
 is(stored_rows('v_key_sets_all', 'value IS NOT NULL', 'values_2'), sql('SELECT count(DISTINCT (k, x)) FROM p WHERE x IS NOT NULL'),
@@ -341,6 +381,7 @@ my $dump = $node->basedir . '/dump.sql';
 
 $node->command_ok([ 'pg_dump', '-f', $dump, 'postgres' ], 'the views are dumped');
 $node->stop;
+$restored->safe_psql('postgres', 'CREATE ROLE keeper');
 $restored->command_ok([ 'psql', '-Xq', '-v', 'ON_ERROR_STOP=1', '-1', '-f', $dump, 'postgres' ], 'and restored');
 use_node($node = $restored);
 check_all('down', 'after a restore');
