@@ -7,25 +7,17 @@
  */
 #include "postgres.h"
 
-#include "access/genam.h"
-#include "access/htup_details.h"
-#include "access/table.h"
-#include "catalog/dependency.h"
 #include "catalog/namespace.h"
 #include "catalog/objectaddress.h"
-#include "catalog/pg_depend.h"
 #include "catalog/pg_class.h"
 #include "catalog/pg_inherits.h"
-#include "catalog/pg_proc.h"
 #include "miscadmin.h"
 #include "utils/acl.h"
-#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 
 #include "api/ddl_dependents.h"
-#include "catalog/access.h"
-#include "catalog/store.h"
 #include "compat.h"
+#include "query/dependencies.h"
 
 Oid
 owned_relation(const RangeVar *name)
@@ -36,55 +28,10 @@ owned_relation(const RangeVar *name)
 																			   : InvalidOid;
 }
 
-static QueryDef *
-query_of_function(Oid function)
-{
-	static const char prefix[] = "query_";
-	char *name = get_func_namespace(function) == store_namespace() ? get_func_name(function) : NULL;
-
-	if (name == NULL || strncmp(name, prefix, strlen(prefix)) != 0)
-		return NULL;
-	return query_catalog_get((int32) strtol(name + strlen(prefix), NULL, 10));
-}
-
-static List *
-queries_using(const ObjectAddress *object)
-{
-	Relation dependencies = table_open(DependRelationId, AccessShareLock);
-	List *queries = NIL;
-	ScanKeyData keys[3];
-	HeapTuple tuple;
-
-	ScanKeyInit(&keys[0], Anum_pg_depend_refclassid, BTEqualStrategyNumber, F_OIDEQ,
-				ObjectIdGetDatum(object->classId));
-	ScanKeyInit(&keys[1], Anum_pg_depend_refobjid, BTEqualStrategyNumber, F_OIDEQ,
-				ObjectIdGetDatum(object->objectId));
-	ScanKeyInit(&keys[2], Anum_pg_depend_refobjsubid, BTEqualStrategyNumber, F_INT4EQ,
-				Int32GetDatum(object->objectSubId));
-
-	SysScanDesc scan = systable_beginscan(dependencies, DependReferenceIndexId, true, NULL,
-										  object->objectSubId != 0 ? 3 : 2, keys);
-
-	while ((tuple = systable_getnext(scan)) != NULL)
-	{
-		Form_pg_depend row = (Form_pg_depend) GETSTRUCT(tuple);
-		QueryDef *def = row->classid == ProcedureRelationId && row->deptype == DEPENDENCY_NORMAL
-							? query_of_function(row->objid)
-							: NULL;
-
-		if (def != NULL)
-			queries = lappend(queries, def);
-	}
-	systable_endscan(scan);
-	table_close(dependencies, AccessShareLock);
-	return queries;
-}
-
 static void
 refuse_if_used(const ObjectAddress *object, bool dropping)
 {
-	List *queries = queries_using(object);
-	QueryDef *def = queries ? linitial(queries) : NULL;
+	QueryDef *def = dependency_first_query(object);
 
 	if (def != NULL)
 		ereport(ERROR,
@@ -130,7 +77,7 @@ dependents_check_drop(const DropStmt *drop)
 				/* The lock is the one that the command takes next. */
 				object = get_object_address(drop->removeType, lfirst(cell), &unused,
 											AccessExclusiveLock, true);
-				if (OidIsValid(object.objectId) && queries_using(&object) != NIL)
+				if (OidIsValid(object.objectId) && dependency_first_query(&object) != NULL)
 					check_object_ownership(GetUserId(), drop->removeType, object, lfirst(cell),
 										   NULL);
 				break;

@@ -20,6 +20,7 @@
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 
+#include "api/ddl_retype.h"
 #include "api/stream_options.h"
 #include "api/stream_table.h"
 #include "base/extension.h"
@@ -211,6 +212,7 @@ follow_alter(CatalogRow *row, const AlterTableStmt *alter)
 
 	/* Not refused, because loaders of fixtures disable all triggers of all tables. */
 	stream_table_enable_trigger(stream_row_relation(row));
+	retype_held_rows(alter, stream_row_relation(row));
 	foreach (cell, query_catalog_reading(stream_row_relation(row)))
 	{
 		window_follow_persistence(lfirst(cell));
@@ -230,8 +232,11 @@ dsqos_on_alter(PG_FUNCTION_ARGS)
 	if (IsA(command, RenameStmt))
 		follow_rename((RenameStmt *) command);
 	else if (IsA(command, AlterTableStmt))
+	{
 		foreach (cell, streams_under(((AlterTableStmt *) command)->relation))
 			follow_alter(lfirst(cell), (AlterTableStmt *) command);
+		retype_after((AlterTableStmt *) command);
+	}
 	PG_RETURN_VOID();
 }
 

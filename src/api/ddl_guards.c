@@ -17,6 +17,7 @@
 #include "utils/lsyscache.h"
 
 #include "api/ddl_dependents.h"
+#include "api/ddl_retype.h"
 #include "api/publications.h"
 #include "api/stream_table.h"
 #include "base/extension.h"
@@ -338,8 +339,13 @@ dsqos_guard_ddl(PG_FUNCTION_ARGS)
 
 	EventTriggerData *event = (EventTriggerData *) fcinfo->context;
 
+	if (IsBinaryUpgrade || !OidIsValid(extension_relation("stream")))
+		PG_RETURN_VOID();
+	if (IsA(event->parsetree, AlterTableStmt))
+		retype_before((AlterTableStmt *) event->parsetree);
+
 	/* Every dump and every extension's script turns check_function_bodies off. */
-	if (IsBinaryUpgrade || !check_function_bodies || !OidIsValid(extension_relation("stream")))
+	if (!check_function_bodies)
 		PG_RETURN_VOID();
 	if (strcmp(event->event, "ddl_command_start") == 0)
 		guard(event->parsetree);

@@ -12,15 +12,7 @@
 #include "utils/timestamp.h"
 
 #include "compat.h"
-
-/* The state is flat, and so is its own serialized form. */
-typedef struct Pick
-{
-	int32 vl_len_;
-	int32 last; /* the greatest time wins */
-	TimestampTz at;
-	char value[FLEXIBLE_ARRAY_MEMBER]; /* from datumSerialize() */
-} Pick;
+#include "view/pick.h"
 
 #define GETARG_PICK(n) (PG_ARGISNULL(n) ? NULL : (Pick *) PG_GETARG_POINTER(n))
 

@@ -76,8 +76,8 @@ array_columns(List *columns)
 	return arrays;
 }
 
-static Oid
-create_table(const QueryDef *def, const Read *read, const char *suffix, bool for_bundles)
+Oid
+window_create_table(const QueryDef *def, const Read *read, const char *suffix, bool for_bundles)
 {
 	List *columns = lappend(first_columns(), makeColumnDef("weight", FLOAT8OID, -1, InvalidOid));
 
@@ -170,7 +170,7 @@ rebuild_window(const QueryDef *def, const Read *read, const char *suffix, Patter
 	bool for_bundles = may_bundle && kind == PATTERN_INNER && read->keys != NIL;
 
 	if (!OidIsValid(table))
-		table = create_table(def, read, suffix, for_bundles);
+		table = window_create_table(def, read, suffix, for_bundles);
 	drop_indexes(table);
 	unbundle_window(table, read, NULL, NULL);
 	create_position_index(def, table, suffix, for_bundles && window_table_has_arrays(table));

@@ -8,6 +8,7 @@
 #include "nodes/parsenodes.h"
 
 #include "catalog/query_catalog.h"
+#include "rewrite/reads.h"
 
 /*
  * Makes the window tables fit the statement: creates them for a join of streams, and drops
@@ -23,5 +24,9 @@ extern void window_follow_persistence(const QueryDef *def);
 
 /* The Reads that have a window, with their columns, and the streams for window_suffix_of(). */
 extern List *window_reads(const QueryDef *def, const Query *query, List **streams);
+
+/* An empty window with no index. */
+extern Oid window_create_table(const QueryDef *def, const Read *read, const char *suffix,
+							   bool for_bundles);
 
 #endif

@@ -77,7 +77,7 @@ for my $database (qw(postgres restored))
 		SELECT count(*) FROM dsqos.profile('pairs') WHERE operator LIKE 'Index Scan%'
 		SQL
 	like(error_of($node, "ALTER TABLE $_", $database), qr/^(?:2BP01|0A000): .*because action /s, "$database refuses ALTER TABLE $_")
-	  for 'upserted DROP updated', 'marked DROP inserted', 'marked DROP updated', 'marked ALTER inserted TYPE text';
+	  for 'upserted DROP updated', 'marked DROP inserted', 'marked DROP updated', 'marked ALTER inserted TYPE name';
 	is(error_of($node, 'ALTER TABLE marked DROP spare', $database),
 		'no error', 'but drops a column that no query assigns');
 }

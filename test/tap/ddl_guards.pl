@@ -51,7 +51,8 @@ for (
 	[ q{SELECT dsqos.attach_stream('part')}, 'query copy reads' ],
 	[ 'ALTER TABLE parted ATTACH PARTITION s FOR VALUES IN (2)', 'query copy reads' ],
 	[ 'ALTER TABLE s DROP v', '^2BP01.*continuous view total depends' ],
-	[ 'ALTER TABLE s ALTER v TYPE int8', '^0A000.*continuous view total depends' ],
+	[ 'ALTER TABLE s ALTER v TYPE text', '^0A000.*continuous view total depends' ],
+	[ 'ALTER TABLE s ALTER v TYPE int8', '^42883.*continuous view total: function twice.bigint.*alter_query' ],
 	[ 'DROP FUNCTION twice', 'continuous view total depends' ],
 	[ 'DROP TABLE plain', 'action copy depends' ])
 {
