@@ -41,15 +41,28 @@ connection_option(ConnectionOptions *options, int option, const char *value)
 static PGconn *
 connect_with(Connector connector, const ConnectionOptions *options)
 {
-	static const char *const keywords[] = {
-		"host",   "port", "user", "password", "client_encoding", "fallback_application_name",
-		"dbname", NULL};
+	static const char *const keywords[] = {"host",
+										   "port",
+										   "user",
+										   "password",
+										   "client_encoding",
+										   "fallback_application_name",
+										   "connect_timeout",
+										   "keepalives_idle",
+										   "keepalives_interval",
+										   "tcp_user_timeout",
+										   "dbname",
+										   NULL};
 	const char *values[] = {options->host,
 							options->port,
 							options->user,
 							options->password,
 							getenv("PGCLIENTENCODING") != NULL ? NULL : options->encoding,
 							"dsqos",
+							options->watchful && getenv("PGCONNECT_TIMEOUT") == NULL ? "10" : NULL,
+							options->watchful ? "10" : NULL,
+							options->watchful ? "5" : NULL,
+							options->watchful ? "30000" : NULL,
 							options->dbname,
 							NULL};
 	PGconn *connection = connector(keywords, values, true);

@@ -18,6 +18,7 @@ typedef struct ConnectionOptions
 	const char *dbname; /* or a connection string */
 	const char *password;
 	const char *encoding; /* unless the user has chosen one */
+	bool watchful; /* notice a server that has gone silent, unless dbname sets other limits */
 	bool never_prompt;
 	bool always_prompt;
 } ConnectionOptions;

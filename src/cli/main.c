@@ -9,6 +9,7 @@
 
 #include "cli/connection.h"
 #include "cli/options.h"
+#include "cli/pipe/pipe.h"
 #include "cli/replay/replay.h"
 #include "cli/simulate/robustness.h"
 #include "cli/simulate/simulate.h"
@@ -21,16 +22,15 @@ typedef struct Command
 } Command;
 
 static const Command commands[] = {
-	{"replay", replay_main},
-	{"top", top_main},
-	{"simulate", simulate_main},
-	{"robustness", robustness_main},
+	{"pipe", pipe_main},         {"replay", replay_main},         {"top", top_main},
+	{"simulate", simulate_main}, {"robustness", robustness_main},
 };
 
 static const char help[] =
 	"dsqos is the client for the dsqos stream processing extension of PostgreSQL.\n\n"
 	"Usage:\n  dsqos [CONNECTION-OPTION]... COMMAND [OPTION]...\n\n"
 	"Commands:\n"
+	"  pipe                     store JSON lines from standard input in a stream\n"
 	"  replay                   send generated load or a CSV trace to a stream\n"
 	"  top                      watch the streams and workers of a database\n"
 	"  simulate                 try the controllers on a simulated worker\n"

@@ -15,7 +15,7 @@ use_node($node);
 $node->safe_psql('postgres', q{CREATE ROLE sender LOGIN PASSWORD 'secret'; CREATE DATABASE other});
 $node->safe_psql('other', 'CREATE TABLE t (who text DEFAULT user); GRANT ALL ON t TO sender');
 
-for my $command ([], ['replay'], ['top'], ['simulate'], ['robustness'])
+for my $command ([], ['pipe'], ['replay'], ['top'], ['simulate'], ['robustness'])
 {
 	for my $option ('--help', '-?')
 	{
@@ -39,6 +39,9 @@ for my $case (
 	[ 'top -x', qr/option -x/ ],
 	[ 'top --sort size', qr/one of latency, backlog/ ],
 	[ 'top a b c', qr/too many arguments/ ],
+	[ 'pipe', qr/no stream/ ],
+	[ 'pipe t file', qr/from standard input/ ],
+	[ 'pipe t --tick 0', qr/--tick must be a time/ ],
 	[ 'replay', qr/no stream/ ],
 	[ 'replay t --rate', qr/--rate needs a value/ ],
 	[ 'replay t --rate 1,000', qr/--rate must be a number/ ],
