@@ -5,11 +5,11 @@
  * An ordinary INSERT does the storing, so defaults, constraints and triggers apply,
  * and the server's own jsonb_to_recordset() converts the values.  Neighbouring
  * objects that name the same columns share a statement.  Only the stream's column
- * names and types enter its text; the payloads are a parameter.
+ * names and types enter its text; the payloads are a parameter.  payload_bulk.c has a
+ * faster way for the leading payloads that it can take.
  */
 #include "postgres.h"
 
-#include "catalog/pg_collation.h"
 #include "catalog/pg_type.h"
 #include "executor/spi.h"
 #include "mb/pg_wchar.h"
@@ -19,7 +19,6 @@
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/rel.h"
-#include "utils/timestamp.h"
 
 #include "base/identity.h"
 #include "base/limits.h"
@@ -27,29 +26,10 @@
 #include "shmem/events.h"
 #include "stream/dead_letter.h"
 #include "stream/payload.h"
-
-/* As in dsqos replay, a number's unit shows in its size if it falls between 1973 and 2103. */
-#define MIN_EPOCH_S 1e8
-#define MAX_EPOCH_S 4.2e9
-#define MAX_EPOCH_CHARACTERS 30
+#include "stream/payload_bulk.h"
+#include "stream/payload_fit.h"
 
 #define MAX_KEPT_BYTES 65536 /* of a rejected payload */
-
-/* How well a key fits a column, worst first. */
-typedef enum Fit
-{
-	FIT_NONE,
-	FIT_BUT_PUNCTUATION,
-	FIT_BUT_CASE,
-	FIT_EXACT
-} Fit;
-
-/* The forms in which a name is compared. */
-typedef struct Spelling
-{
-	char *folded; /* in lower case */
-	char *bare;   /* also without spaces and punctuation */
-} Spelling;
 
 /* The best key for a column so far. */
 typedef struct Match
@@ -77,68 +57,12 @@ typedef struct Store
 	JsonbParseState *rows;
 } Store;
 
-static bool
-accepts_values(Form_pg_attribute column)
-{
-	return !column->attisdropped && !column->attgenerated &&
-		   column->attidentity != ATTRIBUTE_IDENTITY_ALWAYS;
-}
-
-static Spelling
-spell(const char *name)
-{
-	char *folded = TextDatumGetCString(
-		DirectFunctionCall1Coll(lower, DEFAULT_COLLATION_OID, CStringGetTextDatum(name)));
-	char *bare = palloc0(strlen(folded) + 1);
-	int length = 0;
-
-	for (const char *c = folded; *c != '\0'; c++)
-		if (IS_HIGHBIT_SET(*c) || isalnum((unsigned char) *c))
-			bare[length++] = *c;
-	return (Spelling){folded, bare};
-}
-
-/* Returns the columns that the key fits best, and sets *best. */
-static Bitmapset *
-columns_for_key(Store *store, const char *key, Fit *best)
-{
-	TupleDesc desc = RelationGetDescr(store->stream);
-	Bitmapset *columns = NULL;
-
-	*best = FIT_EXACT;
-	for (int i = 0; i < desc->natts; i++)
-		if (strcmp(NameStr(TupleDescAttr(desc, i)->attname), key) == 0)
-			return accepts_values(TupleDescAttr(desc, i)) ? bms_make_singleton(i) : NULL;
-
-	Spelling given = spell(key);
-
-	*best = FIT_BUT_PUNCTUATION;
-	for (int i = 0; i < desc->natts; i++)
-	{
-		Spelling *name = &store->spellings[i];
-		Fit fit = FIT_NONE;
-
-		if (!accepts_values(TupleDescAttr(desc, i)))
-			continue;
-		if (name->folded == NULL)
-			*name = spell(NameStr(TupleDescAttr(desc, i)->attname));
-		if (strcmp(name->folded, given.folded) == 0)
-			fit = FIT_BUT_CASE;
-		else if (given.bare[0] != '\0' && strcmp(name->bare, given.bare) == 0)
-			fit = FIT_BUT_PUNCTUATION;
-		if (fit >= *best)
-			columns = bms_add_member(fit > *best ? NULL : columns, i);
-		*best = Max(*best, fit);
-	}
-	return columns;
-}
-
 static void
 match_key(Store *store, const char *key, const JsonbValue *value, Match *matches)
 {
 	TupleDesc desc = RelationGetDescr(store->stream);
 	Fit fit;
-	Bitmapset *columns = columns_for_key(store, key, &fit);
+	Bitmapset *columns = payload_fit_key(desc, store->spellings, key, &fit);
 
 	/* A loose fit is a guess: in doubt the key is unknown, which is no reason to reject a row. */
 	if (fit == FIT_BUT_PUNCTUATION && bms_num_members(columns) > 1)
@@ -243,71 +167,6 @@ insert_gathered(Store *store)
 	SPI_finish();
 }
 
-/* The value as a number, if it is one or is a string of digits with at most one point.  Else NULL.
- */
-static Numeric
-as_number(const JsonbValue *value)
-{
-	if (value->type == jbvNumeric)
-		return value->val.numeric;
-	if (value->type != jbvString || value->val.string.len > MAX_EPOCH_CHARACTERS)
-		return NULL;
-
-	char *text = pnstrdup(value->val.string.val, value->val.string.len);
-	const char *rest = text + strspn(text, "0123456789");
-
-	if (rest > text && *rest == '.')
-		rest += 1 + strspn(rest + 1, "0123456789");
-	if (rest == text || *rest != '\0')
-		return NULL;
-	return DatumGetNumeric(DirectFunctionCall3(numeric_in, CStringGetDatum(text),
-											   ObjectIdGetDatum(InvalidOid), Int32GetDatum(-1)));
-}
-
-/* Rewrites seconds to nanoseconds since 1970 as a time in UTC.  The server reads any other value.
- */
-static void
-fit_epoch(JsonbValue *value)
-{
-	Numeric number = as_number(value);
-
-	if (number == NULL)
-		return;
-
-	double size =
-		DatumGetFloat8(DirectFunctionCall1(numeric_float8_no_overflow, NumericGetDatum(number)));
-
-	for (int digits = 0; digits <= 9; digits += 3, size /= 1000)
-	{
-		if (size < MIN_EPOCH_S || size > MAX_EPOCH_S)
-			continue;
-
-		Datum us =
-			DirectFunctionCall2(numeric_mul, NumericGetDatum(number),
-								NumericGetDatum(int64_div_fast_to_numeric(USECS_PER_SEC, digits)));
-		TimestampTz at =
-			time_t_to_timestamptz(0) + DatumGetInt64(DirectFunctionCall1(numeric_int8, us));
-		char *text = JsonEncodeDateTime(NULL, TimestampTzGetDatum(at), TIMESTAMPTZOID, &(int){0});
-
-		*value = (JsonbValue){.type = jbvString, .val.string = {(int) strlen(text), text}};
-		return;
-	}
-}
-
-static void
-fit_value(JsonbValue *value, Oid declared_type)
-{
-	Oid type = getBaseType(declared_type);
-
-	if (type == TIMESTAMPTZOID || type == TIMESTAMPOID)
-		fit_epoch(value);
-
-	/* JSON has one kind of number, and many writers give a whole one as 1.0. */
-	if (value->type == jbvNumeric && (type == INT2OID || type == INT4OID || type == INT8OID))
-		value->val.numeric = DatumGetNumeric(
-			DirectFunctionCall1(numeric_trim_scale, NumericGetDatum(value->val.numeric)));
-}
-
 static void
 gather_object(Store *store, JsonbContainer *object)
 {
@@ -329,7 +188,7 @@ gather_object(Store *store, JsonbContainer *object)
 		char *name = NameStr(TupleDescAttr(desc, i)->attname);
 		JsonbValue key = {.type = jbvString, .val.string = {(int) strlen(name), name}};
 
-		fit_value(&matches[i].value, TupleDescAttr(desc, i)->atttypid);
+		payload_fit_value(&matches[i].value, getBaseType(TupleDescAttr(desc, i)->atttypid));
 		pushJsonbValue(&store->rows, WJB_KEY, &key);
 		pushJsonbValue(&store->rows, WJB_VALUE, &matches[i].value);
 	}
@@ -421,12 +280,12 @@ store_range(void *argument)
 
 	if (store->as_owner)
 		previous = identity_enter(store->stream->rd_rel->relowner, NULL);
-	store->stored = 0;
 	store->spellings = palloc0(sizeof(Spelling) * RelationGetNumberOfAttributes(store->stream));
 	store->unmatched = NULL;
 	store->rows = NULL;
 	store->columns = NULL;
-	for (int i = store->first; i < store->first + store->count; i++)
+	store->stored = payloads_store_flat(store->stream, store->payloads, store->first, store->count);
+	for (int i = store->first + (int) store->stored; i < store->first + store->count; i++)
 		gather_payload(store, list_nth(store->payloads, i));
 	insert_gathered(store);
 	if (store->as_owner)

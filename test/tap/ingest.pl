@@ -78,4 +78,41 @@ like(
 	'a full stream pushes back');
 is(stats_of($node, 'tight', 'rejected'), 0, 'and rejects nothing');
 
+# A trigger makes a stream take every payload by INSERT, which the bulk path must equal.
+sql(<<~'SQL');
+	SELECT dsqos.create_stream(name, $$case_no int UNIQUE, i int, b bigint NOT NULL DEFAULT 7, gone int, f float8, r float4,
+	    d numeric(6, 2), n numeric, t text, v varchar(3), yes bool, at timestamptz, local timestamp, day date,
+	    span interval, j jsonb, list int[], device_id int CHECK (device_id <> 1)$$)
+	FROM unnest('{bulk,plain}'::text[]) name;
+	ALTER TABLE bulk DROP gone;
+	ALTER TABLE plain DROP gone;
+	CREATE FUNCTION pass() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NEW; END';
+	CREATE TRIGGER pass BEFORE INSERT ON plain FOR EACH ROW EXECUTE FUNCTION pass();
+	CREATE TABLE cases AS
+	SELECT format('{"case_no": %s, "%s": %s}', row_number() OVER (), key, value) AS payload
+	FROM unnest('{i,b,f,r,d,n,t,v,yes,at,local,day,span,j,list,deviceId,unknown}'::text[]) key,
+	    unnest(ARRAY['1', '-0', '-0.0', '7.0', '-1.50', '1e3', '1E-2', '1e400', '3000000000', '1700000000.25',
+	        '"1700000000123"', '20240131', '"2024-01-31T10:00:00+02:00"', '"\u00e9\t"', '"\u0000"', '""', '"NaN"',
+	        'true', 'null', '[1]', '{"a": 1}', '01', '1,', '1} x', '2, "I": 3', '2, "i": 3']) value
+	UNION ALL VALUES ('{"case_no": 1}');
+	SELECT count(dsqos.ingest('bulk', ARRAY[payload])), count(dsqos.ingest('plain', ARRAY[payload])) FROM cases;
+	SQL
+my %outcome = map { $_ => sql(<<~"SQL") } qw(bulk plain);
+	SELECT s FROM $_ s ORDER BY case_no;
+	SELECT sqlstate, payload FROM dsqos_dead_letters WHERE stream = '$_'::regclass ORDER BY id;
+	SQL
+is_deeply([ split /\n/, $outcome{bulk} ], [ split /\n/, $outcome{plain} ], 'rows stored in bulk are those of an INSERT');
+is(scalar(split /\n/, $outcome{bulk}), sql('SELECT count(*) FROM cases'), 'and each payload is a row or a dead letter');
+
+sql(<<~'SQL');
+	CREATE TABLE parent (id serial, n int) PARTITION BY RANGE (n);
+	CREATE TABLE part PARTITION OF parent FOR VALUES FROM (0) TO (5000);
+	SELECT dsqos.attach_stream('part');
+	SELECT dsqos.ingest('part', array_agg(format('{"n": %s}', CASE WHEN n % 700 = 0 THEN -n ELSE n END)))
+	FROM generate_series(1, 3000) n;
+	SQL
+is(sql('SELECT array_agg(n ORDER BY id) FROM part'),
+	sql('SELECT array_agg(n) FROM generate_series(1, 3000) n WHERE n % 700 > 0'),
+	'a partition keeps its bounds, and rows their order');
+
 done_testing();
