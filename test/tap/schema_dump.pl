@@ -50,6 +50,10 @@ SELECT dsqos.create_view('named', 'SELECT n.k, name, count(*) FROM first.hits JO
 
 SELECT dsqos.drop_query('gone'), dsqos.alter_stream('replies', deadline => '3 s'),
        dsqos.alter_query('recent', 'SELECT sum(id) FROM first.hits', 'reset', window_rows => 5);
+ALTER TABLE asks ALTER id TYPE bigint;
+ALTER TABLE first.hits ALTER key TYPE bigint;
+SELECT dsqos.create_stream('detached', 'id int');
+SELECT dsqos.detach_stream('detached');
 ALTER TABLE first.hits RENAME id TO number;
 ALTER TABLE first.hits RENAME TO "Hits, all";
 ALTER VIEW first.minutes RENAME TO per_minute;
