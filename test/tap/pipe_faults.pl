@@ -85,6 +85,19 @@ for my $on_full (qw(wait error))
 	stored_once(end_feed($feed), $written, '... until there is room');
 }
 
+for my $limit (qw(lock_timeout statement_timeout))
+{
+	$feed = start_feed('s', '-d', "options=-c$limit=200ms");
+	$feed->{input}->print(numbered(1));
+	wait_for($node, 'SELECT count(*) = 1 FROM seen');
+	$holder = session($node);
+	$holder->query_safe('BEGIN; LOCK s IN SHARE MODE');
+	$feed->{input}->print(numbered(2 .. 20));
+	wait_for_message($feed, qr/timeout; trying again/);
+	$holder->quit;
+	stored_once(end_feed($feed), 20, "$limit only delays a batch");
+}
+
 for my $signal (qw(INT TERM))
 {
 	$feed = feed_in_commit();
