@@ -23,6 +23,7 @@
 #include "api/args.h"
 #include "api/stream_table.h"
 #include "base/identity.h"
+#include "catalog/captures.h"
 #include "catalog/store.h"
 #include "catalog/stream_catalog.h"
 #include "query/definition.h"
@@ -97,6 +98,8 @@ PG_FUNCTION_INFO_V1(dsqos_detach_stream);
 Datum
 dsqos_detach_stream(PG_FUNCTION_ARGS)
 {
+	capture_lock_source(arg_owned_stream(fcinfo, 0, AccessShareLock));
+
 	Oid stream = arg_owned_stream(fcinfo, 0, AccessExclusiveLock);
 	ObjectAddresses *doomed = new_object_addresses();
 
@@ -107,6 +110,7 @@ dsqos_detach_stream(PG_FUNCTION_ARGS)
 				errhint("Use dsqos.alter_query() or dsqos.drop_query()."));
 	definition_lock_all();
 	drop_readers(stream, arg_flag(fcinfo, 1));
+	capture_stop(stream);
 	stream_forget(stream);
 	add_parts(doomed, stream);
 	performMultipleDeletions(doomed, DROP_RESTRICT, PERFORM_DELETION_INTERNAL);

@@ -73,6 +73,16 @@ INSERT INTO s VALUES (7);
 COMMIT;
 SQL
 is(sql('SELECT dsqos.flush(); TABLE total'), 7, 'in the same transaction too');
+
+is( sql(<<~'SQL'), '{1}|0', 'a capture stops');
+	CREATE TABLE source (v int);
+	SELECT FROM dsqos.capture('captured', 'source', signed => true);
+	INSERT INTO source VALUES (1);
+	SELECT dsqos.detach_stream('captured');
+	INSERT INTO source VALUES (2);
+	TRUNCATE source;
+	SELECT array_agg(v), (SELECT count(*) FROM pg_trigger WHERE tgrelid = 'source'::regclass) FROM captured;
+	SQL
 never_crashed($node);
 
 done_testing();

@@ -83,6 +83,20 @@ like(error_of($node, 'ALTER TABLE n ALTER w TYPE numeric'), qr/view own: the sta
 is(error_of($node, q{BEGIN; SELECT dsqos.alter_query('own', results => 'reset'); ALTER TABLE n ALTER w TYPE numeric; COMMIT}),
 	'no error', 'and the hint works');
 
+sql(<<'SQL');
+CREATE TABLE source (k varchar(5), v int);
+SELECT dsqos.capture('captured', 'source', signed => true);
+SELECT dsqos.create_view('balance', 'SELECT k, sum(v * dsqos_sign) FROM captured GROUP BY k');
+SELECT dsqos.create_view('known', 'SELECT sum(c.v) FROM captured c WHERE EXISTS (SELECT FROM source WHERE source.v >= c.v)');
+INSERT INTO source VALUES ('a', 1), ('b', 2);
+SELECT dsqos.flush();
+ALTER TABLE source ALTER k TYPE varchar(20), ALTER v TYPE int8 USING v::int8, ADD note text;
+INSERT INTO source VALUES ('a longer key', 5e9);
+UPDATE source SET v = v + 1;
+SELECT dsqos.flush();
+SQL
+is(sql(differences('TABLE balance', 'SELECT k, sum(v) FROM source GROUP BY k')), 0, 'a captured table is widened');
+
 my %timed = (
 	unpaid => [ 'SELECT o.id, o.v FROM orders o WHERE NOT EXISTS (SELECT FROM payments p WHERE p.id = o.id)', "window_time => '1 min'" ],
 	quoted => [
