@@ -98,7 +98,8 @@ PG_FUNCTION_INFO_V1(dsqos_detach_stream);
 Datum
 dsqos_detach_stream(PG_FUNCTION_ARGS)
 {
-	capture_lock_source(arg_owned_stream(fcinfo, 0, AccessShareLock));
+	require_table_owner(arg_stream(fcinfo, 0));
+	capture_lock_source(PG_GETARG_OID(0));
 
 	Oid stream = arg_owned_stream(fcinfo, 0, AccessExclusiveLock);
 	ObjectAddresses *doomed = new_object_addresses();

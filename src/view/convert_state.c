@@ -35,7 +35,7 @@
 /* The counts of NaN, Infinity and -Infinity. */
 #define SPECIAL_COUNTS 3
 
-/* A state over integers may be an int128, which has room for this much. */
+/* A state without specials may be an int128, which has room for this much. */
 #define LARGEST_INTEGER_SUM "1e38"
 
 typedef struct Sums
@@ -152,8 +152,9 @@ as_integer(const StateConverter *converter, Datum number)
 										ObjectIdGetDatum(InvalidOid), Int32GetDatum(-1));
 
 	if (DatumGetBool(DirectFunctionCall2(numeric_ne, whole, number)) ||
-		DatumGetBool(
-			DirectFunctionCall2(numeric_gt, DirectFunctionCall1(numeric_abs, whole), largest)))
+		(!converter->to_format->has_specials &&
+		 DatumGetBool(
+			 DirectFunctionCall2(numeric_gt, DirectFunctionCall1(numeric_abs, whole), largest))))
 		refuse_sum(converter);
 	return whole;
 }
@@ -162,7 +163,8 @@ as_integer(const StateConverter *converter, Datum number)
 static StringInfoData
 open_sealed(Combiner *combiner, Datum stored)
 {
-	NullableDatum stamp = combiner_seal(combiner, (NullableDatum){.value = CStringGetTextDatum("")});
+	NullableDatum stamp =
+		combiner_seal(combiner, (NullableDatum){.value = CStringGetTextDatum("")});
 	StringInfoData state = start_reading(stored);
 
 	combiner_add(combiner, &(Combined){0}, (NullableDatum){.value = stored}, CurrentMemoryContext);

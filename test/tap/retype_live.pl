@@ -4,7 +4,7 @@ use warnings;
 
 use IPC::Run;
 use Test::More;
-use Dsqos qw(start_node sql differences wait_for);
+use Dsqos qw(start_node create_database sql differences wait_for);
 use Operator qw(error_of never_crashed);
 use PostgreSQL::Test::Utils qw(append_to_file);
 
@@ -96,6 +96,22 @@ UPDATE source SET v = v + 1;
 SELECT dsqos.flush();
 SQL
 is(sql(differences('TABLE balance', 'SELECT k, sum(v) FROM source GROUP BY k')), 0, 'a captured table is widened');
+
+# Without the column, new views have layout 1, as those of 0.1.0 do.
+my $first = 'SELECT k, stddev(v), avg(DISTINCT v), count(DISTINCT v), sum(v) FROM %s GROUP BY k';
+my $send = 'WITH made AS (INSERT INTO kept SELECT g % 2, 9e18 - g FROM generate_series(1, 9) g RETURNING *) INSERT INTO s TABLE made';
+
+sql(<<"SQL", create_database($node, 'first'));
+ALTER TABLE dsqos.query DROP layout CASCADE;
+SELECT dsqos.create_stream('s', 'k int, v int8'), dsqos.create_view('spread', '@{[ sprintf $first, 's' ]}');
+CREATE TABLE kept (k int, v numeric);
+$send;
+SELECT dsqos.flush();
+ALTER TABLE s ALTER k TYPE int8, ALTER v TYPE numeric;
+$send;
+SELECT dsqos.flush();
+SQL
+is(sql(differences('TABLE spread', sprintf $first, 'kept'), 'first'), 0, 'layout 1, with squares beyond 128 bits');
 
 my %timed = (
 	unpaid => [ 'SELECT o.id, o.v FROM orders o WHERE NOT EXISTS (SELECT FROM payments p WHERE p.id = o.id)', "window_time => '1 min'" ],
