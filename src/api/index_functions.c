@@ -1,6 +1,6 @@
 /*
  * index_functions.c
- *		dsqos.create_index(), dsqos.drop_index(), and the function that their indexes call.
+ *		dsqos.create_index() and dsqos.drop_index().
  *
  * An index's name belongs to the schema of its view.  The batch locks come before any lock on the
  * view's tables, as they do in the worker.
@@ -22,8 +22,6 @@
 #include "api/args.h"
 #include "catalog/store.h"
 #include "query/definition.h"
-#include "view/aggregate.h"
-#include "view/index_column.h"
 #include "view/indexes.h"
 
 #define COLUMNS_HINT "List the view's columns by name, as in 'region, total DESC NULLS LAST'."
@@ -212,42 +210,4 @@ dsqos_drop_index(PG_FUNCTION_ARGS)
 	LockRelationOid(IndexGetRelation(index, false), AccessExclusiveLock);
 	store_drop_relations(list_make1_oid(index));
 	PG_RETURN_VOID();
-}
-
-static Combiner *
-numeric_combiner(Oid function)
-{
-	Oid *types;
-	int count;
-
-	get_func_signature(function, &types, &count);
-	return combiner_create(
-		aggregate_call(function, NUMERICOID, list_make1(makeNullConst(types[0], -1, InvalidOid))));
-}
-
-/* It looks at no catalog of ours, so a restore can build an index at any point. */
-PG_FUNCTION_INFO_V1(dsqos_finish_numeric);
-Datum
-dsqos_finish_numeric(PG_FUNCTION_ARGS)
-{
-	Oid function = PG_GETARG_OID(0);
-	Combined sum = {0};
-
-	if (!index_finishes_numeric(function) || !get_fn_expr_arg_stable(fcinfo->flinfo, 0))
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("the aggregate must be a constant sum or avg of bigint or numeric"),
-				errhint("This function is for dsqos's own use: select from the view."));
-	if (fcinfo->flinfo->fn_extra == NULL)
-	{
-		MemoryContext previous = MemoryContextSwitchTo(fcinfo->flinfo->fn_mcxt);
-
-		fcinfo->flinfo->fn_extra = numeric_combiner(function);
-		MemoryContextSwitchTo(previous);
-	}
-	combiner_add(fcinfo->flinfo->fn_extra, &sum, fcinfo->args[1], CurrentMemoryContext);
-
-	NullableDatum result = combiner_finish(fcinfo->flinfo->fn_extra, &sum);
-
-	fcinfo->isnull = result.isnull;
-	return result.value;
 }

@@ -1,6 +1,6 @@
 /*
  * keyed_estimates.c
- *		The aggregates for rows that were shed by key: count_distinct() and standard_error().
+ *		The aggregates that allow for how rows were drawn: count_distinct() and standard_error().
  */
 #include "postgres.h"
 
@@ -117,7 +117,22 @@ dsqos_count_distinct_final(PG_FUNCTION_ARGS)
 	PG_RETURN_FLOAT8(count);
 }
 
-/* The state of standard_error() is an empty array until a row has been shed. */
+/*
+ * Each row is kept by a draw of its own, with chance 1/w.  The Horvitz-Thompson estimate of the
+ * variance of sum(x * w) is then the sum of x^2 w (w - 1) over the rows kept.
+ */
+PG_FUNCTION_INFO_V1(dsqos_add_sampling_variance);
+Datum
+dsqos_add_sampling_variance(PG_FUNCTION_ARGS)
+{
+	float8 variance = PG_GETARG_FLOAT8(0);
+	float8 x = PG_GETARG_FLOAT8(1);
+	float8 weight = PG_GETARG_FLOAT8(2);
+
+	PG_RETURN_FLOAT8(weight <= 1 ? variance : variance + x * x * weight * (weight - 1));
+}
+
+/* With a key, the state of standard_error() is an empty array until a row has been shed. */
 static double *
 places_in(ArrayType *state)
 {

@@ -7,13 +7,16 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_type.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
+#include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "nodes/supportnodes.h"
 #include "utils/acl.h"
 #include "utils/builtins.h"
 #include "utils/datum.h"
+#include "utils/lsyscache.h"
 #include "utils/timestamp.h"
 #include "utils/typcache.h"
 
@@ -173,6 +176,44 @@ dsqos_finish_states_final(PG_FUNCTION_ARGS)
 	return finish(fcinfo, PG_ARGISNULL(0) ? &nothing : (Combined *) PG_GETARG_POINTER(0));
 }
 
+static Combiner *
+numeric_combiner(Oid function)
+{
+	Oid *types;
+	int count;
+
+	get_func_signature(function, &types, &count);
+	return combiner_create(
+		aggregate_call(function, NUMERICOID, list_make1(makeNullConst(types[0], -1, InvalidOid))));
+}
+
+/* It looks at no catalog of ours, so a restore can build an index at any point. */
+PG_FUNCTION_INFO_V1(dsqos_finish_numeric);
+Datum
+dsqos_finish_numeric(PG_FUNCTION_ARGS)
+{
+	Oid function = PG_GETARG_OID(0);
+	Combined sum = {0};
+
+	if (!index_finishes_numeric(function) || !get_fn_expr_arg_stable(fcinfo->flinfo, 0))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("the aggregate must be a constant sum or avg of bigint or numeric"),
+				errhint("This function is for dsqos's own use: select from the view."));
+	if (fcinfo->flinfo->fn_extra == NULL)
+	{
+		MemoryContext previous = MemoryContextSwitchTo(fcinfo->flinfo->fn_mcxt);
+
+		fcinfo->flinfo->fn_extra = numeric_combiner(function);
+		MemoryContextSwitchTo(previous);
+	}
+	combiner_add(fcinfo->flinfo->fn_extra, &sum, fcinfo->args[1], CurrentMemoryContext);
+
+	NullableDatum result = combiner_finish(fcinfo->flinfo->fn_extra, &sum);
+
+	fcinfo->isnull = result.isnull;
+	return result.value;
+}
+
 static void
 require_trusted_input(void)
 {
@@ -214,19 +255,4 @@ dsqos_value_hash(PG_FUNCTION_ARGS)
 		PG_RETURN_INT64(datum_image_hash(PG_GETARG_DATUM(0), type->typbyval, type->typlen));
 	PG_RETURN_INT64(DatumGetUInt32(
 		FunctionCall1Coll(&type->hash_proc_finfo, PG_GET_COLLATION(), PG_GETARG_DATUM(0))));
-}
-
-/*
- * Each row is kept by a draw of its own, with chance 1/w.  The Horvitz-Thompson estimate of the
- * variance of sum(x * w) is then the sum of x^2 w (w - 1) over the rows kept.
- */
-PG_FUNCTION_INFO_V1(dsqos_add_sampling_variance);
-Datum
-dsqos_add_sampling_variance(PG_FUNCTION_ARGS)
-{
-	float8 variance = PG_GETARG_FLOAT8(0);
-	float8 x = PG_GETARG_FLOAT8(1);
-	float8 weight = PG_GETARG_FLOAT8(2);
-
-	PG_RETURN_FLOAT8(weight <= 1 ? variance : variance + x * x * weight * (weight - 1));
 }
