@@ -119,6 +119,12 @@
 #define NO_TRANSFORMS 0
 #endif
 
+#if PG_VERSION_NUM >= 170000
+#define compat_sets_expression(command) ((command)->subtype == AT_SetExpression)
+#else
+#define compat_sets_expression(command) false
+#endif
+
 /* Aggregates and views */
 
 #define COMPAT_SERVER_VERSION (PG_VERSION_NUM / 10000)

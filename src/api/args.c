@@ -16,6 +16,7 @@
 #include "utils/rls.h"
 
 #include "api/args.h"
+#include "catalog/captures.h"
 #include "catalog/stream_catalog.h"
 #include "compat.h"
 
@@ -77,6 +78,8 @@ arg_owned_stream(FunctionCallInfo fcinfo, int n, LOCKMODE mode)
 
 	/* Check rights before queueing for the lock.  The stream may be dropped during the wait. */
 	require_table_owner(stream);
+	if (mode == AccessExclusiveLock)
+		capture_lock_source(stream);
 	LockRelationOid(stream, mode);
 	require_stream(stream);
 	return stream;

@@ -22,6 +22,7 @@
 #include "api/capture_columns.h"
 #include "base/identity.h"
 #include "base/subtransaction.h"
+#include "compat.h"
 
 /* The stream on which run_alter() is at work. */
 static Oid following = InvalidOid;
@@ -189,6 +190,19 @@ is_used(Oid stream, const char *column)
 	return used;
 }
 
+/* ALTER TABLE fires no row trigger. */
+static void
+refuse_new_values(const Capture *capture, const char *column)
+{
+	if (capture->is_signed)
+		ereport(
+			ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+			errmsg(
+				"cannot give column \"%s\" new values, because the queries of stream \"%s\" would keep the old ones",
+				column, get_rel_name(capture->stream)),
+			errhint("Change the values with UPDATE, or drop the queries first."));
+}
+
 /* A waiting row may hold a value that the table has since lost, and that does not convert. */
 static void
 follow_type(const Capture *capture, const char *column, Node *conversion)
@@ -200,12 +214,8 @@ follow_type(const Capture *capture, const char *column, Node *conversion)
 
 	if (is_used(capture->stream, column))
 	{
-		if (capture->is_signed && !only_casts(conversion, column))
-			ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-					errmsg("cannot give column \"%s\" new values by USING, because the queries of "
-						   "stream \"%s\" would keep the old ones",
-						   column, get_rel_name(capture->stream)),
-					errhint("Change the type, and then the values with UPDATE."));
+		if (!only_casts(conversion, column))
+			refuse_new_values(capture, column);
 		run_alter(&change);
 		return;
 	}
@@ -249,6 +259,8 @@ capture_follow_alter(const Capture *capture, const AlterTableStmt *alter)
 				 came_from_source(capture, command->name) &&
 				 has_column(capture->table, command->name))
 			follow_type(capture, command->name, castNode(ColumnDef, command->def)->raw_default);
+		else if (compat_sets_expression(command) && is_used(capture->stream, command->name))
+			refuse_new_values(capture, command->name);
 		else if (command->subtype == AT_DropColumn && came_from_source(capture, command->name))
 			alter_stream(capture->stream,
 						 psprintf("DROP COLUMN %s%s", quote_identifier(command->name),

@@ -240,7 +240,8 @@ may_rewrite(const AlterTableStmt *alter)
 		AlterTableType type = lfirst_node(AlterTableCmd, cell)->subtype;
 
 		if (type == AT_AddColumn || type == AT_AlterColumnType || type == AT_SetLogged ||
-			type == AT_SetUnLogged || type == AT_SetAccessMethod)
+			type == AT_SetUnLogged || type == AT_SetAccessMethod ||
+			compat_sets_expression(lfirst_node(AlterTableCmd, cell)))
 			return true;
 	}
 	return false;

@@ -17,6 +17,7 @@
 #include "utils/lsyscache.h"
 #include "utils/typcache.h"
 
+#include "catalog/captures.h"
 #include "catalog/stream_catalog.h"
 #include "compat.h"
 #include "query/definition.h"
@@ -219,6 +220,7 @@ stream_forget(Oid stream)
 			query_catalog_update(view);
 		}
 	}
+	capture_stop(stream);
 	stream_catalog_delete(stream);
 }
 

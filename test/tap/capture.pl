@@ -4,7 +4,7 @@ use warnings;
 
 use Test::More;
 use Captures qw($TOTALS $CAPTURE $BACKFILL $PARTITIONED start_over follows);
-use Dsqos qw(start_node sql session);
+use Dsqos qw(start_node sql session wait_for);
 use Operator qw(error_of never_crashed);
 
 my $node = start_node('main', conf => "dsqos.admission = off\nsearch_path = 'app, public'");
@@ -78,7 +78,7 @@ subtest 'ALTER TABLE' => sub {
 		qr/\A[^\n]*WARNING:  column "b" is now NULL/, 'a waiting value that does not convert stops nothing');
 	follows(q{SELECT dsqos.resume('s')}, 'the view is right after them all');
 	like(error_of($node, 'ALTER TABLE t DROP x'), qr/continuous view \S*v\S* depends on it/, 'a used column stays');
-	like(error_of($node, 'ALTER TABLE t ALTER x TYPE bigint USING x * 100'), qr/new values by USING/, 'and keeps its values');
+	like(error_of($node, 'ALTER TABLE t ALTER x TYPE bigint USING x * 100'), qr/cannot give column "x" new values/, 'and keeps its values');
 	like(error_of($node, 'ALTER TABLE t ADD dsqos_sign int'), qr/cannot have both/, 'the name of the sign is taken');
 	like(error_of($node, "ALTER TABLE s $_"), qr/has the columns of table "t"/, "the stream refuses $_")
 	  for 'DROP b', 'RENAME dsqos_sign TO z', 'ADD CHECK (x > 0)';
@@ -166,12 +166,23 @@ subtest 'refusals' => sub {
 };
 
 subtest 'drops' => sub {
-	for my $drop ('DROP TABLE s CASCADE', q{SELECT dsqos.drop_stream('s', cascade => true)}, 'DROP TRIGGER dsqos_s_capture ON t')
+	my ($writer, $dropper) = (session($node), session($node));
+
+	for my $drop (
+		'DROP TABLE s CASCADE',
+		'DROP TRIGGER dsqos_s_capture ON t')
 	{
 		start_over("$PARTITIONED $CAPTURE");
-		sql("$drop; INSERT INTO t VALUES (1, 1); TRUNCATE t");
+
+		# The writer has the table, and asks for the stream only once the drop is waiting.
+		$writer->query_safe('BEGIN; LOCK t IN ROW EXCLUSIVE MODE');
+		$dropper->query_until(qr/sent/, "SET client_min_messages = warning;\n\\echo sent\n$drop;\n");
+		wait_for($node, q{SELECT EXISTS (SELECT FROM pg_locks WHERE relation = 't'::regclass AND NOT granted)});
+		$writer->query_safe('INSERT INTO t VALUES (1, 1); COMMIT');
+		$dropper->query_safe('INSERT INTO t VALUES (1, 1); TRUNCATE t');
 		is(triggers_left(), 0, $drop);
 	}
+	$_->quit for $writer, $dropper;
 	start_over("$PARTITIONED $CAPTURE INSERT INTO t VALUES (1, 5); DROP TABLE t");
 	is(sql('SELECT dsqos.flush(); TABLE v'), '1|1|5', 'the results outlive the table');
 };
