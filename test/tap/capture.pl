@@ -77,6 +77,7 @@ subtest 'ALTER TABLE' => sub {
 	like(messages_of(q{UPDATE t SET b = 'junk'; UPDATE t SET b = '1'; ALTER TABLE t ALTER b TYPE int USING b::int}),
 		qr/\A[^\n]*WARNING:  column "b" is now NULL/, 'a waiting value that does not convert stops nothing');
 	follows(q{SELECT dsqos.resume('s')}, 'the view is right after them all');
+	follows('ALTER TABLE t ALTER x TYPE bigint USING x::bigint; INSERT INTO t VALUES (4, 1e12)', 'a used column is widened');
 	like(error_of($node, 'ALTER TABLE t DROP x'), qr/continuous view \S*v\S* depends on it/, 'a used column stays');
 	like(error_of($node, 'ALTER TABLE t ALTER x TYPE bigint USING x * 100'), qr/cannot give column "x" new values/, 'and keeps its values');
 	like(error_of($node, 'ALTER TABLE t ADD dsqos_sign int'), qr/cannot have both/, 'the name of the sign is taken');
@@ -170,6 +171,7 @@ subtest 'drops' => sub {
 
 	for my $drop (
 		'DROP TABLE s CASCADE',
+		q{SELECT dsqos.detach_stream('s', cascade => true)},
 		'DROP TRIGGER dsqos_s_capture ON t')
 	{
 		start_over("$PARTITIONED $CAPTURE");
@@ -177,7 +179,7 @@ subtest 'drops' => sub {
 		# The writer has the table, and asks for the stream only once the drop is waiting.
 		$writer->query_safe('BEGIN; LOCK t IN ROW EXCLUSIVE MODE');
 		$dropper->query_until(qr/sent/, "SET client_min_messages = warning;\n\\echo sent\n$drop;\n");
-		wait_for($node, q{SELECT EXISTS (SELECT FROM pg_locks WHERE relation = 't'::regclass AND NOT granted)});
+		wait_for($node, q{SELECT EXISTS (SELECT FROM pg_locks WHERE NOT granted)});
 		$writer->query_safe('INSERT INTO t VALUES (1, 1); COMMIT');
 		$dropper->query_safe('INSERT INTO t VALUES (1, 1); TRUNCATE t');
 		is(triggers_left(), 0, $drop);
