@@ -3,7 +3,7 @@
  *		The heavyweight locks that dsqos takes on its own objects.
  *
  * All but one last until the transaction ends.  A stream's batch lock gives the right to
- * run its queries.  The worker holds it for each batch, retry and backfill hold it
+ * run its queries.  The worker holds it for each batch, retry, backfill and process hold it
  * throughout, and a change of definition takes it just before commit, so that no
  * batch runs on the old definition afterwards.  Producers never take it.
  */

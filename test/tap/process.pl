@@ -144,6 +144,38 @@ sql(<<~'SQL');
 is(sql('BEGIN; INSERT INTO countdown VALUES (3); SELECT dsqos.process(); SELECT array_agg(n) FROM relay'), '{3,2,1}', 'a chain through a trigger is followed');
 like(messages_of($node, 'BEGIN; INSERT INTO countdown VALUES (99); SELECT dsqos.process()'), qr/after 32 rounds/, 'within a bound');
 
+is(sql(<<~'SQL'), "{1,5,9}\n{4,4}\n2", 'streams that go by arrival, with an update filter, through ingest');
+	BEGIN;
+	DO $do$ BEGIN
+	PERFORM dsqos.create_stream('gauge', 'v int', update_column => 'v', update_delta => 3);
+	PERFORM dsqos.create_stream('marks', 'v int');
+	PERFORM dsqos.create_view('passed', 'SELECT v FROM gauge');
+	PERFORM dsqos.create_view('rises', 'SELECT v - lag(v) OVER (ORDER BY dsqos.arrival_time()) AS rise FROM gauge', window_time => '1 h');
+	PERFORM dsqos.create_view('met', 'SELECT count(*) FROM gauge JOIN marks USING (v)', window_time => '1 h');
+	PERFORM dsqos.ingest('gauge', array_agg(format('{"v": %s}', v))) FROM unnest('{1,2,5,6,9}'::int[]) v;
+	INSERT INTO marks VALUES (1), (2), (9);
+	PERFORM dsqos.process();
+	END $do$;
+	SELECT array_agg(v ORDER BY v) FROM passed;
+	SELECT array_agg(rise) FROM rises WHERE rise IS NOT NULL;
+	TABLE met;
+	SQL
+
+my $test = session($node);
+my $before = sql('SELECT count FROM total');
+$test->query_safe('BEGIN; INSERT INTO s VALUES (1); SELECT dsqos.process()');
+is(sql(q{SET lock_timeout = '5 s'; INSERT INTO s VALUES (1), (1); SELECT count FROM total}), $before, 'producers and readers go on meanwhile');
+$test->query_safe('SELECT dsqos.process(); ROLLBACK');
+is(sql('SELECT dsqos.flush(); SELECT count FROM total'), $before + 2, 'and the worker takes their rows afterwards');
+
+like(messages_of($node, <<~"SQL"), qr/"paid" has moved ahead of other/, 'a watermark that passes waiting rows warns');
+	SELECT dsqos.pause('paid');
+	INSERT INTO paid VALUES (500, 0, 0, '2025-03-02');
+	BEGIN;
+	SELECT dsqos.resume('paid'), dsqos.advance_watermark('paid', '2025-03-03');
+	SELECT dsqos.process();
+	SQL
+
 sql('CREATE ROLE app; GRANT USAGE ON SCHEMA dsqos, public TO app; GRANT INSERT ON s TO app');
 my $as_app = 'SET ROLE app; BEGIN; INSERT INTO s VALUES (1); SELECT dsqos.process()';
 like(messages_of($node, $as_app), qr/must be owner of stream s/, 'the caller must own the stream');
