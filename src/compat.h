@@ -60,6 +60,14 @@
 	ExecInsertIndexTuples(target, row, executor, updated, false, NULL, NIL)
 #endif
 
+#if PG_VERSION_NUM >= 170000
+#define compat_json_lexer(text, length)                                                            \
+	makeJsonLexContextCstringLen(NULL, text, length, GetDatabaseEncoding(), true)
+#else
+#define compat_json_lexer(text, length)                                                            \
+	makeJsonLexContextCstringLen(text, length, GetDatabaseEncoding(), true)
+#endif
+
 /* Query trees and plans */
 
 /* Since 16, the rights that a range table entry needs are listed apart from it. */

@@ -28,14 +28,6 @@
 #include "stream/payload_bulk.h"
 #include "stream/payload_fit.h"
 
-#if PG_VERSION_NUM >= 170000
-#define compat_json_lexer(text, length)                                                            \
-	makeJsonLexContextCstringLen(NULL, text, length, GetDatabaseEncoding(), true)
-#else
-#define compat_json_lexer(text, length)                                                            \
-	makeJsonLexContextCstringLen(text, length, GetDatabaseEncoding(), true)
-#endif
-
 #define KEYS_REMEMBERED 256
 #define NO_COLUMN (-1)
 #define SEVERAL_COLUMNS (-2)
