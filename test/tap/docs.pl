@@ -1,14 +1,14 @@
 # The SQL of each page of the manual runs, in order, in a new database, gives the results that it
 # shows after "-- gives:", and raises only the warnings and errors that it shows, each in a comment
 # such as "-- WARNING:  message".  "-- hears:" shows the payload of a notification.
-# PAGES='README.md docs/top.md' checks only those.
+# Every relative link resolves.  PAGES='README.md docs/top.md' checks only those.
 use strict;
 use warnings;
 
 use PostgreSQL::Test::Utils qw(slurp_file);
 use Test::More;
 use Dsqos qw(start_node has_extension);
-use Manual qw(sql_blocks divert_results table_rows);
+use Manual qw(sql_blocks divert_results table_rows broken_links);
 
 my $node = start_node('main', extension => 0, conf => 'timezone = UTC');
 
@@ -76,6 +76,7 @@ for my $page ($ENV{PAGES} ? split ' ', $ENV{PAGES} : ('README.md', glob('docs/*.
 {
 	my $sql = $page =~ /\.sql$/ ? slurp_file($page) : join '', sql_blocks($page);
 
+	is(join(' ', broken_links($page)), '', "the links of $page resolve") if $page =~ /\.md$/;
 	run_page($page, $sql) if $sql;
 }
 

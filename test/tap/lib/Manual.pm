@@ -1,13 +1,14 @@
-# Reads the manual's pages: their SQL, and the results that they show.
+# Reads the manual's pages: their SQL, the results that they show, and their links.
 package Manual;
 
 use strict;
 use warnings;
 
 use Exporter qw(import);
+use File::Basename qw(dirname);
 use PostgreSQL::Test::Utils qw(slurp_file);
 
-our @EXPORT_OK = qw(sql_blocks divert_results table_rows);
+our @EXPORT_OK = qw(sql_blocks divert_results table_rows broken_links);
 
 # A page's ```sql blocks.  Each is led by blank lines in place of the prose before
 # it, so that once they are joined, psql's line numbers are the page's.
@@ -59,6 +60,39 @@ sub divert_results
 		push @results, { line => $n + 1, file => $file, rows => table_rows(@rows) };
 	}
 	return (join("\n", @lines, ''), @results);
+}
+
+sub prose
+{
+	my ($page) = @_;
+
+	return slurp_file($page) =~ s/^[ ]*```.*?^[ ]*```//gmsr;
+}
+
+# The anchors of a page's headings, as GitHub makes them.
+sub anchors
+{
+	my ($page) = @_;
+	my %seen;
+
+	return map { $seen{$_}++ ? "$_-" . ($seen{$_} - 1) : $_ }
+	  map { lc(s/\]\(.*?\)//gr) =~ s/[^\w -]//gr =~ tr/ /-/r } prose($page) =~ /^\#+[ ]+(.*?)[ ]*$/gm;
+}
+
+# A page's relative links that lead to no file, or to no heading in it.
+sub broken_links
+{
+	my ($page) = @_;
+	my @broken;
+
+	for my $link (grep { !/^\w+:/ } (prose($page) =~ s/`[^`\n]*`//gr) =~ /\]\(([^)]*)\)/g)
+	{
+		my ($path, $anchor) = split /\#/, $link, 2;
+		my $target = length $path ? dirname($page) . "/$path" : $page;
+
+		push @broken, $link if !-e $target || (defined $anchor && !grep { $_ eq $anchor } anchors($target));
+	}
+	return @broken;
 }
 
 1;
