@@ -45,6 +45,13 @@ for my $form (sort keys %forms)
 is_deeply([ @{ piped('') }{qw(status lines batches)} ], [ 0, 0, 0 ], 'no input commits nothing');
 is(piped("$_\n[ ]\n")->{rejected}, 0, "an empty array beside $_ is not rejected") for @good[ 0, 2 ];
 
+my $nested = '[{"n": 1, "word": "\\",[{\\\\", "x": [1, {"a": 2, "b": 3}]}, {"n": 2}]';
+is_deeply([ @{ piped("$nested\n$nested\nbad\n[]\n[{}, 1, {}]\n") }{qw(lines rows rejected batches)} ],
+	[ 5, 4, 2, 1 ], 'bad lines are counted among arrays');
+is(stats_of($node, 's', 'rejected'), 2, '... once');
+is(piped("$nested\n" x 50)->{rows}, 100, 'good arrays are stored');
+is(sql('SELECT count(DISTINCT xmin::text) FROM s'), 1, '... together, whatever their strings and values hold');
+
 my $limit = 16 * 1024 * 1024;
 for my $case (
 	[ 'broken JSON', '{"n": ', '{"n": ' ],

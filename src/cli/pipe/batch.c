@@ -32,16 +32,33 @@ skip_space(const char *text)
 	return text + strspn(text, " \t\r");
 }
 
-static LineShape
-shape_of(const char *text)
+/* Counts an array's elements.  Whether the text is JSON is for the server to judge. */
+static int
+count_rows(const char *text)
 {
+	int rows = 1;
+	int depth = 0;
+	bool in_string = false;
+
 	text = skip_space(text);
 	if (*text != '[')
-		return LINE_OTHER;
+		return 1;
 	text = skip_space(text + 1);
-	if (*text == '{')
-		return LINE_ARRAY;
-	return *text == ']' && *skip_space(text + 1) == '\0' ? LINE_EMPTY_ARRAY : LINE_OTHER;
+	if (*text == ']' && *skip_space(text + 1) == '\0')
+		return 0;
+	for (; *text != '\0'; text++)
+	{
+		if (*text == '\\' && text[1] != '\0')
+			text++;
+		else if (*text == '"')
+			in_string = !in_string;
+		else if (!in_string)
+		{
+			depth += (*text == '{' || *text == '[') - (*text == '}' || *text == ']');
+			rows += *text == ',' && depth == 0;
+		}
+	}
+	return rows;
 }
 
 BatchLine *
@@ -53,7 +70,7 @@ batch_add(LineBatch *batch, int64_t number, const char *text, size_t length)
 
 	*line = (BatchLine){.number = number, .offset = batch->text.length, .length = length};
 	buffer_append(&batch->text, text, length);
-	line->shape = shape_of(batch->text.data + line->offset);
+	line->rows = count_rows(batch->text.data + line->offset);
 	return line;
 }
 
@@ -85,7 +102,7 @@ batch_refuse(LineBatch *batch, BatchLine *line, const char *cause)
 
 	line->offset = batch->text.length;
 	line->length = note.length;
-	line->shape = LINE_OTHER;
+	line->rows = 1;
 	line->refused = true;
 	buffer_append(&batch->text, note.data, note.length);
 	free(note.data);

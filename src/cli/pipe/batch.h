@@ -10,20 +10,12 @@
 #define BATCH_MAX_LINES 10000
 #define BATCH_FULL_BYTES ((size_t) 1024 * 1024)
 
-/* By its first characters; the server judges the rest. */
-typedef enum LineShape
-{
-	LINE_OTHER,
-	LINE_EMPTY_ARRAY,
-	LINE_ARRAY /* of objects */
-} LineShape;
-
 typedef struct BatchLine
 {
 	int64_t number; /* in the input, from 1 */
 	size_t offset;  /* in the batch's text */
 	size_t length;
-	LineShape shape;
+	int rows;     /* that it gives if it is good; 0 only for an empty array */
 	bool refused; /* the text is batch_refuse()'s note */
 } BatchLine;
 

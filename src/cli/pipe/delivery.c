@@ -29,7 +29,6 @@
 #define IDENTITY_SQL "pg_catalog.pg_current_xact_id(), " ERA_SQL
 #define STATUS_SQL "SELECT CASE WHEN " ERA_SQL " = $2 THEN pg_catalog.pg_xact_status($1) END"
 
-/* ingest() returns only its rows, which tell how many lines it rejected unless one is an array. */
 #define STORE_TOGETHER_SQL "SELECT dsqos.ingest($1, $2), " IDENTITY_SQL
 #define STORE_EACH_SQL                                                                             \
 	"SELECT dsqos.ingest($1, ARRAY[line]), " IDENTITY_SQL " FROM pg_catalog.unnest($2::text[]) line"
@@ -154,25 +153,48 @@ find_out_if_committed(Delivery *delivery, Part part, const PGresult *stored)
 	}
 }
 
+/* The rows of the result's call of ingest(). */
+static int64_t
+rows_stored(const PGresult *stored, int call)
+{
+	return strtoll(PQgetvalue(stored, call, 0), NULL, 10);
+}
+
+/* ingest() returns only its rows.  Returns -1 if they do not show how many lines it rejected. */
+static int64_t
+count_rejected(Part part, const PGresult *stored)
+{
+	const BatchLine *lines = part.batch->lines + part.first;
+	int64_t missing = -rows_stored(stored, 0);
+	int64_t rejected = 0;
+	bool has_array = false;
+
+	if (PQntuples(stored) == part.count)
+	{
+		for (int i = 0; i < part.count; i++)
+			rejected += lines[i].rows > 0 && rows_stored(stored, i) == 0;
+		return rejected;
+	}
+	for (int i = 0; i < part.count; i++)
+	{
+		missing += lines[i].rows;
+		has_array |= lines[i].rows > 1;
+	}
+	return missing < 0 || (missing > 0 && has_array) ? -1 : missing;
+}
+
 static void
 count_committed(Delivery *delivery, Part part, const PGresult *stored)
 {
 	const BatchLine *lines = part.batch->lines + part.first;
-	int lines_a_call = part.count / PQntuples(stored);
 	Totals change = {.lines = part.count,
+					 .rejected = count_rejected(part, stored),
 					 .batches = 1,
 					 .last_line = lines[part.count - 1].number,
 					 .unconfirmed = -part.count};
 
 	for (int i = 0; i < PQntuples(stored); i++)
-	{
-		int64_t rows = strtoll(PQgetvalue(stored, i, 0), NULL, 10);
-
-		change.rows += rows;
-		change.rejected += rows < lines_a_call ? lines_a_call - rows : 0;
-	}
-	for (int i = 0; i < part.count; i++)
-		change.rejected -= lines[i].shape == LINE_EMPTY_ARRAY;
+		change.rows += rows_stored(stored, i);
 	totals_add(change);
 
 	if (change.rejected > 0 && cli_now_us() >= delivery->warn_after_us)
@@ -187,21 +209,32 @@ count_committed(Delivery *delivery, Part part, const PGresult *stored)
 	delivery->pause_us = 0;
 }
 
+/* Returns the result of store_sql, or the error of begin_sql. */
 static PGresult *
-store(Delivery *delivery, Part part)
+begin_and_store(Delivery *delivery, const char *begin_sql, const char *store_sql)
 {
-	bool has_array = false;
-
-	for (int i = part.first; i < part.first + part.count; i++)
-		has_array |= part.batch->lines[i].shape == LINE_ARRAY;
-	batch_encode(part.batch, part.first, part.count, &delivery->array);
-
 	const char *values[] = {delivery->stream, delivery->array.data};
 	const int lengths[] = {0, (int) delivery->array.length};
 	const int binary[] = {false, true};
+	PGresult *begun = PQexec(delivery->connection, begin_sql);
 
-	return PQexecParams(delivery->connection, has_array ? STORE_EACH_SQL : STORE_TOGETHER_SQL, 2,
-						NULL, values, lengths, binary, 0);
+	if (PQresultStatus(begun) != PGRES_COMMAND_OK)
+		return begun;
+	PQclear(begun);
+	return PQexecParams(delivery->connection, store_sql, 2, NULL, values, lengths, binary, 0);
+}
+
+static PGresult *
+store(Delivery *delivery, Part part)
+{
+	batch_encode(part.batch, part.first, part.count, &delivery->array);
+
+	PGresult *stored = begin_and_store(delivery, BEGIN_SQL, STORE_TOGETHER_SQL);
+
+	if (PQresultStatus(stored) != PGRES_TUPLES_OK || count_rejected(part, stored) >= 0)
+		return stored;
+	PQclear(stored);
+	return begin_and_store(delivery, "ROLLBACK; " BEGIN_SQL, STORE_EACH_SQL);
 }
 
 /* Returns whether it committed.  Otherwise sets *error, or leaves it NULL for a lost connection. */
@@ -234,13 +267,8 @@ commit(Delivery *delivery, Part part, const PGresult *stored, PGresult **error)
 static bool
 try_transaction(Delivery *delivery, Part part, PGresult **error)
 {
-	PGresult *result = PQexec(delivery->connection, BEGIN_SQL);
+	PGresult *result = store(delivery, part);
 
-	if (PQresultStatus(result) == PGRES_COMMAND_OK)
-	{
-		PQclear(result);
-		result = store(delivery, part);
-	}
 	if (PQresultStatus(result) == PGRES_TUPLES_OK)
 	{
 		bool committed = commit(delivery, part, result, error);
