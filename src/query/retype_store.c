@@ -24,11 +24,11 @@
 #include "query/running_state.h"
 #include "query/running_tables.h"
 #include "view/aggregate.h"
-#include "view/convert_pack.h"
 #include "view/convert_state.h"
 #include "view/methods.h"
 #include "view/set_table.h"
 #include "view/shape.h"
+#include "view/window_pack.h"
 #include "view/write_query.h"
 
 StoredState
@@ -50,8 +50,12 @@ static void
 require_alike(bool alike)
 {
 	if (!alike)
-		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-				errmsg("it would store other columns than it does now"), errdetail("A cast that comes or goes makes two of its expressions the same, or different."), errhint("Drop the query first, or give it other SQL with dsqos.alter_query()."));
+		ereport(
+			ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+			errmsg("it would store other columns than it does now"),
+			errdetail(
+				"A cast that comes or goes makes two of its expressions the same, or different."),
+			errhint("Drop the query first, or give it other SQL with dsqos.alter_query()."));
 }
 
 static void
@@ -124,7 +128,7 @@ retype_results(const QueryDef *def, const ViewLayout *old, const ViewLayout *new
 	}
 	if (view_has_packs(new))
 		changes =
-			changes_add(changes, table, PACK_COLUMN, BYTEAOID, -1, pack_converter(table, old, new));
+			changes_add(changes, table, PACK_COLUMN, BYTEAOID, -1, pack_converter(def, old, new));
 	if (changes == NIL)
 		return;
 

@@ -114,10 +114,16 @@ pack_column(const Results *results)
 																				: -1;
 }
 
+static int
+input_length(Oid type)
+{
+	return type == VOIDOID ? 0 : get_typlen(type);
+}
+
 static void
 prepare_input(PackInput *input, const ViewColumn *state)
 {
-	input->length = input->type == VOIDOID ? 0 : get_typlen(input->type);
+	input->length = input_length(input->type);
 	input->combiner = combiner_create_for_rows(state->aggregate, true);
 	input->initial = initial_state(state->aggregate, state->type);
 }
@@ -426,4 +432,79 @@ pack_narrow(const PackFormat *format, Datum pack, const int *heirs)
 	}
 	SET_VARSIZE(narrow.data, narrow.len);
 	return PointerGetDatum(narrow.data);
+}
+
+typedef struct PackConverter
+{
+	Converter base;
+	Results results; /* closed; format needs only its def */
+	PackFormat *format;
+	PackInput *inputs; /* the new ones, of which only the type and length are set */
+	const Converter **values;
+} PackConverter;
+
+static NullableDatum
+convert_pack(const Converter *self, NullableDatum pack)
+{
+	const PackConverter *converter = (const PackConverter *) self;
+	PackReader reader;
+	StringInfoData bytes = {0};
+
+	if (pack.isnull)
+		return pack;
+
+	int ninputs = start_reading(&reader, converter->format, DatumGetByteaPP(pack.value));
+
+	start_bytes(&bytes, ninputs, CurrentMemoryContext);
+	while (reader.at < reader.end)
+	{
+		write_number(&bytes, read_number(&reader));
+		for (int i = 0; i < ninputs; i++)
+		{
+			const PackInput *input = &converter->format->inputs[i];
+			const uint8 *at = take_value(&reader, input);
+
+			*extend(&bytes, 1) = at != NULL;
+			if (at == NULL)
+				continue;
+
+			NullableDatum value = {.value = decode_value(input, at, reader.at)};
+
+			write_value(&bytes, &converter->inputs[i],
+						convert_value(converter->values[i], value).value);
+		}
+	}
+	SET_VARSIZE(bytes.data, bytes.len);
+	return (NullableDatum){.value = PointerGetDatum(bytes.data)};
+}
+
+const Converter *
+pack_converter(const QueryDef *def, const ViewLayout *old, const ViewLayout *new)
+{
+	Results *results = results_open(def, old);
+	PackConverter *converter = palloc0(sizeof(PackConverter));
+	bool needed = false;
+
+	if (results == NULL)
+		return refusing_converter("an index on its results is missing");
+	*converter = (PackConverter){{convert_pack},
+								 {.def = def},
+								 pack_format_create(results),
+								 palloc0(sizeof(PackInput) * old->ncolumns),
+								 palloc0(sizeof(Converter *) * old->ncolumns)};
+	converter->format->results = &converter->results;
+	results_close(results);
+	for (int i = 0; i < converter->format->ninputs; i++)
+	{
+		const PackInput *from = &converter->format->inputs[i];
+		PackInput *to = &converter->inputs[i];
+
+		to->type = input_type(new->columns[from->column].aggregate);
+		if (!OidIsValid(to->type))
+			return refusing_converter("the rows of its window cannot be converted");
+		to->length = input_length(to->type);
+		converter->values[i] = value_converter(from->type, -1, to->type, -1);
+		needed |= from->type != to->type;
+	}
+	return needed ? &converter->base : NULL;
 }

@@ -7,6 +7,7 @@
 
 #include "lib/stringinfo.h"
 
+#include "view/convert_value.h"
 #include "view/results.h"
 
 /* What it takes to write and read the packs of one view. */
@@ -47,5 +48,9 @@ extern bool pack_trim(const PackFormat *format, TupleTableSlot *row, int64 throu
 
 /* A copy of a pack without the inputs of the layout's columns whose entry in heirs is negative. */
 extern Datum pack_narrow(const PackFormat *format, Datum pack, const int *heirs);
+
+/* For PACK_COLUMN, when the same aggregates take other types.  NULL if packs stay as they are. */
+extern const Converter *pack_converter(const QueryDef *def, const ViewLayout *old,
+									   const ViewLayout *new);
 
 #endif

@@ -28,6 +28,9 @@ my %views = (
 	parts => ['SELECT * FROM (SELECT sum(i) FROM s) a, (SELECT k, avg(s) FROM s GROUP BY k) b'],
 	labelled => ['SELECT label, sum(i * factor) FROM s JOIN labels USING (s) GROUP BY 1'],
 	sliding => [ 'SELECT k, avg(i), sum(s) FROM s GROUP BY 1', ", window_time => '1 hour'" ],
+	last_rows => [
+		'SELECT k, avg(i), sum(s), max(f), count(n) FROM s GROUP BY 1',
+		', window_rows => 150', 'SELECT k, avg(i), sum(s), max(f), count(n) FROM (TABLE kept ORDER BY id DESC LIMIT 150) r GROUP BY 1' ],
 	pairs => [ 'SELECT a.k, b.i, count(*), sum(a.i) FROM s a JOIN s b ON a.k = b.k AND a.s = b.i GROUP BY 1, 2', ", window_time => '1 hour'" ],
 	running => [
 		'SELECT id, sum(i) OVER w, avg(s) OVER (w ROWS 2 PRECEDING), lag(n) OVER w FROM s WINDOW w AS (PARTITION BY k ORDER BY at)',
@@ -40,7 +43,9 @@ my %views = (
 
 sub create_views
 {
-	return join '', map { "SELECT dsqos.create_view('$_', \$\$$views{$_}[0]\$\$" . ($views{$_}[1] // '') . ');' } @_;
+	my @names = @_;
+
+	return join '', map { "SELECT dsqos.create_view('$_', \$\$$views{$_}[0]\$\$" . ($views{$_}[1] // '') . ');' } @names;
 }
 
 sql(<<"SQL");
