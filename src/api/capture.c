@@ -28,6 +28,7 @@
 #include "api/stream_table.h"
 #include "api/streams.h"
 #include "base/extension.h"
+#include "catalog/stream_catalog.h"
 #include "compat.h"
 #include "stream/capture_writer.h"
 
@@ -104,28 +105,6 @@ capture_warn_if_unlogged(const Capture *capture, Oid table)
 				errmsg("a crash empties unlogged table \"%s\", and stream \"%s\" would not be told",
 					   get_rel_name(table), get_rel_name(capture->stream)),
 				errhint("Use ALTER TABLE ... SET LOGGED."));
-}
-
-void
-capture_warn_if_lossy(const StreamDef *stream)
-{
-	bool filters =
-		stream->qos.drop_late || stream->dedup.key != NIL || update_rule_filters(&stream->update);
-	const Capture *capture =
-		filters || stream->qos.max_loss > 0 ? capture_into(stream->stream) : NULL;
-
-	if (capture && capture->is_signed)
-		ereport(
-			WARNING,
-			errmsg("signed stream \"%s\" may drop a row and keep the one that cancels it",
-				   get_rel_name(stream->stream)),
-			filters ? errdetail("Its sums would then differ from table \"%s\" for good.",
-								get_rel_name(capture->table))
-					: errdetail("sum(x * " SIGN_COLUMN " * dsqos.weight()) stays unbiased, but "
-								"its error grows with every change to table \"%s\".",
-								get_rel_name(capture->table)),
-			errhint(
-				"For exact sums, reset max_loss, on_miss, dedup_key and the update thresholds."));
 }
 
 PG_FUNCTION_INFO_V1(dsqos_capture);

@@ -6,10 +6,6 @@
 #define DSQOS_API_CAPTURE_H
 
 #include "catalog/captures.h"
-#include "catalog/stream_catalog.h"
-
-/* Warns if the stream is signed, and its options can drop one of a row's two signs. */
-extern void capture_warn_if_lossy(const StreamDef *stream);
 
 /* Warns if the capture is signed, and a crash would empty table. */
 extern void capture_warn_if_unlogged(const Capture *capture, Oid table);

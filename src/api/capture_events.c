@@ -25,6 +25,7 @@
 #include "utils/guc.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
+#include "utils/snapmgr.h"
 #include "utils/syscache.h"
 
 #include "api/capture.h"
@@ -451,6 +452,9 @@ dsqos_capture_ddl(PG_FUNCTION_ARGS)
 
 	if (IsBinaryUpgrade)
 		PG_RETURN_VOID();
+
+	/* DETACH PARTITION CONCURRENTLY ends with no snapshot. */
+	PushActiveSnapshot(GetTransactionSnapshot());
 	if (strcmp(event->event, "ddl_command_start") == 0)
 		before_drop(command);
 	else if (strcmp(event->event, "sql_drop") == 0)
@@ -463,6 +467,7 @@ dsqos_capture_ddl(PG_FUNCTION_ARGS)
 		follow_create((CreateStmt *) command);
 	else if (IsA(command, CreateSchemaStmt) && ((CreateSchemaStmt *) command)->schemaElts != NIL)
 		settle_all();
+	PopActiveSnapshot();
 	CommandCounterIncrement();
 	PG_RETURN_VOID();
 }

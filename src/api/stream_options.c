@@ -9,11 +9,12 @@
 #include "catalog/pg_type.h"
 #include "pgtime.h"
 #include "utils/builtins.h"
+#include "utils/lsyscache.h"
 #include "utils/rel.h"
 
-#include "api/capture.h"
 #include "api/stream_options.h"
 #include "base/arguments.h"
+#include "catalog/captures.h"
 #include "catalog/options.h"
 #include "stream/columns.h"
 #include "stream/condition.h"
@@ -71,6 +72,28 @@ condition_in(const CatalogRow *row, int index)
 			   : NULL;
 }
 
+static void
+warn_if_signs_part(const StreamDef *stream)
+{
+	bool filters =
+		stream->qos.drop_late || stream->dedup.key != NIL || update_rule_filters(&stream->update);
+	const Capture *capture =
+		filters || stream->qos.max_loss > 0 ? capture_into(stream->stream) : NULL;
+
+	if (capture && capture->is_signed)
+		ereport(
+			WARNING,
+			errmsg("signed stream \"%s\" may drop a row and keep the one that cancels it",
+				   get_rel_name(stream->stream)),
+			filters ? errdetail("Its sums would then differ from table \"%s\" for good.",
+								get_rel_name(capture->table))
+					: errdetail("sum(x * " SIGN_COLUMN " * dsqos.weight()) stays unbiased, but "
+								"its error grows with every change to table \"%s\".",
+								get_rel_name(capture->table)),
+			errhint(
+				"For exact sums, reset max_loss, on_miss, dedup_key and the update thresholds."));
+}
+
 void
 stream_options_apply(CatalogRow *row, FunctionCallInfo fcinfo)
 {
@@ -93,7 +116,7 @@ stream_options_apply(CatalogRow *row, FunctionCallInfo fcinfo)
 				CStringGetTextDatum(condition_normalise(table, condition_in(row, i), name));
 	}
 	table_close(table, NoLock);
-	capture_warn_if_lossy(stream_row_decode(row));
+	warn_if_signs_part(stream_row_decode(row));
 }
 
 void
