@@ -240,6 +240,8 @@ static const HealthCheck checks[] = {
 	 .of_stream = find_old_snapshot},
 	{"arrival_index", "Call dsqos.attach_stream(stream, if_not_exists => true) to put it back.",
 	 .of_stream = find_lost_index},
+	{"captures", "Enable the trigger, and then rebuild the results that missed rows.",
+	 .of_stream = find_disabled_captures},
 	{"unused_windows", "Call dsqos.alter_query(name, reset => '{window_time,window_rows}').",
 	 .of_query = find_unused_window},
 	{"upkeep",

@@ -12,6 +12,7 @@
 #include "catalog/pg_class.h"
 #include "catalog/pg_inherits.h"
 #include "commands/defrem.h"
+#include "commands/trigger.h"
 #include "postmaster/autovacuum.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/builtins.h"
@@ -22,6 +23,7 @@
 #include "api/publications.h"
 #include "api/stream_table.h"
 #include "base/extension.h"
+#include "catalog/captures.h"
 #include "catalog/query_function.h"
 #include "catalog/store.h"
 #include "rewrite/unseen.h"
@@ -39,6 +41,22 @@ find_lost_index(Health *health, const StreamReport *stream)
 	if (!stream_table_has_trigger(stream->def->stream))
 		add_finding(health, "the trigger " STREAM_TRIGGER " of stream %s is missing or disabled",
 					name_of(stream));
+}
+
+void
+find_disabled_captures(Health *health, const StreamReport *stream)
+{
+	ListCell *cell;
+
+	foreach (cell, captures_feeding(stream->def->stream))
+	{
+		const Capture *capture = lfirst(cell);
+
+		if (capture->enabled == TRIGGER_DISABLED || capture->enabled == TRIGGER_FIRES_ON_REPLICA)
+			add_finding(health,
+						"stream %s misses changes to table %s, whose trigger %s is disabled",
+						name_of(stream), stream_name(capture->table), capture->trigger_name);
+	}
 }
 
 void

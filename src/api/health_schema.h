@@ -8,6 +8,7 @@
 #include "api/health_check.h"
 
 extern void find_lost_index(Health *health, const StreamReport *stream);
+extern void find_disabled_captures(Health *health, const StreamReport *stream);
 extern void find_unfit_table(Health *health, const StreamReport *stream);
 extern void find_unfit_query(Health *health, const QueryDef *query);
 extern void find_hidden_rows(Health *health, const QueryDef *query);

@@ -26,6 +26,7 @@
 #include "base/arguments.h"
 #include "base/limits.h"
 #include "base/locks.h"
+#include "catalog/captures.h"
 #include "catalog/options.h"
 #include "catalog/passed_keys.h"
 #include "query/definition.h"
@@ -270,6 +271,7 @@ drop(Oid stream, bool cascade)
 	PreventCommandIfReadOnly("dsqos.drop_stream()");
 	require_stream(stream);
 	require_table_owner(stream);
+	capture_lock_source(stream);
 	LockRelationOid(stream, AccessExclusiveLock);
 	require_stream(stream);
 	if (!cascade)

@@ -125,18 +125,26 @@ captures_all(void)
 	return captures_depending_on(ProcedureRelationId, row_function());
 }
 
+List *
+captures_feeding(Oid stream)
+{
+	List *captures = captures_depending_on(RelationRelationId, stream);
+	ListCell *cell;
+
+	foreach (cell, captures)
+		if (((Capture *) lfirst(cell))->stream != stream)
+			captures = foreach_delete_current(captures, cell);
+	return captures;
+}
+
 Capture *
 capture_into(Oid stream)
 {
 	ListCell *cell;
 
-	foreach (cell, captures_depending_on(RelationRelationId, stream))
-	{
-		Capture *capture = lfirst(cell);
-
-		if (capture->stream == stream && !capture->is_clone)
-			return capture;
-	}
+	foreach (cell, captures_feeding(stream))
+		if (!((Capture *) lfirst(cell))->is_clone)
+			return lfirst(cell);
 	return NULL;
 }
 

@@ -29,6 +29,7 @@ typedef struct Capture
 /* These lock nothing.  The lists are of Capture, and include clones. */
 extern List *captures_on(Oid table);
 extern List *captures_all(void);
+extern List *captures_feeding(Oid stream);
 extern Capture *capture_into(Oid stream); /* the source's own, or NULL */
 
 /* The command that made it, or InvalidCommandId if that was in another transaction. */

@@ -5,7 +5,7 @@ use warnings;
 use Test::More;
 use Captures qw($TOTALS $CAPTURE $BACKFILL $PARTITIONED start_over follows);
 use Dsqos qw(start_node sql session wait_for);
-use Operator qw(error_of never_crashed);
+use Operator qw(error_of finding never_crashed);
 
 my $node = start_node('main', conf => "dsqos.admission = off\nsearch_path = 'app, public'");
 
@@ -88,6 +88,7 @@ subtest 'ALTER TABLE' => sub {
 	follows(join('', map { "ALTER TABLE $_ OWNER TO writer;" } qw(t t0 t1))
 		  . 'SET ROLE writer; ALTER TABLE t ADD c int; INSERT INTO t VALUES (2, 2)', 'a new owner');
 	like(messages_of('ALTER TABLE t DISABLE TRIGGER ALL'), qr/stream "s" misses changes/, 'disabling is warned of');
+	like(finding($node, 'captures'), qr/misses changes to table t0/, 'and health reports it');
 	follows('ALTER TABLE t ENABLE TRIGGER ALL; SET session_replication_role = replica; TRUNCATE t0; INSERT INTO t VALUES (3, 3)',
 		'enabling makes the triggers fire always again');
 };
@@ -171,6 +172,7 @@ subtest 'drops' => sub {
 
 	for my $drop (
 		'DROP TABLE s CASCADE',
+		q{SELECT dsqos.drop_stream('s', cascade => true)},
 		q{SELECT dsqos.detach_stream('s', cascade => true)},
 		'DROP TRIGGER dsqos_s_capture ON t')
 	{
