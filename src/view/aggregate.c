@@ -45,12 +45,6 @@ typedef struct Stamp
 	uint32 server_version;
 } Stamp;
 
-typedef struct Arguments
-{
-	int count;
-	Oid types[FUNC_MAX_ARGS];
-} Arguments;
-
 struct Combiner
 {
 	const Aggref *aggregate;
@@ -70,8 +64,8 @@ struct Combiner
 	AggState *node;
 };
 
-static FormData_pg_aggregate
-read_aggregate(const Aggref *aggregate)
+FormData_pg_aggregate
+aggregate_catalog_row(const Aggref *aggregate)
 {
 	HeapTuple tuple = SearchSysCache1(AGGFNOID, ObjectIdGetDatum(aggregate->aggfnoid));
 	FormData_pg_aggregate row = {0};
@@ -81,12 +75,6 @@ read_aggregate(const Aggref *aggregate)
 	memcpy(&row, GETSTRUCT(tuple), offsetof(FormData_pg_aggregate, aggmtransspace));
 	ReleaseSysCache(tuple);
 	return row;
-}
-
-static void
-read_arguments(const Aggref *aggregate, Arguments *arguments)
-{
-	arguments->count = get_aggregate_argtypes(unconstify(Aggref *, aggregate), arguments->types);
 }
 
 Aggref *
@@ -115,11 +103,11 @@ aggregate_call(Oid function, Oid result_type, List *arguments)
 Oid
 aggregate_state_type(const Aggref *aggregate)
 {
-	Arguments arguments;
+	Oid types[FUNC_MAX_ARGS];
+	int ntypes = get_aggregate_argtypes(unconstify(Aggref *, aggregate), types);
 
-	read_arguments(aggregate, &arguments);
-	return resolve_aggregate_transtype(aggregate->aggfnoid, read_aggregate(aggregate).aggtranstype,
-									   arguments.types, arguments.count);
+	return resolve_aggregate_transtype(
+		aggregate->aggfnoid, aggregate_catalog_row(aggregate).aggtranstype, types, ntypes);
 }
 
 Oid
@@ -136,7 +124,7 @@ aggregate_stored_type(const Aggref *aggregate)
 bool
 aggregate_state_is_result(const Aggref *aggregate)
 {
-	return !OidIsValid(read_aggregate(aggregate).aggfinalfn);
+	return !OidIsValid(aggregate_catalog_row(aggregate).aggfinalfn);
 }
 
 bool
@@ -174,9 +162,8 @@ aggregate_check_key(const Aggref *aggregate)
 		key_of_type(exprType(lfirst(cell)), InvalidOid);
 }
 
-/* The actual types of the arguments that are declared as a pseudo-type, such as anyelement. */
-static List *
-open_argument_types(const Aggref *aggregate)
+List *
+aggregate_open_argument_types(const Aggref *aggregate)
 {
 	Oid *declared;
 	int ndeclared;
@@ -197,22 +184,22 @@ unportable_type(const Aggref *aggregate)
 {
 	ListCell *cell;
 
-	foreach (cell, open_argument_types(aggregate))
+	foreach (cell, aggregate_open_argument_types(aggregate))
 		if (lfirst_oid(cell) >= FirstGenbkiObjectId ||
 			get_typtype(lfirst_oid(cell)) == TYPTYPE_PSEUDO)
 			return lfirst_oid(cell);
 	return InvalidOid;
 }
 
-static void
-check_combinable(const Aggref *aggregate, const char *way_round)
+void
+aggregate_check_combinable(const Aggref *aggregate, const char *way_round)
 {
 	if (way_round == NULL)
 		way_round = "Keep the rows in a view with no aggregate, with a window or retain to "
 					"bound it, and aggregate them when you read.";
 
 	const char *name = format_procedure(aggregate->aggfnoid);
-	FormData_pg_aggregate row = read_aggregate(aggregate);
+	FormData_pg_aggregate row = aggregate_catalog_row(aggregate);
 
 	if (aggregate->aggorder != NIL)
 		view_refuse("It needs all of a group's rows at once, in order.", way_round,
@@ -251,8 +238,8 @@ aggregate_identifier_type(const Aggref *aggregate)
 {
 	ListCell *cell;
 
-	if (read_aggregate(aggregate).aggtranstype == INTERNALOID)
-		foreach (cell, open_argument_types(aggregate))
+	if (aggregate_catalog_row(aggregate).aggtranstype == INTERNALOID)
+		foreach (cell, aggregate_open_argument_types(aggregate))
 			if (is_object_identifier(lfirst_oid(cell)))
 				return lfirst_oid(cell);
 	return InvalidOid;
@@ -261,7 +248,7 @@ aggregate_identifier_type(const Aggref *aggregate)
 bool
 aggregate_needs_inputs(const Aggref *aggregate)
 {
-	FormData_pg_aggregate row = read_aggregate(aggregate);
+	FormData_pg_aggregate row = aggregate_catalog_row(aggregate);
 
 	if (aggregate->aggorder != NIL || aggregate->aggkind != AGGKIND_NORMAL ||
 		!OidIsValid(row.aggcombinefn) || aggregate_collects_values(aggregate->aggfnoid))
@@ -275,7 +262,7 @@ aggregate_needs_inputs(const Aggref *aggregate)
 void
 aggregate_check(const Aggref *aggregate, const char *way_round)
 {
-	check_combinable(aggregate, way_round);
+	aggregate_check_combinable(aggregate, way_round);
 
 	Oid type = aggregate_identifier_type(aggregate);
 
@@ -311,7 +298,7 @@ identify_format(const Aggref *aggregate, const FormData_pg_aggregate *row)
 	INIT_CRC32C(format);
 	add_symbol(&format, row->aggtransfn);
 	add_symbol(&format, row->aggdeserialfn);
-	foreach (cell, open_argument_types(aggregate))
+	foreach (cell, aggregate_open_argument_types(aggregate))
 	{
 		uint32 type = pg_hton32(lfirst_oid(cell));
 
@@ -354,14 +341,14 @@ static Combiner *
 create_combiner(const Aggref *aggregate, bool combines)
 {
 	Combiner *combiner = palloc0(sizeof(Combiner));
-	FormData_pg_aggregate row = read_aggregate(aggregate);
-	Arguments arguments;
+	FormData_pg_aggregate row = aggregate_catalog_row(aggregate);
+	Oid types[FUNC_MAX_ARGS];
+	int ntypes = get_aggregate_argtypes(unconstify(Aggref *, aggregate), types);
 	Expr *call;
 
 	require_execute(aggregate->aggfnoid, GetUserId());
 	if (combines && (!OidIsValid(row.aggcombinefn) || row.aggtranstype == INTERNALOID))
-		check_combinable(aggregate, NULL);
-	read_arguments(aggregate, &arguments);
+		aggregate_check_combinable(aggregate, NULL);
 	combiner->aggregate = aggregate;
 	combiner->state_type = aggregate_state_type(aggregate);
 	get_typlenbyval(combiner->state_type, &combiner->state_length, &combiner->state_by_value);
@@ -385,10 +372,10 @@ create_combiner(const Aggref *aggregate, bool combines)
 	}
 	if (OidIsValid(row.aggfinalfn))
 	{
-		combiner->final_arguments = row.aggfinalextra ? arguments.count + 1 : 1;
-		build_aggregate_finalfn_expr(arguments.types, combiner->final_arguments,
-									 combiner->state_type, aggregate->aggtype,
-									 aggregate->inputcollid, row.aggfinalfn, &call);
+		combiner->final_arguments = row.aggfinalextra ? ntypes + 1 : 1;
+		build_aggregate_finalfn_expr(types, combiner->final_arguments, combiner->state_type,
+									 aggregate->aggtype, aggregate->inputcollid, row.aggfinalfn,
+									 &call);
 		prepare_function(combiner, row.aggfinalfn, call, &combiner->final);
 	}
 	return combiner;
@@ -568,12 +555,12 @@ Combiner *
 combiner_create_for_rows(const Aggref *aggregate, bool combines)
 {
 	Combiner *combiner = create_combiner(aggregate, combines);
-	Oid transition = read_aggregate(aggregate).aggtransfn;
-	Arguments arguments;
+	Oid transition = aggregate_catalog_row(aggregate).aggtransfn;
+	Oid types[FUNC_MAX_ARGS];
+	int ntypes = get_aggregate_argtypes(unconstify(Aggref *, aggregate), types);
 	Expr *call;
 
-	read_arguments(aggregate, &arguments);
-	build_aggregate_transfn_expr(arguments.types, arguments.count, 0, false, combiner->state_type,
+	build_aggregate_transfn_expr(types, ntypes, 0, false, combiner->state_type,
 								 aggregate->inputcollid, transition, InvalidOid, &call, NULL);
 	prepare_function(combiner, transition, call, &combiner->transition);
 	combiner->initial = initial_state(combiner->aggregate, combiner->state_type);

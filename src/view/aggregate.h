@@ -5,6 +5,7 @@
 #ifndef DSQOS_VIEW_AGGREGATE_H
 #define DSQOS_VIEW_AGGREGATE_H
 
+#include "catalog/pg_aggregate.h"
 #include "nodes/primnodes.h"
 
 /* The functions of one aggregate call, ready to run. */
@@ -33,6 +34,15 @@ extern void aggregate_check(const Aggref *aggregate, const char *way_round);
 
 /* An argument's type, such as regclass, whose OIDs the state would hold.  Else InvalidOid. */
 extern Oid aggregate_identifier_type(const Aggref *aggregate);
+
+/* Only the fields before aggmtransspace are filled in. */
+extern FormData_pg_aggregate aggregate_catalog_row(const Aggref *aggregate);
+
+/* The actual types of the arguments that are declared as a pseudo-type, such as anyelement. */
+extern List *aggregate_open_argument_types(const Aggref *aggregate);
+
+/* The part of aggregate_check() that asks whether two states can be added and stored. */
+extern void aggregate_check_combinable(const Aggref *aggregate, const char *way_round);
 
 extern Oid aggregate_state_type(const Aggref *aggregate);
 
