@@ -23,6 +23,7 @@
 #include "base/extension.h"
 #include "catalog/access.h"
 #include "view/aggregate.h"
+#include "view/combiner.h"
 #include "view/index_column.h"
 #include "view/layout.h"
 #include "view/layout_cache.h"

@@ -20,7 +20,7 @@
 #include "query/running_frames.h"
 #include "query/running_state.h"
 #include "query/running_tables.h"
-#include "view/aggregate.h"
+#include "view/combiner.h"
 
 /* A shorter block is as quickly computed from its rows. */
 #define SHORTEST_BLOCK 4

@@ -1,22 +1,12 @@
 /*
  * aggregate.h
- *		Stores, combines and finishes the partial states of any aggregate.
+ *		Says what a view can store of an aggregate: whether it has a state, and of what type.
  */
 #ifndef DSQOS_VIEW_AGGREGATE_H
 #define DSQOS_VIEW_AGGREGATE_H
 
 #include "catalog/pg_aggregate.h"
 #include "nodes/primnodes.h"
-
-/* The functions of one aggregate call, ready to run. */
-typedef struct Combiner Combiner;
-
-/* A state in the making.  Start from all zeroes. */
-typedef struct Combined
-{
-	NullableDatum state;
-	bool started;
-} Combined;
 
 /* An Aggref for a plain call of function; count(*) if there are no arguments. */
 extern Aggref *aggregate_call(Oid function, Oid result_type, List *arguments);
@@ -62,32 +52,5 @@ extern Expr *aggregate_key(const Aggref *aggregate);
 
 /* Raises an error if that argument cannot be hashed. */
 extern void aggregate_check_key(const Aggref *aggregate);
-
-/* Allocates in the current context, and checks that the current user may run the aggregate. */
-extern Combiner *combiner_create(const Aggref *aggregate);
-extern const Aggref *combiner_aggregate(const Combiner *combiner);
-
-/*
- * One that can also add rows, by combiner_advance().  Unless combines, it cannot store a state of
- * type internal, and can add a stored state only to an empty sum.
- */
-extern Combiner *combiner_create_for_rows(const Aggref *aggregate, bool combines);
-extern void combiner_advance(Combiner *combiner, Combined *sum, const NullableDatum *arguments,
-							 MemoryContext context);
-
-/* Turns what a partial Agg node yields into a stored state. */
-extern NullableDatum combiner_seal(const Combiner *combiner, NullableDatum partial);
-
-/* Adds a stored state.  The sum lives in context, and scratch work in the current one. */
-extern void combiner_add(Combiner *combiner, Combined *sum, NullableDatum stored,
-						 MemoryContext context);
-
-/* Both allocate in the current context, and may use sum up. */
-extern NullableDatum combiner_store(Combiner *combiner, Combined *sum);
-
-/* The stored state that two stored states add up to. */
-extern NullableDatum combiner_merge(Combiner *combiner, NullableDatum first, NullableDatum second,
-									MemoryContext context);
-extern NullableDatum combiner_finish(Combiner *combiner, Combined *sum);
 
 #endif

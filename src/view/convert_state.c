@@ -25,6 +25,7 @@
 
 #include "compat.h"
 #include "view/aggregate.h"
+#include "view/combiner.h"
 #include "view/convert_state.h"
 #include "view/pick.h"
 

@@ -8,6 +8,7 @@
 #include "utils/fmgroids.h"
 
 #include "rewrite/expression.h"
+#include "view/aggregate.h"
 #include "view/kind_groups.h"
 #include "view/merge_queue.h"
 #include "view/write_query.h"

@@ -18,6 +18,7 @@
 
 #include "rewrite/expression.h"
 #include "rewrite/reads.h"
+#include "view/aggregate.h"
 #include "view/changes.h"
 #include "view/distinct_values.h"
 #include "view/kind_groups.h"

@@ -8,7 +8,7 @@
 #include "tcop/dest.h"
 #include "utils/sortsupport.h"
 
-#include "view/aggregate.h"
+#include "view/combiner.h"
 #include "view/results.h"
 
 typedef struct Merge

@@ -27,7 +27,7 @@
 #include "utils/lsyscache.h"
 
 #include "exec/initial_state.h"
-#include "view/aggregate.h"
+#include "view/combiner.h"
 #include "view/window_pack.h"
 
 /* Leaves room for keys and states below the size from which a row is compressed. */
