@@ -17,6 +17,7 @@
 #include "query/origin.h"
 #include "query/warn_clock.h"
 #include "rewrite/expression.h"
+#include "rewrite/inspect.h"
 
 static bool
 is_time_type(Oid type)

@@ -266,26 +266,3 @@ inline_cte_reference(RangeTblEntry *rte, const CommonTableExpr *cte)
 	rte->ctelevelsup = 0;
 	rte->coltypes = rte->coltypmods = rte->colcollations = NIL;
 }
-
-bool
-is_union_all(const Node *node)
-{
-	const SetOperationStmt *operation = (const SetOperationStmt *) node;
-
-	check_stack_depth();
-	return IsA(node, RangeTblRef) ||
-		   (operation->op == SETOP_UNION && operation->all && is_union_all(operation->larg) &&
-			is_union_all(operation->rarg));
-}
-
-bool
-tree_calls_function(Node *node, Oid *function)
-{
-	if (node == NULL || IsA(node, String) || IsA(node, Integer))
-		return false;
-	if (IsA(node, FuncExpr) && ((FuncExpr *) node)->funcid == *function)
-		return true;
-	if (IsA(node, Query))
-		return query_tree_walker((Query *) node, tree_calls_function, function, 0);
-	return expression_tree_walker(node, tree_calls_function, function);
-}

@@ -44,9 +44,6 @@ extern Query *select_from(RangeTblEntry *rte);
 /* Replaces the query's range table, FROM and WHERE. */
 extern void query_set_from(Query *query, RangeTblEntry *rte, Expr *condition);
 
-/* Whether a tree of set operations has none but UNION ALL. */
-extern bool is_union_all(const Node *node);
-
 /* A copy of query with only its FROM and WHERE. */
 extern Query *query_bare_from(const Query *query);
 
@@ -70,8 +67,5 @@ extern RangeTblEntry *subquery_entry(const char *name, Query *subquery, List *co
 
 /* Turns a reference to a CTE into a subquery with a copy of it. */
 extern void inline_cte_reference(RangeTblEntry *rte, const CommonTableExpr *cte);
-
-/* Searches subqueries too, and passes over the String and Integer nodes of view_canonical(). */
-extern bool tree_calls_function(Node *node, Oid *function);
 
 #endif

@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "utils/fmgroids.h"
@@ -70,4 +71,27 @@ aggregate_collects_values(Oid aggregate)
 {
 	return aggregate == F_ARRAY_AGG_ANYNONARRAY || aggregate == F_ARRAY_AGG_ANYARRAY ||
 		   aggregate == F_STRING_AGG_TEXT_TEXT || aggregate == F_STRING_AGG_BYTEA_BYTEA;
+}
+
+bool
+is_union_all(const Node *node)
+{
+	const SetOperationStmt *operation = (const SetOperationStmt *) node;
+
+	check_stack_depth();
+	return IsA(node, RangeTblRef) ||
+		   (operation->op == SETOP_UNION && operation->all && is_union_all(operation->larg) &&
+			is_union_all(operation->rarg));
+}
+
+bool
+tree_calls_function(Node *node, Oid *function)
+{
+	if (node == NULL || IsA(node, String) || IsA(node, Integer))
+		return false;
+	if (IsA(node, FuncExpr) && ((FuncExpr *) node)->funcid == *function)
+		return true;
+	if (IsA(node, Query))
+		return query_tree_walker((Query *) node, tree_calls_function, function, 0);
+	return expression_tree_walker(node, tree_calls_function, function);
 }

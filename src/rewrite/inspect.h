@@ -29,4 +29,10 @@ extern Const *folded_constant(Node *expression);
  */
 extern bool aggregate_collects_values(Oid aggregate);
 
+/* Whether a tree of set operations has none but UNION ALL. */
+extern bool is_union_all(const Node *node);
+
+/* Searches subqueries too, and passes over the String and Integer nodes of view_canonical(). */
+extern bool tree_calls_function(Node *node, Oid *function);
+
 #endif

@@ -25,6 +25,7 @@
 #include "base/extension.h"
 #include "compat.h"
 #include "rewrite/expression.h"
+#include "rewrite/inspect.h"
 #include "rewrite/sublinks.h"
 #include "view/aggregate.h"
 #include "view/decorrelate.h"

@@ -21,6 +21,7 @@
 #include "base/extension.h"
 #include "compat.h"
 #include "rewrite/expression.h"
+#include "rewrite/inspect.h"
 #include "view/pieces.h"
 #include "view/refuse.h"
 #include "view/split_aggregate.h"

@@ -18,6 +18,7 @@
 #include "catalog/query_function.h"
 #include "catalog/stream_catalog.h"
 #include "rewrite/expression.h"
+#include "rewrite/inspect.h"
 #include "rewrite/reads.h"
 #include "stream/condition.h"
 #include "view/aggregate.h"

@@ -18,6 +18,7 @@
 
 #include "base/extension.h"
 #include "rewrite/expression.h"
+#include "rewrite/inspect.h"
 #include "view/aggregate.h"
 #include "view/gather.h"
 #include "view/on_time.h"
