@@ -15,6 +15,7 @@
 #include "catalog/toasting.h"
 #include "commands/defrem.h"
 #include "commands/tablecmds.h"
+#include "executor/spi.h"
 #include "nodes/makefuncs.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
@@ -111,7 +112,7 @@ store_create_table(const QueryDef *def, const char *suffix, List *columns, bool 
 }
 
 Oid
-store_create_index(const QueryDef *def, Oid table, const char *suffix, List *columns, bool unique)
+store_create_index(const QueryDef *def, Oid table, const char *suffix, List *columns)
 {
 	IndexStmt *create = makeNode(IndexStmt);
 	ListCell *cell;
@@ -123,7 +124,7 @@ store_create_index(const QueryDef *def, Oid table, const char *suffix, List *col
 		element->name = lfirst(cell);
 		create->indexParams = lappend(create->indexParams, element);
 	}
-	create->unique = create->nulls_not_distinct = unique;
+
 	return store_define_index(def, table, suffix, create);
 }
 
@@ -199,4 +200,16 @@ void
 store_drop(int32 id, const char *prefix)
 {
 	store_drop_relations(store_list(id, prefix));
+}
+
+void
+store_execute(const char *statement)
+{
+	Identity previous = identity_enter_catalog();
+
+	SPI_connect();
+	if (SPI_execute(statement, false, 0) < 0)
+		elog(ERROR, "could not run \"%s\"", statement);
+	SPI_finish();
+	identity_leave(previous);
 }

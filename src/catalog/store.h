@@ -31,9 +31,8 @@ extern List *store_list(int32 id, const char *prefix);
 extern Oid store_create_table(const QueryDef *def, const char *suffix, List *columns, bool logged,
 							  List *options);
 
-/* A btree on the columns of those names (C strings).  Unique ones treat NULLs as equal. */
-extern Oid store_create_index(const QueryDef *def, Oid table, const char *suffix, List *columns,
-							  bool unique);
+/* A btree on the columns of those names (C strings). */
+extern Oid store_create_index(const QueryDef *def, Oid table, const char *suffix, List *columns);
 
 /* The same from a statement that has its indexParams, with any expressions analysed. */
 extern Oid store_define_index(const QueryDef *def, Oid table, const char *suffix,
@@ -52,5 +51,8 @@ extern void store_drop(int32 id, const char *prefix);
 
 /* The two keys that find, in a catalog's name column, the query's names with this prefix. */
 extern void store_name_keys(int32 id, const char *prefix, AttrNumber column, ScanKeyData keys[2]);
+
+/* Runs DDL as the extension's owner, so it must evaluate no expression of a user's. */
+extern void store_execute(const char *statement);
 
 #endif

@@ -17,7 +17,6 @@
 #include "catalog/pg_type.h"
 #include "common/int.h"
 #include "executor/executor.h"
-#include "executor/spi.h"
 #include "nodes/makefuncs.h"
 #include "parser/parse_relation.h"
 #include "utils/builtins.h"
@@ -116,7 +115,7 @@ static void
 create_index(const QueryDef *def, Oid stream)
 {
 	store_create_index(def, held_table(def, stream), index_suffix(def, stream),
-					   list_make3("dsqos.due", "dsqos.tie", "dsqos.position"), false);
+					   list_make3("dsqos.due", "dsqos.tie", "dsqos.position"));
 }
 
 void
@@ -157,15 +156,11 @@ find_places(Relation table, Relation stream)
 	return places;
 }
 
-/* The caller has entered the catalog's identity. */
 static void
 alter_table(Oid table, const char *command)
 {
-	SPI_connect();
-	SPI_execute(psprintf("ALTER TABLE %s %s",
-						 quote_qualified_identifier(STORE_SCHEMA, get_rel_name(table)), command),
-				false, 0);
-	SPI_finish();
+	store_execute(psprintf("ALTER TABLE %s %s",
+						   quote_qualified_identifier(STORE_SCHEMA, get_rel_name(table)), command));
 }
 
 /* A column that is added, or whose type is changed, is null in the rows that are held. */
@@ -247,11 +242,8 @@ held_rename_column(const QueryDef *def, Oid stream, const char *old_name, const 
 	if (!OidIsValid(held) || get_attnum(held, old_name) <= HELD_OWN_COLUMNS)
 		return;
 
-	Identity caller = identity_enter_catalog();
-
 	alter_table(
 		held, psprintf("RENAME %s TO %s", quote_identifier(old_name), quote_identifier(new_name)));
-	identity_leave(caller);
 }
 
 static Held

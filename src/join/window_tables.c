@@ -11,19 +11,17 @@
 #include "access/table.h"
 #include "access/xact.h"
 #include "catalog/pg_type.h"
-#include "executor/spi.h"
 #include "nodes/makefuncs.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 
-#include "base/identity.h"
 #include "catalog/store.h"
+#include "join/bundle_paths.h"
 #include "join/gap_table.h"
 #include "join/gaps.h"
 #include "join/held_rows.h"
 #include "join/join.h"
-#include "join/bundle_paths.h"
 #include "join/timeline.h"
 #include "join/unbundle.h"
 #include "join/window.h"
@@ -135,7 +133,7 @@ static void
 create_position_index(const QueryDef *def, Oid table, const char *suffix, bool bundled)
 {
 	store_create_index(def, table, psprintf("%s_%s", suffix, bundled ? "bundles" : "position"),
-					   list_make1("position"), false);
+					   list_make1("position"));
 }
 
 static void
@@ -150,10 +148,9 @@ create_indexes(const QueryDef *def, const Read *read, Oid table, const char *suf
 	if (as_of)
 		order = lappend(order, "position");
 	if (window_follows_watermark(def))
-		store_create_index(def, table, psprintf("%s_%s", suffix, as_of ? "as_of" : "time"), order,
-						   false);
+		store_create_index(def, table, psprintf("%s_%s", suffix, as_of ? "as_of" : "time"), order);
 	else if (read->keys == NIL && def->window_us > 0)
-		store_create_index(def, table, psprintf("%s_arrival", suffix), order, false);
+		store_create_index(def, table, psprintf("%s_arrival", suffix), order);
 	foreach (cell, read->keys)
 		hashes = list_append_unique(hashes, window_key_hash(read, lfirst(cell)));
 	foreach (cell, hashes)
@@ -222,7 +219,7 @@ rebuild_timeline(const QueryDef *def, int source_index, Oid stream, List *kept_r
 	drop_indexes(table);
 	create_position_index(def, table, suffix, false);
 	store_create_index(def, table, psprintf("%s_arrival", suffix),
-					   list_make2("arrival_time", "position"), false);
+					   list_make2("arrival_time", "position"));
 
 	/* These were windows of time until now. */
 	foreach (cell, kept_reads)
@@ -304,15 +301,9 @@ follow_stream(const QueryDef *def, Oid table, Oid stream)
 	if (!OidIsValid(table) || get_rel_persistence(table) == wanted)
 		return;
 
-	Identity caller = identity_enter_catalog();
-
-	SPI_connect();
-	SPI_execute(psprintf("ALTER TABLE %s SET %s",
-						 quote_qualified_identifier(STORE_SCHEMA, get_rel_name(table)),
-						 wanted == RELPERSISTENCE_PERMANENT ? "LOGGED" : "UNLOGGED"),
-				false, 0);
-	SPI_finish();
-	identity_leave(caller);
+	store_execute(psprintf("ALTER TABLE %s SET %s",
+						   quote_qualified_identifier(STORE_SCHEMA, get_rel_name(table)),
+						   wanted == RELPERSISTENCE_PERMANENT ? "LOGGED" : "UNLOGGED"));
 }
 
 void

@@ -108,7 +108,7 @@ create_table(const QueryDef *def, const char *suffix, List *columns, int nindexe
 	for (int i = 0; i < nindexed; i++)
 		names = lappend(names, list_nth_node(ColumnDef, columns, i)->colname);
 	if (!OidIsValid(store_find(def->id, psprintf("%s_key", suffix))))
-		store_create_index(def, table, psprintf("%s_key", suffix), names, false);
+		store_create_index(def, table, psprintf("%s_key", suffix), names);
 }
 
 void
@@ -146,7 +146,7 @@ running_state_create(const QueryDef *def, const RunningWindow *window, int index
 		create_table(def, running_suffix(index, "rows"), rows, nkeys + 1);
 	if (def->window_us > 0 && !OidIsValid(due_index))
 		store_create_index(def, store_find(def->id, running_suffix(index, "keys")),
-						   running_suffix(index, "keys_due"), list_make1("check_from"), false);
+						   running_suffix(index, "keys_due"), list_make1("check_from"));
 	else if (def->window_us == 0 && OidIsValid(due_index))
 		store_drop_relations(list_make1_oid(due_index));
 }

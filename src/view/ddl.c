@@ -4,22 +4,7 @@
  */
 #include "postgres.h"
 
-#include "executor/spi.h"
-
-#include "base/identity.h"
 #include "view/ddl.h"
-
-void
-view_execute(const char *statement)
-{
-	Identity previous = identity_enter_catalog();
-
-	SPI_connect();
-	if (SPI_execute(statement, false, 0) < 0)
-		elog(ERROR, "could not run \"%s\"", statement);
-	SPI_finish();
-	identity_leave(previous);
-}
 
 void
 view_table_report_dropped(const QueryDef *def)

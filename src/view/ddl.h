@@ -7,9 +7,6 @@
 
 #include "catalog/query_catalog.h"
 
-/* As the extension's owner, so it must evaluate no expression of a user's. */
-extern void view_execute(const char *statement);
-
 extern void view_table_report_dropped(const QueryDef *def);
 
 #endif

@@ -99,7 +99,7 @@ leave_old_layout(const Succession *succession)
 
 	Identity caller = query_become_owner(succession->old_def);
 	Results *results = open_results(succession->old_def, succession->old);
-	Allowance unlimited = {.entries = PG_INT64_MAX, .until = DT_NOEND};
+	Allowance unlimited = ALLOWANCE_UNLIMITED;
 
 	tombstones_count(results);
 	tombstones_clear(results, &unlimited);

@@ -44,11 +44,11 @@ table_name(const QueryDef *def, int set)
 static void
 create_index(const QueryDef *def, const ViewLayout *layout, int set)
 {
-	view_execute(psprintf("CREATE INDEX %s ON " STORE_SCHEMA ".%s (" SET_NUMBER_COLUMN ", %s)",
-						  store_name(def->id, set_index_suffix(def, set)), table_name(def, set),
-						  gather_is_own_code(layout->columns[set].value_type)
-							  ? SET_VALUE_COLUMN
-							  : "dsqos.value_hash(" SET_VALUE_COLUMN ")"));
+	store_execute(psprintf("CREATE INDEX %s ON " STORE_SCHEMA ".%s (" SET_NUMBER_COLUMN ", %s)",
+						   store_name(def->id, set_index_suffix(def, set)), table_name(def, set),
+						   gather_is_own_code(layout->columns[set].value_type)
+							   ? SET_VALUE_COLUMN
+							   : "dsqos.value_hash(" SET_VALUE_COLUMN ")"));
 }
 
 static void
@@ -69,7 +69,7 @@ create_table(const QueryDef *def, const ViewLayout *layout, int set)
 		options = list_make1(
 			makeDefElem("fillfactor", (Node *) makeInteger(SEVERAL_MARKS_FILLFACTOR), -1));
 	store_create_table(def, set_table_suffix(def, set), list_concat(columns, marks), true, options);
-	view_execute(
+	store_execute(
 		psprintf("ALTER TABLE " STORE_SCHEMA ".%s REPLICA IDENTITY FULL", table_name(def, set)));
 	create_index(def, layout, set);
 }
@@ -88,12 +88,12 @@ rename_table(const char *from, const char *to)
 {
 	char *index = psprintf("%s" INDEX_ENDING, from);
 
-	view_execute(psprintf("ALTER TABLE " STORE_SCHEMA ".%s RENAME TO %s", quote_identifier(from),
-						  quote_identifier(to)));
+	store_execute(psprintf("ALTER TABLE " STORE_SCHEMA ".%s RENAME TO %s", quote_identifier(from),
+						   quote_identifier(to)));
 	if (OidIsValid(get_relname_relid(index, store_namespace())))
-		view_execute(psprintf("ALTER INDEX " STORE_SCHEMA ".%s RENAME TO %s",
-							  quote_identifier(index),
-							  quote_identifier(psprintf("%s" INDEX_ENDING, to))));
+		store_execute(psprintf("ALTER INDEX " STORE_SCHEMA ".%s RENAME TO %s",
+							   quote_identifier(index),
+							   quote_identifier(psprintf("%s" INDEX_ENDING, to))));
 }
 
 static void
@@ -145,9 +145,9 @@ drop_marks(const Succession *succession, int set)
 			appendStringInfo(unmarked, " AND %s IS NULL", name);
 	}
 	if (drops->len > 0)
-		view_execute(psprintf("%s DELETE FROM %s WHERE pg_catalog.num_nulls(" SET_VALUE_COLUMN
-							  ") = 0%s",
-							  drops->data, table, unmarked->data));
+		store_execute(psprintf("%s DELETE FROM %s WHERE pg_catalog.num_nulls(" SET_VALUE_COLUMN
+							   ") = 0%s",
+							   drops->data, table, unmarked->data));
 }
 
 /* An added count has marked no value, so it covers later rows only. */
@@ -175,7 +175,7 @@ reshape_marks(const QueryDef *def, const ViewLayout *layout, const ViewLayout *o
 		appendStringInfo(back, "%s RENAME moving_%d TO %s;", alter, i, name);
 	}
 	if (back->len > 0)
-		view_execute(psprintf("%s%s", away->data, back->data));
+		store_execute(psprintf("%s%s", away->data, back->data));
 }
 
 /* Sets may trade their places, so their tables pass through a second name. */

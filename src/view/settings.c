@@ -21,7 +21,6 @@
 #include "catalog/pg_language.h"
 #include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
-#include "executor/spi.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
@@ -34,7 +33,6 @@
 #include "utils/typcache.h"
 
 #include "base/extension.h"
-#include "base/identity.h"
 #include "catalog/store.h"
 #include "compat.h"
 #include "rewrite/expression.h"
@@ -231,14 +229,7 @@ free_name(Pinning *pinning)
 static void
 open_to_readers(const char *name)
 {
-	Identity previous = identity_enter_catalog();
-
-	SPI_connect();
-	if (SPI_execute(psprintf("GRANT EXECUTE ON FUNCTION " STORE_SCHEMA ".%s TO PUBLIC", name),
-					false, 0) < 0)
-		elog(ERROR, "could not grant on function %s", name);
-	SPI_finish();
-	identity_leave(previous);
+	store_execute(psprintf("GRANT EXECUTE ON FUNCTION " STORE_SCHEMA ".%s TO PUBLIC", name));
 }
 
 static Oid

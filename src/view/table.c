@@ -212,7 +212,7 @@ create_indexes(const QueryDef *def, const ViewLayout *layout)
 	ListCell *cell;
 
 	foreach (cell, index_statements(def, layout))
-		view_execute(strVal(lfirst(cell)));
+		store_execute(strVal(lfirst(cell)));
 }
 
 /* The names of the indexes that dsqos made, leaving out any that an administrator added. */
@@ -246,7 +246,7 @@ drop_indexes(const QueryDef *def, Oid table)
 	ListCell *cell;
 
 	foreach (cell, own_indexes(def, table))
-		view_execute(psprintf("DROP INDEX " STORE_SCHEMA ".%s", quote_identifier(lfirst(cell))));
+		store_execute(psprintf("DROP INDEX " STORE_SCHEMA ".%s", quote_identifier(lfirst(cell))));
 }
 
 static ColumnDef *
@@ -279,7 +279,7 @@ create_table(const QueryDef *def, const ViewLayout *layout, List *order)
 	Oid table = store_create_table(def, part_suffix(def, RESULTS_TABLE), columns, true, options);
 
 	/* Without an identity, a publication FOR ALL TABLES would make every update fail. */
-	view_execute(psprintf("ALTER TABLE %s REPLICA IDENTITY FULL", qualified(def, RESULTS_TABLE)));
+	store_execute(psprintf("ALTER TABLE %s REPLICA IDENTITY FULL", qualified(def, RESULTS_TABLE)));
 	create_indexes(def, layout);
 	return table;
 }
@@ -304,8 +304,8 @@ view_table_retire(const QueryDef *def)
 	if (!OidIsValid(table))
 		return;
 	drop_indexes(def, table);
-	view_execute(psprintf("ALTER TABLE %s RENAME TO %s", qualified(def, RESULTS_TABLE),
-						  store_name(def->id, part_suffix(def, RETIRED_TABLE))));
+	store_execute(psprintf("ALTER TABLE %s RENAME TO %s", qualified(def, RESULTS_TABLE),
+						   store_name(def->id, part_suffix(def, RETIRED_TABLE))));
 }
 
 void
@@ -399,7 +399,7 @@ rename_columns(const QueryDef *def, const ViewLayout *layout, const ViewLayout *
 						 NameStr(layout->columns[i].name));
 	}
 	if (away->len > 0)
-		view_execute(psprintf("%s%s", away->data, back->data));
+		store_execute(psprintf("%s%s", away->data, back->data));
 	return away->len > 0;
 }
 
@@ -457,8 +457,8 @@ view_table_reshape(const Succession *succession)
 	{
 		require_table(old_def, RETIRED_TABLE);
 		set_tables_take_retired(def, old_def, RETIRED_TABLE);
-		view_execute(psprintf("ALTER TABLE %s RENAME TO %s", qualified(old_def, RETIRED_TABLE),
-							  store_name(def->id, part_suffix(def, RESULTS_TABLE))));
+		store_execute(psprintf("ALTER TABLE %s RENAME TO %s", qualified(old_def, RETIRED_TABLE),
+							   store_name(def->id, part_suffix(def, RESULTS_TABLE))));
 	}
 
 	Oid table = require_table(def, RESULTS_TABLE);

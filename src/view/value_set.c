@@ -25,6 +25,7 @@
 
 #include "catalog/btree_cursor.h"
 #include "catalog/bulk_insert.h"
+#include "catalog/direct_access.h"
 #include "catalog/store.h"
 #include "compat.h"
 #include "view/set_table.h"
@@ -131,22 +132,13 @@ prepare_to_write(ValueSet *set)
 
 	access->executor = CreateExecutorState();
 	access->executor->es_snapshot = SnapshotSelf;
-	access->target = makeNode(ResultRelInfo);
-	InitResultRelInfo(access->target, set->table, 0, NULL, 0);
-	access->target->ri_TrigDesc = NULL;
-	ExecOpenIndices(access->target, false);
+	access->target = target_without_triggers(set->table);
 	access->bulk =
 		bulk_insert_begin(access->target, access->executor, BULK_ORDERED_ROWS, NULL, NULL);
 	access->row = make_row(set, &TTSOpsVirtual);
 	access->found = make_row(set, table_slot_callbacks(set->table));
 	for (int i = 0; i < INDEX_KEYS; i++)
-	{
-		Oid equality = get_opfamily_member(index->rd_opfamily[i], index->rd_opcintype[i],
-										   index->rd_opcintype[i], BTEqualStrategyNumber);
-
-		ScanKeyInit(&access->keys[i], (AttrNumber) (i + 1), BTEqualStrategyNumber,
-					get_opcode(equality), (Datum) 0);
-	}
+		access->keys[i] = index_equality_key(index, i, (Datum) 0, false);
 	access->scan = index_scan_begin(set->table, index, SnapshotSelf, INDEX_KEYS);
 	access->cursor = btree_cursor_create(set->table, index);
 	access->fetch = table_index_fetch_begin(set->table);
@@ -361,7 +353,7 @@ value_set_move(ValueSet *set, int64 from, int64 to, int64 *gained)
 {
 	const ViewColumn *column = set->access->column;
 	GatherType *type = gather_type(column->value_type, column->value_collation);
-	Allowance all = {.entries = PG_INT64_MAX, .until = DT_NOEND};
+	Allowance all = ALLOWANCE_UNLIMITED;
 	Datum number = Int64GetDatum(from);
 	bool is_null = false;
 	MemoryContext scratch =
