@@ -315,6 +315,27 @@ payloads_reject(Oid stream, List *payloads, const char *sqlstate, const char *ca
 	return list_length(payloads);
 }
 
+/* Good payloads would fail too: a right is missing, a trigger is broken, or a sequence has ended.
+ */
+static bool
+is_fault_of_setup(const ErrorData *error)
+{
+	switch (error->sqlerrcode)
+	{
+		case ERRCODE_INSUFFICIENT_PRIVILEGE:
+		case ERRCODE_UNDEFINED_TABLE:
+		case ERRCODE_UNDEFINED_COLUMN:
+		case ERRCODE_UNDEFINED_FUNCTION:
+		case ERRCODE_UNDEFINED_SCHEMA:
+		case ERRCODE_SEQUENCE_GENERATOR_LIMIT_EXCEEDED:
+		case ERRCODE_DATA_CORRUPTED:
+		case ERRCODE_INDEX_CORRUPTED:
+			return true;
+		default:
+			return false;
+	}
+}
+
 /* Tries many at once; after a failure, one, and then twice as many each time. */
 PayloadCounts
 payloads_store(Relation stream, List *payloads, bool as_owner)
@@ -332,7 +353,7 @@ payloads_store(Relation stream, List *payloads, bool as_owner)
 	{
 		ErrorData *error = subtransaction_try(store_range, &store);
 
-		if (error && !as_owner && error->sqlerrcode == ERRCODE_INSUFFICIENT_PRIVILEGE)
+		if (error && !as_owner && is_fault_of_setup(error))
 			ReThrowError(error);
 		if (error == NULL)
 			counts.rows += store.stored;

@@ -78,6 +78,17 @@ like(
 	'a full stream pushes back');
 is(stats_of($node, 'tight', 'rejected'), 0, 'and rejects nothing');
 
+sql(<<~'SQL');
+	SELECT dsqos.create_stream('broken', 'id int GENERATED ALWAYS AS IDENTITY (MAXVALUE 2), n int UNIQUE DEFERRABLE INITIALLY DEFERRED');
+	CREATE FUNCTION audit() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN INSERT INTO no_such VALUES (1); END';
+	SQL
+my $twice = q{SELECT dsqos.ingest('broken', array_fill('{"n": 1}'::text, ARRAY[2]))};
+like(messages_of($node, "BEGIN; CREATE TRIGGER audit BEFORE INSERT ON broken EXECUTE FUNCTION audit(); $twice"),
+	qr/"no_such" does not exist/, 'a broken trigger is an error, and costs no payload');
+like(messages_of($node, $twice), qr/duplicate key/, 'a deferred constraint fails the commit');
+like(messages_of($node, $twice), qr/reached maximum value/, 'a sequence at its end is an error');
+is(sql("ALTER TABLE broken ALTER id SET NO MAXVALUE; BEGIN; SET CONSTRAINTS ALL IMMEDIATE; $twice"), 1, 'an immediate constraint rejects');
+
 # A trigger makes a stream take every payload by INSERT, which the bulk path must equal.
 sql(<<~'SQL');
 	SELECT dsqos.create_stream(name, $$case_no int UNIQUE, i int, b bigint NOT NULL DEFAULT 7, gone int, f float8, r float4,
