@@ -9,10 +9,12 @@
 #include "postgres.h"
 
 #include "access/table.h"
+#include "commands/trigger.h"
 #include "miscadmin.h"
 #include "storage/lmgr.h"
 #include "utils/acl.h"
 #include "utils/memutils.h"
+#include "utils/rel.h"
 
 #include "base/encoding.h"
 #include "base/limits.h"
@@ -214,11 +216,37 @@ run_batches(OwnRows *rows, List *queries, UpdateFilter *filter)
 	MemoryContextDelete(scratch);
 }
 
+static bool
+checks_are_pending(Relation table)
+{
+	for (int i = 0; table->trigdesc && i < table->trigdesc->numtriggers; i++)
+		if (OidIsValid(table->trigdesc->triggers[i].tgconstraint))
+			return AfterTriggerPendingOnRel(RelationGetRelid(table));
+	return false;
+}
+
+/* The server skips the check of a row that has been deleted, as a row that is taken is. */
+static void
+run_pending_checks(Relation table)
+{
+	if (!checks_are_pending(table))
+		return;
+	AfterTriggerSetState(&(ConstraintsSetStmt){.type = T_ConstraintsSetStmt, .deferred = false});
+	if (checks_are_pending(table))
+		ereport(ERROR, errcode(ERRCODE_OBJECT_IN_USE),
+				errmsg("cannot process stream \"%s\" while it has pending trigger events",
+					   RelationGetRelationName(table)),
+				errhint("Call dsqos.process() after the statement that writes to it."));
+}
+
 /* The worker's update filter is in its own memory, so this one knows only these rows. */
 static CommitNote *
 run_rows(const StreamDef *def, List *queries)
 {
 	Relation table = table_open(def->stream, NoLock);
+
+	run_pending_checks(table);
+
 	OwnRows *rows = own_rows_begin(table, def);
 	UpdateFilter *made = NULL;
 

@@ -73,23 +73,22 @@ add_if_own(OwnRows *rows, HeapTuple tuple, int64 *capacity)
 	rows->places[rows->count++] = tuple->t_self;
 }
 
-/* An UPDATE that leaves a row on its page is not noted, so each row's versions are followed. */
+/* An UPDATE is not noted, so each row is followed to its latest version, on whatever page. */
 static void
-find_in_run(OwnRows *rows, const Run *run, int64 *capacity)
+find_in_run(OwnRows *rows, TableScanDesc scan, const Run *run, int64 *capacity)
 {
-	Buffer buffer = ReadBuffer(rows->table, run->block);
-
-	LockBuffer(buffer, BUFFER_LOCK_SHARE);
 	for (int i = 0; i < run->span; i++)
 	{
-		ItemPointerData place;
 		HeapTupleData tuple;
+		Buffer buffer;
 
-		ItemPointerSet(&place, run->block, run->first + i);
-		if (heap_hot_search_buffer(&place, rows->table, buffer, SnapshotSelf, &tuple, NULL, true))
-			add_if_own(rows, &tuple, capacity);
+		ItemPointerSet(&tuple.t_self, run->block, run->first + i);
+		table_tuple_get_latest_tid(scan, &tuple.t_self);
+		if (!heap_fetch(rows->table, SnapshotSelf, &tuple, &buffer, false))
+			continue;
+		add_if_own(rows, &tuple, capacity);
+		ReleaseBuffer(buffer);
 	}
-	UnlockReleaseBuffer(buffer);
 }
 
 static void
@@ -143,6 +142,9 @@ find_rows(OwnRows *rows, List *notes)
 		find_in_table(rows, &capacity);
 		return;
 	}
+
+	TableScanDesc scan = table_beginscan_tid(rows->table, SnapshotSelf);
+
 	foreach (cell, notes)
 	{
 		const RunList *added = &((CommitNote *) lfirst(cell))->added;
@@ -150,9 +152,10 @@ find_rows(OwnRows *rows, List *notes)
 		for (int64 i = 0; i < added->length; i++)
 		{
 			CHECK_FOR_INTERRUPTS();
-			find_in_run(rows, &added->runs[i], &capacity);
+			find_in_run(rows, scan, &added->runs[i], &capacity);
 		}
 	}
+	table_endscan(scan);
 }
 
 /* The worker tells the slot only after it has let the batch lock go, so the catalog may be ahead.

@@ -116,6 +116,34 @@ sql('SELECT dsqos.flush()');
 is(sql('SELECT count FROM total') . '|' . stats_of($node, 's', 'arrived, processed, backlog'),
 	'120002|120002|120002|0', 'each row counts once');
 
+sql(<<~'SQL');
+	CREATE TABLE known (n int PRIMARY KEY);
+	INSERT INTO known VALUES (1), (2), (3);
+	SELECT dsqos.create_stream('keyed', 'k int UNIQUE, n int REFERENCES known DEFERRABLE');
+	SELECT dsqos.create_view('keyed_total', 'SELECT count(*), sum(n) FROM keyed');
+	CREATE FUNCTION at_once() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM dsqos.process(); RETURN NULL; END';
+	SQL
+my ($in_table, $in_view) = split /\n/, sql(<<~'SQL');
+	BEGIN;
+	SET CONSTRAINTS ALL DEFERRED;
+	INSERT INTO keyed SELECT k, 1 FROM generate_series(1, 1000) k;
+	INSERT INTO keyed SELECT k, 2 FROM generate_series(501, 1500) k ON CONFLICT (k) DO UPDATE SET n = 2;
+	UPDATE keyed SET k = -k, n = 3 WHERE k % 3 = 0;
+	SAVEPOINT a; UPDATE keyed SET n = 1; ROLLBACK TO a;
+	DELETE FROM keyed WHERE k % 7 = 0;
+	SELECT count(*), sum(n) FROM keyed;
+	SELECT dsqos.process();
+	TABLE keyed_total;
+	SQL
+is($in_view, $in_table, 'rows that an update has moved to another page');
+like(messages_of($node, 'BEGIN; SET CONSTRAINTS ALL DEFERRED; INSERT INTO keyed VALUES (1, 9); SELECT dsqos.process(); COMMIT'),
+	qr/violates foreign key/, 'a row does not escape a deferred check');
+like(messages_of($node, <<~'SQL'), qr/pending trigger events/, 'nor one at the end of its statement');
+	BEGIN;
+	CREATE TRIGGER at_once AFTER INSERT ON keyed FOR EACH ROW EXECUTE FUNCTION at_once();
+	INSERT INTO keyed VALUES (1, 1), (2, 9);
+	SQL
+
 for my $case ([ 'TRUNCATE s', 1 ], [ 'ALTER TABLE s ADD r float8 DEFAULT random()', 3 ])
 {
 	my ($statement, $rows) = @$case;
