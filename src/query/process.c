@@ -239,6 +239,25 @@ run_pending_checks(Relation table)
 				errhint("Call dsqos.process() after the statement that writes to it."));
 }
 
+static void
+warn_of_overtaking(const OwnRows *rows, List *queries)
+{
+	ListCell *cell;
+
+	if (rows->count == 0 || !others_rows_wait(rows->def->stream))
+		return;
+	foreach (cell, queries)
+		if (((QueryDef *) lfirst(cell))->window_rows > 0)
+			ereport(
+				WARNING,
+				errmsg("rows of stream \"%s\" overtake other transactions' waiting rows",
+					   stream_name(rows->def->stream)),
+				errdetail(
+					"If this transaction commits, those enter the window of query %s out of turn.",
+					query_display_name(lfirst(cell))),
+				errhint("Call dsqos.flush() before the transaction begins."));
+}
+
 /* The worker's update filter is in its own memory, so this one knows only these rows. */
 static CommitNote *
 run_rows(const StreamDef *def, List *queries)
@@ -250,6 +269,7 @@ run_rows(const StreamDef *def, List *queries)
 	OwnRows *rows = own_rows_begin(table, def);
 	UpdateFilter *made = NULL;
 
+	warn_of_overtaking(rows, queries);
 	update_filter_begin(&made, table, &def->update, 1);
 
 	UpdateFilter *volatile filter = made;

@@ -52,8 +52,8 @@ own_rows_wait(Oid stream)
 	return false;
 }
 
-static bool
-others_wait(Oid stream)
+bool
+others_rows_wait(Oid stream)
 {
 	StreamSlot slot;
 
@@ -133,7 +133,7 @@ find_rows(OwnRows *rows, List *notes)
 	if (places_are_stale(notes, RelationGetNumberOfBlocks(rows->table)))
 	{
 		/* A rewrite makes every row this transaction's. */
-		if (others_wait(rows->def->stream))
+		if (others_rows_wait(rows->def->stream))
 			ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 					errmsg("cannot tell this transaction's rows in stream \"%s\" from others'",
 						   RelationGetRelationName(rows->table)),
@@ -248,7 +248,7 @@ end_time(OwnRows *rows, Timekeeper *keeper)
 	if (take->waiting == 0)
 		watermark_add_advance(&keeper->watermark, (Advance){rows->advance_to, take->arrival});
 	timekeeper_end(keeper, stream, take->waiting > 0 ? take->arrival : DT_NOEND);
-	if (keeper->watermark.at > take->watermark.at && others_wait(stream))
+	if (keeper->watermark.at > take->watermark.at && others_rows_wait(stream))
 		ereport(
 			WARNING,
 			errmsg(

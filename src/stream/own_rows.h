@@ -21,6 +21,7 @@ typedef struct OwnRows
 
 /* Whether the transaction has added rows to the stream since it last took them. */
 extern bool own_rows_wait(Oid stream);
+extern bool others_rows_wait(Oid stream); /* committed ones */
 
 /* The caller holds RowExclusiveLock and the batch lock, and must go on to take every row. */
 extern OwnRows *own_rows_begin(Relation table, const StreamDef *def);

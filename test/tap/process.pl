@@ -204,6 +204,13 @@ like(messages_of($node, <<~"SQL"), qr/"paid" has moved ahead of other/, 'a water
 	SELECT dsqos.process();
 	SQL
 
+like(messages_of($node, <<~'SQL'), qr/"paid" overtake other.*pairs/s, 'and so do rows that pass them into a window of rows');
+	BEGIN;
+	SELECT dsqos.resume('paid');
+	INSERT INTO paid VALUES (501, 0, 0, '2025-03-01');
+	SELECT dsqos.process();
+	SQL
+
 sql('CREATE ROLE app; GRANT USAGE ON SCHEMA dsqos, public TO app; GRANT INSERT ON s TO app');
 my $as_app = 'SET ROLE app; BEGIN; INSERT INTO s VALUES (1); SELECT dsqos.process()';
 like(messages_of($node, $as_app), qr/must be owner of stream s/, 'the caller must own the stream');
