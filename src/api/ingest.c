@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "access/table.h"
+#include "catalog/namespace.h"
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "storage/lmgr.h"
@@ -12,6 +13,8 @@
 #include "utils/acl.h"
 #include "utils/array.h"
 #include "utils/builtins.h"
+#include "utils/lsyscache.h"
+#include "utils/rel.h"
 
 #include "api/args.h"
 #include "catalog/stream_catalog.h"
@@ -58,6 +61,10 @@ dsqos_ingest(PG_FUNCTION_ARGS)
 	/* array_agg() of no rows is NULL. */
 	List *payloads = PG_ARGISNULL(1) ? NIL : payload_list(PG_GETARG_ARRAYTYPE_P(1));
 	Relation table = table_open(stream, NoLock);
+
+	/* Checks USAGE on the schema, which an OID would get round. */
+	LookupExplicitNamespace(get_namespace_name(RelationGetNamespace(table)), false);
+
 	PayloadCounts counts = payloads_store(table, payloads, false);
 
 	table_close(table, NoLock);

@@ -49,6 +49,11 @@ like(
 	messages_of($node, q{SET ROLE app; SELECT dsqos.ingest('s', ARRAY['{"n": 10}'])}),
 	qr/violates row-level security/,
 	'row security applies');
+sql(q{CREATE SCHEMA shut; SELECT dsqos.create_stream('shut.t', 'n int'); GRANT INSERT ON shut.t TO app});
+like(
+	messages_of($node, q{SET ROLE app; SELECT dsqos.ingest(oid, ARRAY['{"n": 1}']) FROM pg_class WHERE relname = 't'}),
+	qr/permission denied for schema shut/,
+	'and so do the rights on the schema');
 is(letters(), 3, 'none of which is a rejection');
 sql(q{SET ROLE app; SELECT dsqos.ingest('s', ARRAY['{"n": 9}']); RESET ROLE; SELECT dsqos.flush()});
 is(sql('SELECT who FROM seen WHERE n = 9'), 'app', 'defaults are the caller\'s');
