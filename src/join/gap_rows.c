@@ -55,19 +55,6 @@ gap_row_reader(const QueryDef *def, Oid stream, List *key_names, uint64 seed)
 	return reader;
 }
 
-TimestampTz
-gap_row_time(const RowReader *reader, TupleTableSlot *row)
-{
-	bool null;
-
-	if (reader->time.attno == 0)
-		return batch_row_arrival(row);
-
-	Datum value = slot_getattr(row, reader->time.attno, &null);
-
-	return time_of_value(reader->time, value, null);
-}
-
 uint64
 gap_row_key(const RowReader *reader, TupleTableSlot *row)
 {

@@ -28,8 +28,6 @@ extern List *gap_paired_names(const JoinSides *sides, int side);
 
 extern RowReader gap_row_reader(const QueryDef *def, Oid stream, List *key_names, uint64 seed);
 
-extern TimestampTz gap_row_time(const RowReader *reader, TupleTableSlot *row);
-
 extern uint64 gap_row_key(const RowReader *reader, TupleTableSlot *row);
 
 #endif

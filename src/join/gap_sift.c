@@ -127,7 +127,7 @@ first_failure(const Sifting *sifting, uint64 key_hash)
 static double
 lowest_chance(const Sifting *sifting, TupleTableSlot *row, TimestampTz *lost_through)
 {
-	TimestampTz time = gap_row_time(&sifting->paired, row);
+	TimestampTz time = time_of_row(sifting->paired.time, row);
 	TimestampTz first = time - sifting->window_us;
 	TimestampTz last = sifting->as_of ? time : time + sifting->window_us;
 	uint64 key_hash = sifting->failures ? gap_row_key(&sifting->paired, row) : 0;

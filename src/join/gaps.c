@@ -91,7 +91,7 @@ bound_loss(const QueryDef *def, Gap *gap, Batch *batch)
 	TimestampTz earliest = DT_NOEND;
 
 	while (batch_next(batch, row))
-		earliest = Min(earliest, gap_row_time(&reader, row));
+		earliest = Min(earliest, time_of_row(reader.time, row));
 	ExecDropSingleTupleTableSlot(row);
 
 	TimestampTz seen = latest_seen(def, batch->stream);
@@ -218,7 +218,7 @@ gaps_of_rows(const QueryDef *def, const JoinSides *sides, Batch *batch, const Bi
 
 		while (batch_next(batch, row))
 		{
-			TimestampTz time = gap_row_time(&reader, row);
+			TimestampTz time = time_of_row(reader.time, row);
 
 			if (time == DT_NOBEGIN ||
 				(positions && !bms_is_member(batch_row_position(row), positions)))
@@ -262,7 +262,7 @@ gaps_note_erased_from_stream(const QueryDef *def, const JoinSides *sides, Oid st
 		List *names = gap_paired_names(sides, side);
 		RowReader reader = gap_row_reader(def, stream, names, 0);
 		bool timed = reader.time.attno != 0;
-		TimestampTz last = timed ? gap_row_time(&reader, row) : clock_wall(clock_now());
+		TimestampTz last = timed ? time_of_row(reader.time, row) : clock_wall(clock_now());
 
 		if (last != DT_NOBEGIN)
 			gap_table_add(def, (Gap){.read_index = side,

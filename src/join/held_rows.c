@@ -285,15 +285,6 @@ time_column_of(const QueryDef *def, const Held *held)
 }
 
 static TimestampTz
-time_of_row(TimeColumn column, TupleTableSlot *row)
-{
-	if (column.attno == 0)
-		return batch_row_arrival(row);
-	return time_of_value(column, row->tts_values[column.attno - 1],
-						 row->tts_isnull[column.attno - 1]);
-}
-
-static TimestampTz
 due_time(TimestampTz time, int64 delay_us)
 {
 	TimestampTz due;

@@ -15,6 +15,7 @@
 
 #include "catalog/options.h"
 #include "core/random.h"
+#include "stream/batch.h"
 #include "stream/columns.h"
 
 static Form_pg_attribute
@@ -105,6 +106,19 @@ time_of_value(TimeColumn column, Datum value, bool null)
 		session_timezone = own_zone;
 	}
 	return time == DT_NOEND ? DT_NOBEGIN : time;
+}
+
+TimestampTz
+time_of_row(TimeColumn column, TupleTableSlot *row)
+{
+	bool null;
+
+	if (column.attno == 0)
+		return batch_row_arrival(row);
+
+	Datum value = slot_getattr(row, column.attno, &null);
+
+	return time_of_value(column, value, null);
 }
 
 /* Its hash is NULL if the type has none.  The server leaves an anonymous row's fields until later.

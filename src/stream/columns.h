@@ -7,6 +7,7 @@
 
 #include "access/htup.h"
 #include "datatype/timestamp.h"
+#include "executor/tuptable.h"
 #include "utils/relcache.h"
 #include "utils/typcache.h"
 
@@ -62,6 +63,9 @@ extern TimeColumn time_column(Relation stream, const TimeRule *rule);
 
 /* The moment that a value of the column stands for, or DT_NOBEGIN if it is null or infinite. */
 extern TimestampTz time_of_value(TimeColumn column, Datum value, bool null);
+
+/* The same for a row of a batch.  With no column, it is the row's arrival. */
+extern TimestampTz time_of_row(TimeColumn column, TupleTableSlot *row);
 
 /* False for NULL. */
 extern bool number_in_row(NumberColumn column, HeapTuple tuple, TupleDesc desc, double *number);

@@ -128,19 +128,6 @@ judge_is_on_time(TimestampTz final_at, TimestampTz arrival, int32 position)
 	return false;
 }
 
-static TimestampTz
-time_of_row(const Judge *judge, TupleTableSlot *row)
-{
-	bool null;
-
-	if (judge->column.attno == 0)
-		return batch_row_arrival(row);
-
-	Datum value = slot_getattr(row, judge->column.attno, &null);
-
-	return time_of_value(judge->column, value, null);
-}
-
 Batch *
 judge_sift(void)
 {
@@ -151,7 +138,7 @@ judge_sift(void)
 
 	while (batch_next(whole, row))
 	{
-		TimestampTz time = time_of_row(judge, row);
+		TimestampTz time = time_of_row(judge->column, row);
 
 		/* A row at the watermark is not behind it. */
 		judge_is_on_time(time == DT_NOBEGIN ? time : time + 1, batch_row_arrival(row),
@@ -186,7 +173,7 @@ keep(const Judge *judge, QueryTime *time, TupleTableSlot *row)
 	if (row)
 	{
 		slot_getallattrs(row);
-		straggler.at = time_of_row(judge, row);
+		straggler.at = time_of_row(judge->column, row);
 		straggler.payload = dead_letter_payload(row);
 	}
 	stragglers_insert(&straggler);
