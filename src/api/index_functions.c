@@ -94,29 +94,17 @@ parse_columns(const char *columns)
 	return elements;
 }
 
-/* Rights come before each lock, and the view may change during the wait for one. */
 static QueryDef *
 lock_own_view(Oid view)
 {
-	List *locked = NIL;
+	QueryDef *def = definition_lock_own_view(view);
+	const char *name = get_rel_name(view);
 
-	for (;;)
-	{
-		QueryDef *def = query_catalog_by_view(view);
-		const char *name = get_rel_name(view);
-
-		if (def == NULL)
-			ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
-					errmsg("\"%s\" is not a continuous view", name ? name : psprintf("%u", view)),
-					errhint("dsqos_queries lists the views. For a table, use CREATE INDEX."));
-		definition_require_owner(def);
-		if (equal(def->sources, locked))
-			return def;
-		definition_lock_all();
-		definition_lock_deletes(def);
-		definition_lock(def);
-		locked = def->sources;
-	}
+	if (def == NULL)
+		ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
+				errmsg("\"%s\" is not a continuous view", name ? name : psprintf("%u", view)),
+				errhint("dsqos_queries lists the views. For a table, use CREATE INDEX."));
+	return def;
 }
 
 /* There are several only if a view has been moved into the schema. */

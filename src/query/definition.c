@@ -76,14 +76,17 @@ definition_lock(const QueryDef *def)
 }
 
 /* Rights come before each lock, so that a stranger takes none. */
-QueryDef *
-definition_lock_own(const char *name, QueryPurpose purpose)
+static QueryDef *
+lock_own(const char *name, Oid view, QueryPurpose purpose)
 {
 	List *locked = NIL;
 
 	for (;;)
 	{
-		QueryDef *def = query_catalog_lookup(name, false);
+		QueryDef *def = name ? query_catalog_lookup(name, false) : query_catalog_by_view(view);
+
+		if (def == NULL)
+			return NULL;
 
 		/* The query may have been given other streams, or another owner, during the wait. */
 		definition_require_owner(def);
@@ -97,6 +100,18 @@ definition_lock_own(const char *name, QueryPurpose purpose)
 		definition_lock(def);
 		locked = def->sources;
 	}
+}
+
+QueryDef *
+definition_lock_own(const char *name, QueryPurpose purpose)
+{
+	return lock_own(name, InvalidOid, purpose);
+}
+
+QueryDef *
+definition_lock_own_view(Oid view)
+{
+	return lock_own(NULL, view, QUERY_TO_CHANGE);
 }
 
 /* An error's position is in the query's SQL, not in the call that passed it. */

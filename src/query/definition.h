@@ -44,6 +44,9 @@ typedef enum QueryPurpose
 /* Looks up a query that the current user must own, and returns it under definition_lock(). */
 extern QueryDef *definition_lock_own(const char *name, QueryPurpose purpose);
 
+/* The same, with QUERY_TO_CHANGE, for the query of a view.  NULL if the relation has none. */
+extern QueryDef *definition_lock_own_view(Oid view);
+
 /* For a new query, before any other look at its statement: sets def->by_event_time. */
 extern void definition_choose_time(QueryDef *def, const Query *query);
 
