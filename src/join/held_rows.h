@@ -10,19 +10,9 @@
 
 #include "base/allowance.h"
 #include "catalog/query_catalog.h"
+#include "join/held_table.h"
 #include "stream/batch.h"
 #include "stream/columns.h"
-
-/*
- * Leaves the query with a table for each of streams, which are among def->sources, and no other.
- * With keep, a table that is still wanted keeps its rows.
- */
-extern void held_rebuild(const QueryDef *def, List *streams, bool keep);
-
-/* Follow ALTER TABLE on one of the query's streams. */
-extern void held_follow_columns(const QueryDef *def, Oid stream);
-extern void held_rename_column(const QueryDef *def, Oid stream, const char *old_name,
-							   const char *new_name);
 
 /* Holds the batch's rows until the watermark is past their time plus delay_us. */
 extern void held_add(const QueryDef *def, Batch *batch, int64 delay_us);
@@ -43,8 +33,5 @@ extern TimestampTz held_first_due(const QueryDef *def, Oid stream, TimestampTz f
 /* Removes the first rows that are due before frontier: most_rows, and any tied to the last. */
 extern Batch *held_take(const QueryDef *def, Oid stream, TimestampTz frontier, int64 most_rows,
 						Allowance *allowance);
-
-/* The table of the stream's held rows, or InvalidOid. */
-extern Oid held_table(const QueryDef *def, Oid stream);
 
 #endif
