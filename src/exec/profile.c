@@ -434,10 +434,9 @@ profile_read(const QueryDef *def, int *count)
  * Timing slows a cheap plan by more than the clock's own cost, and timed batches are few.  So
  * they say how the time divides, and untimed ones keep its total true.
  */
-static void
-calibrate(const QueryDef *def, const Batch *batch)
+void
+profile_calibrate(const QueryDef *def, const Batch *batch, double run_us)
 {
-	double run_us = elapsed_us(current_run->start);
 	int count;
 	ProfileOperator *stored = profile_read(def, &count);
 	double rows = 0;
@@ -462,23 +461,18 @@ calibrate(const QueryDef *def, const Batch *batch)
 }
 
 void
-profile_publish(const QueryDef *def, const Batch *batch)
+profile_add_sample(const QueryDef *def, const Batch *batch, List *sample, double weight)
 {
 	List *earlier = NIL;
 	List *operators = NIL;
 	int count;
 	ListCell *cell;
 
-	if (current_run->yardstick)
-		calibrate(def, batch);
-	if (!current_run->sampled)
-		return;
-	add_remainder(batch);
-	foreach (cell, current_run->operators)
+	foreach (cell, sample)
 	{
 		((ProfileOperator *) lfirst(cell))->stream = batch->stream;
 		((ProfileOperator *) lfirst(cell))->batch_rows = (double) batch->nrows;
-		scale(lfirst(cell), current_run->cold ? COLD_SAMPLE_WEIGHT : 1);
+		scale(lfirst(cell), weight);
 	}
 
 	ProfileOperator *stored = profile_read(def, &count);
@@ -488,7 +482,7 @@ profile_publish(const QueryDef *def, const Batch *batch)
 			earlier = lappend(earlier, &stored[i]);
 		else
 			operators = lappend(operators, &stored[i]);
-	operators = list_concat(operators, blend(earlier, current_run->operators));
+	operators = list_concat(operators, blend(earlier, sample));
 
 	Size size = sizeof(ProfileOperator) * list_length(operators);
 
@@ -497,4 +491,16 @@ profile_publish(const QueryDef *def, const Batch *batch)
 		stored[foreach_current_index(cell)] = *(ProfileOperator *) lfirst(cell);
 	stored->version = query_version(def);
 	blob_put(BLOB_QUERY_PROFILE, def->id, stored, size);
+}
+
+void
+profile_publish(const QueryDef *def, const Batch *batch)
+{
+	if (current_run->yardstick)
+		profile_calibrate(def, batch, elapsed_us(current_run->start));
+	if (!current_run->sampled)
+		return;
+	add_remainder(batch);
+	profile_add_sample(def, batch, current_run->operators,
+					   current_run->cold ? COLD_SAMPLE_WEIGHT : 1);
 }

@@ -55,6 +55,13 @@ extern void profile_end(void);
 /* A copy of the query's operators.  There are none from before it was last altered. */
 extern ProfileOperator *profile_read(const QueryDef *def, int *count);
 
+/* Blends in the operators of one timed batch, a list of ProfileOperator, which it changes. */
+extern void profile_add_sample(const QueryDef *def, const Batch *batch, List *sample,
+							   double weight);
+
+/* Scales the stored times towards run_us, which a batch took that was not timed by operator. */
+extern void profile_calibrate(const QueryDef *def, const Batch *batch, double run_us);
+
 /* A new plan takes over the budget that the last for the same query, stream and size left. */
 extern ProfileBudget profile_take_budget(const QueryDef *def, Oid stream, int size_class);
 extern void profile_leave_budget(const ProfileBudget *budget);
