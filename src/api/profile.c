@@ -5,7 +5,7 @@
 #include "postgres.h"
 
 #include "api/args.h"
-#include "exec/profile.h"
+#include "exec/profile_sums.h"
 #include "query/definition.h"
 #include "api/result_rows.h"
 

@@ -9,21 +9,8 @@
 #include "portability/instr_time.h"
 
 #include "catalog/query_catalog.h"
+#include "exec/profile_sums.h"
 #include "stream/batch.h"
-
-/* BLOB_QUERY_PROFILE is an array of these: each stream's together, inputs before their users. */
-typedef struct ProfileOperator
-{
-	Oid stream;
-	uint32 version; /* of the query; set in the first operator only */
-	char name[2 * NAMEDATALEN];
-
-	/* Sums over the sampled batches, in which older ones fade */
-	double batch_rows;
-	double rows_in;
-	double rows_out;
-	double time_us; /* its own, without its inputs' */
-} ProfileOperator;
 
 /* How much a plan may spend on being timed. */
 typedef struct ProfileBudget
@@ -51,16 +38,6 @@ typedef struct ProfileRun
 extern void profile_begin(ProfileRun *run);
 extern void profile_publish(const QueryDef *def, const Batch *batch);
 extern void profile_end(void);
-
-/* A copy of the query's operators.  There are none from before it was last altered. */
-extern ProfileOperator *profile_read(const QueryDef *def, int *count);
-
-/* Blends in the operators of one timed batch, a list of ProfileOperator, which it changes. */
-extern void profile_add_sample(const QueryDef *def, const Batch *batch, List *sample,
-							   double weight);
-
-/* Scales the stored times towards run_us, which a batch took that was not timed by operator. */
-extern void profile_calibrate(const QueryDef *def, const Batch *batch, double run_us);
 
 /* A new plan takes over the budget that the last for the same query, stream and size left. */
 extern ProfileBudget profile_take_budget(const QueryDef *def, Oid stream, int size_class);

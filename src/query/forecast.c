@@ -15,7 +15,7 @@
 
 #include "catalog/query_function.h"
 #include "compat.h"
-#include "exec/profile.h"
+#include "exec/profile_sums.h"
 #include "query/definition.h"
 #include "query/forecast.h"
 #include "shmem/pipeline.h"
