@@ -9,7 +9,7 @@
 #include "utils/tuplestore.h"
 
 #include "api/args.h"
-#include "api/stream_stats.h"
+#include "api/query_stats.h"
 #include "query/definition.h"
 #include "query/explain.h"
 

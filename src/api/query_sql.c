@@ -6,7 +6,7 @@
 
 #include "utils/builtins.h"
 
-#include "api/stream_stats.h"
+#include "api/query_stats.h"
 #include "query/current_sql.h"
 
 PG_FUNCTION_INFO_V1(dsqos_query_sql);

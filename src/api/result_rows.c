@@ -96,3 +96,9 @@ result_end_one(ResultRows *rows)
 	return HeapTupleGetDatum(
 		heap_form_tuple(BlessTupleDesc(rows->desc), rows->values, rows->nulls));
 }
+
+void
+result_time(ResultRows *rows, TimestampTz time)
+{
+	result_datum(rows, TimestampTzGetDatum(time), time != DT_NOBEGIN);
+}

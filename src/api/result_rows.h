@@ -27,6 +27,7 @@ extern void result_int(ResultRows *rows, int64 value); /* bigint */
 extern void result_float(ResultRows *rows, double value);
 extern void result_bool(ResultRows *rows, bool value);
 extern void result_text(ResultRows *rows, const char *value); /* NULL for null */
+extern void result_time(ResultRows *rows, TimestampTz time);  /* null for DT_NOBEGIN */
 extern void result_interval(ResultRows *rows, int64 us, bool present);
 
 /* Values past the columns declared are left out, so an earlier version's script still works. */
