@@ -122,4 +122,8 @@ for my $case (
 	like($run->{err}, $case->[2], '... and says why');
 }
 
+sql(q{SELECT dsqos.create_stream('spent', 'id int GENERATED ALWAYS AS IDENTITY (MAXVALUE 2), n int')});
+$run = run_client(\numbered(1 .. 5), qw(pipe spent));
+is_deeply([ @{$run}{qw(status rejected)} ], [ 3, 0 ], 'a sequence at its end stops the pipe, and no line is blamed');
+
 done_testing();

@@ -59,6 +59,7 @@ remedy_for(const PGresult *error)
 		Remedy remedy;
 	} remedies[] = {
 		{"08", REMEDY_RECONNECT},      /* also a pooler's errors */
+		{"2200H", REMEDY_NONE},        /* a sequence at its end, which no line is to blame for */
 		{"22", REMEDY_REFUSE_LINE},    /* a character that the database's encoding lacks */
 		{"23", REMEDY_REFUSE_LINE},    /* a deferred constraint */
 		{"25006", REMEDY_RECONNECT},   /* a standby */
