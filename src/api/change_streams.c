@@ -45,8 +45,9 @@ columns_of(Oid relation)
 	{
 		Form_pg_attribute column = TupleDescAttr(desc, i);
 
-		columns = lappend(columns, makeColumnDef(NameStr(column->attname), column->atttypid,
-												 column->atttypmod, column->attcollation));
+		if (!column->attisdropped)
+			columns = lappend(columns, makeColumnDef(NameStr(column->attname), column->atttypid,
+													 column->atttypmod, column->attcollation));
 	}
 	return columns;
 }

@@ -162,7 +162,7 @@ guard_change_stream(Oid table)
 		ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
 				errmsg("change stream \"%s\" has the columns of view \"%s\"", get_rel_name(table),
 					   get_rel_name(stream->changes_of)),
-				errhint("Add a column to the view with dsqos.alter_query()."));
+				errhint("Change the view's columns with dsqos.alter_query()."));
 }
 
 static void

@@ -199,16 +199,15 @@ fill_in(Oid table, List *changes)
 }
 
 /* In the store, a default served only the rows that were there when its column was added. */
-static void
-append_command(StringInfo commands, Oid table, const ColumnChange *change)
+static List *
+append_command(List *all, Oid table, const ColumnChange *change)
 {
+	StringInfo commands = makeStringInfo();
 	const char *name = quote_identifier(get_attname(table, change->source, false));
 	const ColumnChange *old = unchanged(table, get_attname(table, change->source, false));
 
 	if (old->type == change->type && old->typmod == change->typmod)
-		return;
-	if (commands->len > 0)
-		appendStringInfoString(commands, ", ");
+		return all;
 	if (get_rel_namespace(table) == store_namespace())
 		appendStringInfo(commands, "ALTER %s DROP DEFAULT, ", name);
 	appendStringInfo(commands, "ALTER %s TYPE %s", name,
@@ -217,16 +216,17 @@ append_command(StringInfo commands, Oid table, const ColumnChange *change)
 		appendStringInfo(commands, " COLLATE %s", generate_collation_name(change->collation));
 	if (!types_are_akin(old->type, change->type))
 		appendStringInfoString(commands, " USING NULL");
+	return lappend(all, commands->data);
 }
 
 /* A change stream's constraints and indexes are its owner's code. */
-static void
-alter_types(Oid table, List *changes)
+void
+alter_written_table(Oid table, List *commands)
 {
 	Relation relation = table_open(table, NoLock);
 	Oid role = RelationGetNamespace(relation) == store_namespace() ? extension_owner()
 																   : relation->rd_rel->relowner;
-	StringInfo commands = makeStringInfo();
+	StringInfo list = makeStringInfo();
 	ListCell *cell;
 
 	table_close(relation, NoLock);
@@ -236,34 +236,44 @@ alter_types(Oid table, List *changes)
 	/* This turns off ddl_guards.c. */
 	set_config_option("check_function_bodies", "off", PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE,
 					  true, 0, false);
-	foreach (cell, changes)
-		append_command(commands, table, lfirst(cell));
+	foreach (cell, commands)
+		appendStringInfo(list, "%s%s", list->len > 0 ? ", " : "", (char *) lfirst(cell));
 	SPI_connect();
-	if (commands->len > 0)
+	if (commands != NIL)
 		SPI_execute(psprintf("ALTER TABLE %s %s",
 							 quote_qualified_identifier(
 								 get_namespace_name(get_rel_namespace(table)), get_rel_name(table)),
-							 commands->data),
+							 list->data),
 					false, 0);
 	SPI_finish();
 	identity_leave(caller);
 }
 
 void
+rewrite_table(Oid table, List *changes)
+{
+	rows_put(table, rows_convert(table, fill_in(table, changes)));
+}
+
+void
 retype_table(Oid table, List *changes)
 {
 	bool converts = false;
+	List *commands = NIL;
 	ListCell *cell;
 
 	foreach (cell, changes)
+	{
 		converts |= ((ColumnChange *) lfirst(cell))->converter != NULL;
+		commands = append_command(commands, table, lfirst(cell));
+	}
 
 	ConvertedRows *rows = converts ? rows_convert(table, fill_in(table, changes)) : NULL;
 
 	if (converts)
 		rows_put(table, NULL);
 	if (changes != NIL)
-		alter_types(table, changes);
+		alter_written_table(table, commands);
 	if (converts)
 		rows_put(table, rows);
 }

@@ -30,6 +30,12 @@ extern List *changes_add_cast(List *changes, Oid table, const char *column, Oid 
 /* The server rebuilds the indexes.  Nothing that holds a query's tree may depend on the columns. */
 extern void retype_table(Oid table, List *changes);
 
+/* For changes that keep the types.  What dropped columns held becomes null. */
+extern void rewrite_table(Oid table, List *changes);
+
+/* Runs ALTER TABLE with these subcommands, which are strings.  The caller has locked the table. */
+extern void alter_written_table(Oid table, List *commands);
+
 /* The rows of a table, with a column for each of the ColumnChanges, until rows_put(). */
 typedef struct ConvertedRows ConvertedRows;
 

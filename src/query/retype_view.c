@@ -128,7 +128,8 @@ retype_change_stream(Oid stream, TupleDesc new)
 	{
 		const char *name = NameStr(TupleDescAttr(desc, i)->attname);
 
-		if (!stream_is_input(stream) && is_change_column(name))
+		if (TupleDescAttr(desc, i)->attisdropped ||
+			(!stream_is_input(stream) && is_change_column(name)))
 			continue;
 
 		Form_pg_attribute column = TupleDescAttr(new, place++);

@@ -6,6 +6,7 @@
 
 #include "access/table.h"
 #include "catalog/pg_type.h"
+#include "executor/executor.h"
 #include "nodes/nodeFuncs.h"
 #include "parser/parse_relation.h"
 #include "pgtime.h"
@@ -18,6 +19,7 @@
 #include "catalog/store.h"
 #include "join/window_tables.h"
 #include "query/definition.h"
+#include "query/narrow_view.h"
 #include "query/running.h"
 #include "query/view_definition.h"
 #include "rewrite/expression.h"
@@ -250,6 +252,8 @@ view_redefine(QueryDef *def, const QueryDef *old, const Query *query, bool keep)
 
 	if (same_select)
 		view_relation_copy_names(def, read);
+	if (def->change_streams != NIL && view_relation_only_shrinks(def, read))
+		narrow_view(def, ExecCleanTargetListLength(read->targetList));
 	view_relation_replace(def, read);
 	view_settings_drop(old_functions);
 	for (int part = 0; part < MAX_VIEW_PARTS; part++)

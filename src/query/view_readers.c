@@ -81,6 +81,17 @@ views_named(Query *query)
 	return views;
 }
 
+bool
+statement_names(Query *query, Oid relation)
+{
+	ListCell *cell;
+
+	foreach (cell, relations_named(query))
+		if (((Named *) lfirst(cell))->entry->relid == relation)
+			return true;
+	return false;
+}
+
 static void
 redirect(const Named *named, Oid relation)
 {

@@ -17,6 +17,8 @@
 /* The QueryDefs of the continuous views that a statement names, each once. */
 extern List *views_named(Query *query);
 
+extern bool statement_names(Query *query, Oid relation);
+
 /* Both change query in place, or return a changed copy. */
 extern Query *statement_use_input(Query *query, Oid view, Oid input);
 extern Query *statement_name_views(Query *query);

@@ -2,8 +2,9 @@
  * change_diff.c
  *		Tells change streams what a new definition has done to a view's rows.
  *
- * Rows are compared by a 64-bit hash of the columns that the view had before, so that a new column
- * alone changes none.  A query that reads the view is not told: it has had each row once.
+ * Rows are compared by a 64-bit hash of the columns that the view has before and after, so that
+ * adding or dropping one changes none.  A query that reads the view is not told: it has had each
+ * row once.
  */
 #include "postgres.h"
 
@@ -117,7 +118,7 @@ write_surplus(const Diff *diff, ChangeWriter *writer, ShownRows *rows, int sign,
 		if (tally->surplus * sign <= 0)
 			continue;
 		tally->surplus -= sign;
-		for (int i = 0; i < rows->row->tts_nvalid; i++)
+		for (int i = 0; i < Min(rows->row->tts_nvalid, wide->tts_nvalid); i++)
 			row_put(wide, i, row_get(rows->row, i));
 		change_writer_put(writer, sign > 0 ? CHANGE_DELETE : CHANGE_INSERT, wide, NULL);
 	}
@@ -138,7 +139,7 @@ change_diff_end(const QueryDef *def, ShownRows before)
 		.keysize = sizeof(uint64), .entrysize = sizeof(Tally), .hcxt = CurrentMemoryContext};
 	Diff diff = {
 		hash_create("dsqos view rows", 1024, &control, HASH_ELEM | HASH_BLOBS | HASH_CONTEXT),
-		before.row->tts_tupleDescriptor->natts,
+		Min(before.row->tts_tupleDescriptor->natts, after.row->tts_tupleDescriptor->natts),
 		AllocSetContextCreate(CurrentMemoryContext, "dsqos view row", ALLOCSET_DEFAULT_SIZES)};
 
 	count_rows(&diff, &before, 1);

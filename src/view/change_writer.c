@@ -128,7 +128,8 @@ locate_columns(Outlet *outlet, Relation table, TupleDesc view)
 	outlet->previous_at = is_input ? -1 : attnameAttNum(table, PREVIOUS_COLUMN, false) - 1;
 	for (int i = 0; i < desc->natts && found < view->natts; i++)
 	{
-		if (i == outlet->change_at || i == outlet->previous_at)
+		if (TupleDescAttr(desc, i)->attisdropped || i == outlet->change_at ||
+			i == outlet->previous_at)
 			continue;
 		if (TupleDescAttr(desc, i)->atttypid != TupleDescAttr(view, found)->atttypid)
 			return false;

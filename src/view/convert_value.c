@@ -186,7 +186,7 @@ convert_row(const Converter *self, NullableDatum old)
 	bool *nulls = palloc(row->from->natts);
 
 	heap_deform_tuple(&tuple, row->from, values, nulls);
-	for (int i = 0; i < row->from->natts; i++)
+	for (int i = 0; i < row->to->natts; i++)
 		values[i] = convert_value(row->fields[i], (NullableDatum){values[i], nulls[i]}).value;
 	return (NullableDatum){.value = HeapTupleGetDatum(heap_form_tuple(row->to, values, nulls))};
 }
@@ -195,11 +195,11 @@ const Converter *
 row_converter(TupleDesc from, TupleDesc to)
 {
 	RowConverter *row = palloc(sizeof(RowConverter));
-	bool needed = false;
+	bool needed = from->natts > to->natts;
 
-	Assert(from->natts == to->natts);
+	Assert(from->natts >= to->natts);
 	*row = (RowConverter){{convert_row}, from, to, palloc(sizeof(Converter *) * from->natts)};
-	for (int i = 0; i < from->natts; i++)
+	for (int i = 0; i < to->natts; i++)
 	{
 		row->fields[i] =
 			value_converter(TupleDescAttr(from, i)->atttypid, TupleDescAttr(from, i)->atttypmod,

@@ -22,7 +22,8 @@ extern bool types_hash_alike(Oid from, Oid to);
 /* NULL if every value stays as it is, bit for bit. */
 extern const Converter *value_converter(Oid from, int32 from_typmod, Oid to, int32 to_typmod);
 
-/* For values of a row type whose columns were those of from.  NULL as above. */
+/* For values of a row type whose columns were those of from, and may now be fewer.  NULL as above.
+ */
 extern const Converter *row_converter(TupleDesc from, TupleDesc to);
 
 /* Raises an error with this message for any value.  So a table that has none can change. */

@@ -100,11 +100,9 @@ view_relation_copy_names(const QueryDef *def, Query *read)
 }
 
 static bool
-only_grows(TupleDesc desc, List *columns)
+start_alike(TupleDesc desc, List *columns)
 {
-	if (list_length(columns) < desc->natts)
-		return false;
-	for (int i = 0; i < desc->natts; i++)
+	for (int i = 0; i < Min(desc->natts, list_length(columns)); i++)
 	{
 		Form_pg_attribute old = TupleDescAttr(desc, i);
 		const ColumnDef *column = list_nth(columns, i);
@@ -115,6 +113,15 @@ only_grows(TupleDesc desc, List *columns)
 			return false;
 	}
 	return true;
+}
+
+bool
+view_relation_only_shrinks(const QueryDef *def, const Query *read)
+{
+	TupleDesc desc = describe(def->view);
+	List *columns = output_columns(read);
+
+	return list_length(columns) < desc->natts && start_alike(desc, columns);
 }
 
 static void
@@ -226,14 +233,14 @@ view_relation_replace(QueryDef *def, Query *read)
 
 	CheckTableNotInUse(view, "dsqos.alter_query");
 	table_close(view, NoLock);
-	if (only_grows(desc, columns))
+	if (list_length(columns) >= desc->natts && start_alike(desc, columns))
 		grow_view(def->view, list_copy_tail(columns, desc->natts), read);
 	else if (def->change_streams != NIL)
 		ereport(ERROR, errcode(ERRCODE_DEPENDENT_OBJECTS_STILL_EXIST),
 				errmsg("cannot change the columns of view \"%s\" while its changes are read",
 					   def->name),
 				errdetail("A change stream or a query depends on them."),
-				errhint("Add columns at the end, or first drop what reads the view."));
+				errhint("Add or drop columns at the end, or first drop what reads the view."));
 	else
 		recreate_view(def, desc->natts, read);
 	view_add_delete_triggers(def->view);

@@ -18,6 +18,9 @@ extern void view_relation_create(QueryDef *def, Query *read);
  */
 extern void view_relation_replace(QueryDef *def, Query *read);
 
+/* Whether read has the view's first columns, and not all of them. */
+extern bool view_relation_only_shrinks(const QueryDef *def, const Query *read);
+
 /* Gives read's columns the names that the view's have now. */
 extern void view_relation_copy_names(const QueryDef *def, Query *read);
 

@@ -288,7 +288,7 @@ my $BY_ONE = 'SELECT k, count(*) FROM timed GROUP BY k';
 is(alter('visits', $BY_TWO) . alter('visits', $BY_ONE) . alter('visits', $BY_TWO), '', 'sessions lose a key that no row has had');
 is(alter('leaders', sprintf $FIRST_TWO, 'k, j', 'k, j', 's'), '', 'a top-N gains a key');
 is(alter('told', 'SELECT k, count(*) FROM s GROUP BY k'), '', 'groups merge under a change stream');
-like(alter('told', 'SELECT k FROM s GROUP BY k'), qr/while its changes are read/, 'which needs its columns');
+like(alter('told', 'SELECT count(*) FROM s GROUP BY k'), qr/while its changes are read/, 'which needs its columns');
 
 # Expired groups, long values, and an owner who is no superuser.
 sql(<<~'SQL');
