@@ -18,22 +18,13 @@
 #include "base/subtransaction.h"
 #include "shmem/events.h"
 #include "shmem/query_counters.h"
-#include "stream/arrivals.h"
 #include "worker/backoff.h"
 #include "worker/open_stream.h"
 
-#define FIRST_WAIT_US INT64CONST(1000)
-#define LONGEST_LOCK_WAIT_US INT64CONST(250000)
-#define LONGEST_FAULT_WAIT_US (4 * USECS_PER_SEC)
 #define STUBBORN_WAIT_US (30 * USECS_PER_SEC)
 
 /* After this many rollbacks in a row, a stream has waited about half a second. */
 #define REPORT_AT_ROLLBACKS 9
-
-/* A row that runs out of time or memory so often, all alone, is itself at fault. */
-#define LONE_ROW_TIMEOUTS 5
-
-#define NARROWING 16
 
 /* Dead letters cost far more than the engine's model expects of a row. */
 #define SET_ASIDE_ROWS 2000
@@ -231,10 +222,7 @@ backoff_error(LiveStream *live, const Guard *guard, LiveQuery *query, int64 rows
 {
 	const ErrorData *error = guard->error;
 	char *who = query ? psprintf("query \"%s\"", query->def->name) : "a batch";
-
-	/* temp_file_limit has the same code, but names no table. */
-	bool limit = error->sqlerrcode == ERRCODE_STREAM_FULL;
-	bool stream_full = limit && error->table_name != NULL;
+	bool stream_full = guard_met_full_stream(guard);
 
 	if (query && !stream_full)
 		backoff_count_error(query, error);
@@ -251,7 +239,7 @@ backoff_error(LiveStream *live, const Guard *guard, LiveQuery *query, int64 rows
 
 	if (guard->timed_out && guard->in_commit)
 		blame_for_unknown_commit(live, rows);
-	else if (guard->timed_out || limit || error->sqlerrcode == ERRCODE_OUT_OF_MEMORY)
+	else if (guard_was_too_costly(guard))
 		narrow_down_cost(live, query, rows);
 	else if (query == NULL && rows > 0 && !error_is_transient(error))
 		narrow_down_error(live, guard, rows);

@@ -8,6 +8,23 @@
 #include "worker/guard.h"
 #include "worker/live_stream.h"
 
+/* These limits and messages serve both batches and release_pace.c. */
+#define FIRST_WAIT_US INT64CONST(1000)
+#define LONGEST_LOCK_WAIT_US INT64CONST(250000)
+#define LONGEST_FAULT_WAIT_US (4 * USECS_PER_SEC)
+
+/* A row that runs out of time or memory so often, all alone, is itself at fault. */
+#define LONE_ROW_TIMEOUTS 5
+
+/* What a batch that was rolled back is divided by, to find the row at fault. */
+#define NARROWING 16
+
+/* A batch that was to be short may search for failing rows this long, if other streams can wait. */
+#define SEARCH_US INT64CONST(25000)
+
+/* A batch is never rolled back for using less CPU than this. */
+#define LEAST_CPU_LIMIT_US INT64CONST(25000)
+
 #define COSTLY_ROW_MESSAGE                                                                         \
 	"the row ran out of batch_timeout, memory or temp_file_limit again and again"
 #define UNKNOWN_COMMIT_MESSAGE                                                                     \

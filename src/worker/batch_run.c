@@ -40,11 +40,7 @@
 #include "worker/watermarks.h"
 #include "worker/worker.h"
 
-/* A batch that was to be short may search for failing rows this long, if other streams can wait. */
-#define SEARCH_US INT64CONST(25000)
-
-/* A batch is never rolled back for using less CPU than this, or so many times the expected. */
-#define LEAST_CPU_LIMIT_US INT64CONST(25000)
+/* A batch is never rolled back for using less than this many times the expected CPU. */
 #define TOLERATED_OVERRUN 2.5
 
 #define LONE_ROW_REMEMBERED_US (10 * USECS_PER_SEC)

@@ -24,6 +24,7 @@
 #include "base/extension.h"
 #include "base/subtransaction.h"
 #include "catalog/access.h"
+#include "stream/arrivals.h"
 #include "worker/guard.h"
 #include "worker/worker.h"
 
@@ -229,6 +230,20 @@ guard_run(Guard *guard, bool (*work)(void *), void *argument)
 		guard->error->message =
 			psprintf("cancelled after batch_timeout of %.0f ms", (double) guard->timeout_us / 1000);
 	return committed;
+}
+
+/* temp_file_limit has the same code, but names no table. */
+bool
+guard_met_full_stream(const Guard *guard)
+{
+	return guard->error->sqlerrcode == ERRCODE_STREAM_FULL && guard->error->table_name != NULL;
+}
+
+bool
+guard_was_too_costly(const Guard *guard)
+{
+	return guard->timed_out || guard->error->sqlerrcode == ERRCODE_CONFIGURATION_LIMIT_EXCEEDED ||
+		   guard->error->sqlerrcode == ERRCODE_OUT_OF_MEMORY;
 }
 
 void

@@ -41,6 +41,12 @@ extern void guard_install(void);
 /* The stream whose work is ignoring its cancellation, or InvalidOid. */
 extern Oid guard_stubborn_stream(void);
 
+/* Whether guard->error says that a stream which the work writes to is at its max_backlog. */
+extern bool guard_met_full_stream(const Guard *guard);
+
+/* If not, whether it says that the work ran out of time, memory or temp_file_limit. */
+extern bool guard_was_too_costly(const Guard *guard);
+
 /* Logs the error, with what the worker was doing. */
 extern void guard_log(const Guard *guard, const char *doing);
 

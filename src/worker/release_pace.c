@@ -15,7 +15,6 @@
 #include "exec/statement.h"
 #include "shmem/events.h"
 #include "shmem/query_counters.h"
-#include "stream/arrivals.h"
 #include "stream/stragglers.h"
 #include "worker/agenda.h"
 #include "worker/backoff.h"
@@ -24,19 +23,11 @@
 
 #define FIRST_STEP_ROWS 32
 #define LARGEST_STEP_ROWS 100000
-#define NARROWING 16
-#define LONE_ROW_TIMEOUTS 5
 
 /* A step may take this many times the quickest, so that most of its time goes on rows. */
 #define QUICKEST_STEPS 4
 
 #define SHORTEST_STEP_US INT64CONST(1000)
-#define SEARCH_US INT64CONST(25000)
-#define LEAST_CPU_LIMIT_US INT64CONST(25000)
-#define FIRST_WAIT_US INT64CONST(1000)
-#define LONGEST_LOCK_WAIT_US INT64CONST(250000)
-#define LONGEST_FAULT_WAIT_US (4 * USECS_PER_SEC)
-
 static int64
 rows_for(const ReleasePace *pace, const Allowance *allowance)
 {
@@ -163,9 +154,8 @@ after_error(LiveStream *live, LiveQuery *query, const Release *release, const Gu
 	ReleasePace *pace = &query->release;
 	const ErrorData *error = guard->error;
 	int doublings = Min(query->upkeep_failures, 12);
-	bool limit = error->sqlerrcode == ERRCODE_STREAM_FULL;
-	bool stream_full = limit && error->table_name != NULL;
-	bool costly = guard->timed_out || limit || error->sqlerrcode == ERRCODE_OUT_OF_MEMORY;
+	bool stream_full = guard_met_full_stream(guard);
+	bool costly = guard_was_too_costly(guard);
 
 	if (!stream_full)
 		backoff_count_error(query, error);
