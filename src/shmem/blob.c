@@ -9,43 +9,22 @@
 #include "shmem/blob.h"
 #include "shmem/shared.h"
 
-static dshash_table *
-open_table(SharedDatabase *of)
-{
-	return shared_open_table(&of->blobs, sizeof(BlobKey), sizeof(BlobEntry));
-}
+static SharedTable blobs = {offsetof(SharedDatabase, blobs), sizeof(BlobKey), sizeof(BlobEntry)};
 
-static inline dshash_table *
-blob_table(void)
+static void
+free_value(void *argument)
 {
-	static dshash_table *table;
+	BlobEntry *entry = argument;
 
-	if (unlikely(table == NULL))
-		table = open_table(shared_database());
-	return table;
+	shared_free(entry->data);
+	entry->data = InvalidDsaPointer;
+	entry->size = 0;
 }
 
 void
 blobs_destroy(SharedDatabase *dropped)
 {
-	dshash_table *table = open_table(dropped);
-	dshash_seq_status scan;
-	BlobEntry *entry;
-
-	dshash_seq_init(&scan, table, true);
-	while ((entry = dshash_seq_next(&scan)) != NULL)
-		shared_free(entry->data);
-	dshash_seq_term(&scan);
-	dshash_destroy(table);
-}
-
-static void
-free_value(BlobEntry *entry)
-{
-	if (DsaPointerIsValid(entry->data))
-		dsa_free(shared_area(), entry->data);
-	entry->data = InvalidDsaPointer;
-	entry->size = 0;
+	shared_destroy_table(&blobs, dropped, free_value);
 }
 
 BlobEntry *
@@ -53,7 +32,7 @@ blob_edit(BlobKind kind, uint32 id, Size size)
 {
 	BlobKey key = {kind, id};
 	bool found;
-	BlobEntry *entry = dshash_find_or_insert(blob_table(), &key, &found);
+	BlobEntry *entry = dshash_find_or_insert(shared_table(&blobs), &key, &found);
 
 	if (!found)
 		*entry = (BlobEntry){.key = key};
@@ -69,7 +48,7 @@ blob_edit(BlobKind kind, uint32 id, Size size)
 void
 blob_release(BlobEntry *entry)
 {
-	dshash_release_lock(blob_table(), entry);
+	dshash_release_lock(shared_table(&blobs), entry);
 }
 
 void
@@ -88,7 +67,7 @@ void *
 blob_get(BlobKind kind, uint32 id, Size *size)
 {
 	BlobKey key = {kind, id};
-	BlobEntry *entry = dshash_find(blob_table(), &key, false);
+	BlobEntry *entry = dshash_find(shared_table(&blobs), &key, false);
 	void *copy = NULL;
 
 	if (entry == NULL)
@@ -105,12 +84,12 @@ void
 blob_forget(BlobKind kind, uint32 id)
 {
 	BlobKey key = {kind, id};
-	BlobEntry *entry = dshash_find(blob_table(), &key, true);
+	BlobEntry *entry = dshash_find(shared_table(&blobs), &key, true);
 
 	if (entry == NULL)
 		return;
 	free_value(entry);
-	dshash_delete_entry(blob_table(), entry);
+	dshash_delete_entry(shared_table(&blobs), entry);
 }
 
 void
@@ -136,7 +115,7 @@ blob_ids(BlobKind kind)
 	dshash_seq_status scan;
 	BlobEntry *entry;
 
-	dshash_seq_init(&scan, blob_table(), false);
+	dshash_seq_init(&scan, shared_table(&blobs), false);
 	while ((entry = dshash_seq_next(&scan)) != NULL)
 		if (entry->key.kind == (uint32) kind)
 			ids = lappend_oid(ids, entry->key.id);

@@ -140,10 +140,11 @@ shared_area(void)
 }
 
 dshash_table *
-shared_open_table(dshash_table_handle *handle, Size key_size, Size entry_size)
+shared_open_table(const SharedTable *kind, SharedDatabase *of)
 {
-	dshash_parameters parameters = {.key_size = key_size,
-									.entry_size = entry_size,
+	dshash_table_handle *handle = (dshash_table_handle *) ((char *) of + kind->handle_offset);
+	dshash_parameters parameters = {.key_size = kind->key_size,
+									.entry_size = kind->entry_size,
 									.compare_function = dshash_memcmp,
 									.hash_function = dshash_memhash};
 	MemoryContext previous = MemoryContextSwitchTo(TopMemoryContext);
@@ -159,6 +160,20 @@ shared_open_table(dshash_table_handle *handle, Size key_size, Size entry_size)
 	LWLockRelease(&header->lock);
 	MemoryContextSwitchTo(previous);
 	return table;
+}
+
+void
+shared_destroy_table(const SharedTable *kind, SharedDatabase *dropped, void (*free_entry)(void *))
+{
+	dshash_table *table = shared_open_table(kind, dropped);
+	dshash_seq_status scan;
+	void *entry;
+
+	dshash_seq_init(&scan, table, true);
+	while ((entry = dshash_seq_next(&scan)) != NULL)
+		free_entry(entry);
+	dshash_seq_term(&scan);
+	dshash_destroy(table);
 }
 
 void

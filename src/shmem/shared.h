@@ -42,8 +42,29 @@ typedef struct SharedDatabase
 extern SharedDatabase *shared_database(void);
 extern dsa_area *shared_area(void);
 
-/* Attaches to the table for the life of the process, or creates it if *handle is invalid. */
-extern dshash_table *shared_open_table(dshash_table_handle *handle, Size key_size, Size entry_size);
+/* A hash table that each database has. */
+typedef struct SharedTable
+{
+	Size handle_offset; /* in SharedDatabase */
+	Size key_size;
+	Size entry_size;
+	dshash_table *own; /* this database's, once shared_table() has opened it */
+} SharedTable;
+
+/* Attaches to the table for the life of the process, or creates it if the database has none. */
+extern dshash_table *shared_open_table(const SharedTable *kind, SharedDatabase *of);
+
+/* free_entry frees what an entry points to. */
+extern void shared_destroy_table(const SharedTable *kind, SharedDatabase *dropped,
+								 void (*free_entry)(void *));
+
+static inline dshash_table *
+shared_table(SharedTable *kind)
+{
+	if (unlikely(kind->own == NULL))
+		kind->own = shared_open_table(kind, shared_database());
+	return kind->own;
+}
 
 /* pointer may be invalid. */
 extern void shared_free(dsa_pointer pointer);

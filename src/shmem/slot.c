@@ -16,43 +16,27 @@
 /* The slot that this process last locked exclusively, until it releases it. */
 static const StreamSlot *locked_slot;
 
-static dshash_table *
-open_table(SharedDatabase *of)
-{
-	return shared_open_table(&of->streams, sizeof(Oid), sizeof(StreamSlot));
-}
+static SharedTable slots = {offsetof(SharedDatabase, streams), sizeof(Oid), sizeof(StreamSlot)};
 
-static inline dshash_table *
-slot_table(void)
+static void
+free_contents(void *argument)
 {
-	static dshash_table *table;
+	StreamSlot *slot = argument;
 
-	if (unlikely(table == NULL))
-		table = open_table(shared_database());
-	return table;
+	run_queue_free(&slot->queue);
+	shared_free(slot->feeds);
 }
 
 void
 slots_destroy(SharedDatabase *dropped)
 {
-	dshash_table *table = open_table(dropped);
-	dshash_seq_status scan;
-	StreamSlot *entry;
-
-	dshash_seq_init(&scan, table, true);
-	while ((entry = dshash_seq_next(&scan)) != NULL)
-	{
-		run_queue_free(&entry->queue);
-		shared_free(entry->feeds);
-	}
-	dshash_seq_term(&scan);
-	dshash_destroy(table);
+	shared_destroy_table(&slots, dropped, free_contents);
 }
 
 StreamSlot *
 slot_find(Oid stream, bool exclusive)
 {
-	StreamSlot *slot = dshash_find(slot_table(), &stream, exclusive);
+	StreamSlot *slot = dshash_find(shared_table(&slots), &stream, exclusive);
 
 	locked_slot = exclusive ? slot : NULL;
 	return slot;
@@ -68,7 +52,7 @@ StreamSlot *
 slot_acquire(Oid stream)
 {
 	bool found;
-	StreamSlot *slot = dshash_find_or_insert(slot_table(), &stream, &found);
+	StreamSlot *slot = dshash_find_or_insert(shared_table(&slots), &stream, &found);
 
 	locked_slot = slot;
 	if (!found)
@@ -91,7 +75,7 @@ slot_release(StreamSlot *slot)
 	Assert(slot->missing >= 0 && slot->backlog >= slot->missing);
 	Assert(slot->recounts_done <= slot->recounts_wanted);
 	locked_slot = NULL;
-	dshash_release_lock(slot_table(), slot);
+	dshash_release_lock(shared_table(&slots), slot);
 }
 
 void
@@ -104,11 +88,9 @@ slot_remove(Oid stream)
 	run_queue_pop_to(&slot->queue, slot->queue.tail.position);
 	if (DsaPointerIsValid(slot->queue.head.chunk))
 		pg_atomic_fetch_sub_u64(&shared_database()->run_chunks, 1);
-	run_queue_free(&slot->queue);
-	if (DsaPointerIsValid(slot->feeds))
-		dsa_free(shared_area(), slot->feeds);
+	free_contents(slot);
 	locked_slot = NULL;
-	dshash_delete_entry(slot_table(), slot);
+	dshash_delete_entry(shared_table(&slots), slot);
 	blob_forget_stream(stream);
 }
 
@@ -141,7 +123,7 @@ slot_streams(int worker)
 	dshash_seq_status scan;
 	StreamSlot *slot;
 
-	dshash_seq_init(&scan, slot_table(), false);
+	dshash_seq_init(&scan, shared_table(&slots), false);
 	while ((slot = dshash_seq_next(&scan)) != NULL)
 		if (worker == ANY_WORKER || slot->worker == worker)
 			streams = lappend_oid(streams, slot->stream);
