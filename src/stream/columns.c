@@ -38,6 +38,13 @@ stored_column(Relation stream, const char *name, const char *option)
 	return column;
 }
 
+bool
+is_number_type(Oid type)
+{
+	return type == INT2OID || type == INT4OID || type == INT8OID || type == FLOAT4OID ||
+		   type == FLOAT8OID || type == NUMERICOID;
+}
+
 NumberColumn
 number_column(Relation stream, const char *name, const char *option)
 {
@@ -48,8 +55,7 @@ number_column(Relation stream, const char *name, const char *option)
 		return (NumberColumn){0};
 	column = stored_column(stream, name, option);
 	type = getBaseType(column->atttypid);
-	if (type != INT2OID && type != INT4OID && type != INT8OID && type != FLOAT4OID &&
-		type != FLOAT8OID && type != NUMERICOID)
+	if (!is_number_type(type))
 		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
 				errmsg("%s needs a number, but column \"%s\" is of type %s", option, name,
 					   format_type_be(column->atttypid)),

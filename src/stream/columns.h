@@ -34,6 +34,9 @@ typedef struct KeyColumn
 	bool by_label; /* an enum, or an array of one */
 } KeyColumn;
 
+/* Whether a base type is an integer, a floating-point type or numeric. */
+extern bool is_number_type(Oid type);
+
 /* Both raise an error, which names the option, for a column that is absent or will not do. */
 extern NumberColumn number_column(Relation stream, const char *name, const char *option);
 extern KeyColumn key_column(Relation stream, const char *name);

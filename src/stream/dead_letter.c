@@ -28,6 +28,7 @@
 #include "base/subtransaction.h"
 #include "base/values.h"
 #include "catalog/access.h"
+#include "stream/columns.h"
 #include "stream/dead_letter.h"
 #include "stream/value_text.h"
 #include "base/clock.h"
@@ -67,8 +68,7 @@ static void
 append_value(StringInfo json, Datum value, Oid declared_type, int *spare_zeros)
 {
 	Oid type = getBaseType(declared_type);
-	bool number = type == INT2OID || type == INT4OID || type == INT8OID || type == FLOAT4OID ||
-				  type == FLOAT8OID || type == NUMERICOID;
+	bool number = is_number_type(type);
 	char *text = value_text(value, type, spare_zeros);
 
 	if (type == BOOLOID)

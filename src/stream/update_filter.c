@@ -97,9 +97,7 @@ same_key(const UpdateFilter *filter, const NullableDatum *a, const NullableDatum
 
 		if (a[i].isnull != b[i].isnull)
 			return false;
-		if (!a[i].isnull &&
-			!DatumGetBool(FunctionCall2Coll(&column->type->eq_opr_finfo, column->collation,
-											a[i].value, b[i].value)))
+		if (!a[i].isnull && !key_column_equal(column, a[i].value, b[i].value))
 			return false;
 	}
 	return true;
