@@ -2,8 +2,8 @@
 
 FUZZ_SECONDS = 600
 FUZZ_BUILD = build/fuzz
-FUZZ_SOURCES = $(wildcard src/cli/trace/*.c) src/cli/options.c src/cli/replay/columns.c \
-	src/cli/replay/dates.c src/core/random.c
+FUZZ_SOURCES = $(wildcard src/cli/trace/*.c) src/cli/options.c src/cli/program.c \
+	src/cli/replay/columns.c src/cli/replay/dates.c src/core/random.c
 FUZZ_OBJECTS = $(patsubst %.c,$(FUZZ_BUILD)/%.o,$(wildcard $(FUZZ_SOURCES) test/fuzz/*.c))
 FUZZ_CFLAGS = -std=gnu11 -O1 -g -fno-omit-frame-pointer -fsanitize=fuzzer,address
 
