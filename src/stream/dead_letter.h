@@ -9,17 +9,15 @@
 
 #include "executor/tuptable.h"
 
-#include "stream/batch.h"
 #include "catalog/letter_catalog.h"
+#include "stream/batch.h"
+#include "stream/letter_json.h"
 
 /* row is one of a batch's.  Rows are printed under dead_letter_settings(). */
 extern void dead_letter_add_row(const Batch *batch, int32 query_id, TupleTableSlot *row,
 								const char *sqlstate, const char *message);
 extern void dead_letter_add_payload(Oid stream, const char *payload, const char *sqlstate,
 									const char *message);
-
-/* A batch's row, whose attributes have all been fetched, as JSON. */
-extern char *dead_letter_payload(TupleTableSlot *row);
 
 /* Deletes the oldest bad payloads past dsqos.max_rejected_payloads. */
 extern void dead_letter_trim_payloads(Oid stream);
@@ -41,11 +39,5 @@ extern int64 dead_letter_id_bound(void);
  */
 extern bool dead_letter_take(Batch *batch, Oid stream, int32 query_id, int64 *next_id,
 							 int64 id_bound);
-
-/* Also in stragglers, whose payloads have the same form. */
-extern void dead_letter_rename_column(Oid stream, const char *old_name, const char *new_name);
-
-/* The settings under which every value's text reads back as the same value. */
-extern ArrayType *dead_letter_settings(void);
 
 #endif

@@ -13,8 +13,8 @@
 #include "catalog/time_catalog.h"
 #include "shmem/query_counters.h"
 #include "stream/columns.h"
-#include "stream/dead_letter.h"
 #include "stream/frontier.h"
+#include "stream/letter_json.h"
 #include "stream/stragglers.h"
 
 struct Judge
