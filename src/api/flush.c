@@ -31,6 +31,7 @@
 #include "shmem/prepared.h"
 #include "shmem/slot.h"
 #include "shmem/worker_slot.h"
+#include "shmem/worker_start.h"
 #include "stream/arrivals.h"
 
 #define HURRY_US 20000

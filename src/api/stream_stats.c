@@ -26,6 +26,7 @@
 #include "shmem/commit_note.h"
 #include "shmem/prepared.h"
 #include "shmem/worker_slot.h"
+#include "shmem/worker_start.h"
 #include "stream/frontier.h"
 
 #define FIRST_COUNT_WAIT_MS 2000

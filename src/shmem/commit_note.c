@@ -18,6 +18,7 @@
 #include "shmem/shared.h"
 #include "shmem/slot.h"
 #include "shmem/worker_slot.h"
+#include "shmem/worker_start.h"
 
 /* How far back to look for a stream's latest note before starting another. */
 #define SEARCH_NOTES 64

@@ -1,6 +1,6 @@
 /*
  * worker_slot.h
- *		A worker's place in shared memory, and starting, waking and waiting for it.
+ *		A worker's place in shared memory, and sending it news and requests.
  *
  * The slot outlives the process.  Its spinlock guards every field but the history,
  * which the database's lock guards.
@@ -45,14 +45,6 @@ typedef struct WorkerSlot
 	ControlSample history[WORKER_HISTORY];
 } WorkerSlot;
 
-/* What a new worker is told. */
-typedef struct WorkerArguments
-{
-	int number;
-	bool probe;    /* from the launcher: leave at once if the database has no stream */
-	uint64 ticket; /* set by worker_register(); see waitlist_take_over() */
-} WorkerArguments;
-
 /* Whether this process is a worker. */
 extern bool in_dsqos_worker;
 
@@ -84,21 +76,5 @@ extern void worker_add_sample(WorkerSlot *worker, const ControlSample *sample);
 
 /* Copies the latest samples, oldest first, and returns how many. */
 extern int worker_samples(WorkerSlot *worker, ControlSample *samples, int most);
-
-/* Starts the worker unless it is running or on its way.  Warns if there is no room. */
-extern void worker_ensure(int number);
-
-/* False if max_worker_processes has no room. */
-extern bool worker_register(Oid database, WorkerArguments arguments);
-extern void worker_warn_of_no_slot(void);
-
-/* Starts the workers of any database that were refused, as far as there is room now. */
-extern void worker_start_waiting(void);
-
-/* Starts worker 0 and waits a few seconds at most for it to catch up with the channels. */
-extern bool worker_await_sync(void);
-
-/* worker_await_sync(), then starts and waits for the others, ahead of balance_workers(). */
-extern void worker_start_all(void);
 
 #endif

@@ -24,6 +24,7 @@
 #include "shmem/commit_note.h"
 #include "shmem/slot.h"
 #include "shmem/worker_slot.h"
+#include "shmem/worker_start.h"
 #include "stream/arrivals.h"
 
 #define FULL_POLL_MS 5

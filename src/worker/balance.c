@@ -19,6 +19,7 @@
 #include "core/spread.h"
 #include "shmem/commit_note.h"
 #include "shmem/events.h"
+#include "shmem/worker_start.h"
 #include "worker/balance.h"
 #include "worker/news.h"
 #include "worker/ownership.h"

@@ -20,6 +20,7 @@
 
 #include "shmem/waitlist.h"
 #include "shmem/worker_slot.h"
+#include "shmem/worker_start.h"
 #include "worker/launcher.h"
 
 #define SLOT_POLL_MS 50

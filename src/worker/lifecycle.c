@@ -32,6 +32,7 @@
 #include "shmem/shared.h"
 #include "shmem/slot.h"
 #include "shmem/waitlist.h"
+#include "shmem/worker_start.h"
 #include "worker/guard.h"
 #include "worker/lifecycle.h"
 #include "worker/live_stream.h"

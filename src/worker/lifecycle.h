@@ -5,7 +5,7 @@
 #ifndef DSQOS_WORKER_LIFECYCLE_H
 #define DSQOS_WORKER_LIFECYCLE_H
 
-#include "shmem/worker_slot.h"
+#include "shmem/worker_start.h"
 
 /* Connects and claims the worker's slot, or exits if the worker is not needed. */
 extern void worker_begin(Oid database, WorkerArguments arguments);

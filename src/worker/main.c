@@ -21,6 +21,7 @@
 #include "base/settings.h"
 #include "shmem/prepared.h"
 #include "shmem/shared.h"
+#include "shmem/worker_start.h"
 #include "stream/batch.h"
 #include "worker/agenda.h"
 #include "worker/balance.h"

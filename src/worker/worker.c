@@ -11,6 +11,7 @@
 
 #include "base/extension.h"
 #include "shmem/slot.h"
+#include "shmem/worker_start.h"
 #include "stream/drift_file.h"
 #include "worker/saved_counters.h"
 #include "worker/worker.h"
