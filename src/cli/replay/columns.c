@@ -11,6 +11,7 @@
 #include <stdlib.h>
 
 #include "cli/replay/dates.h"
+#include "cli/trace/header.h"
 
 /* A number below this, in a timestamp column, counts from the start of the replay. */
 #define MIN_EPOCH_US INT64_C(100000000000000)

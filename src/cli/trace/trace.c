@@ -1,7 +1,8 @@
 /*
  * trace.c
- *		Finds a CSV trace's delimiter, header and time column, and reads its rows.
+ *		Reads a CSV trace's rows, and the time of each.
  */
+#include "cli/trace/header.h"
 #include "cli/trace/trace.h"
 
 #include <ctype.h>
@@ -14,8 +15,6 @@
 
 #include "cli/trace/records.h"
 
-/* The header must be among this many records at the top. */
-#define SAMPLE_RECORDS 200
 #define PROGRESS_ROWS 262144
 
 struct Trace
@@ -37,29 +36,6 @@ struct Trace
 	int64_t rows;
 	Moment first;
 	int64_t offset_us;
-};
-
-/* What a record near the top of the file looks like. */
-typedef struct Shape
-{
-	int64_t line;
-	int width;
-	int filled;
-	bool has_value; /* a number or a date, which no header has */
-	bool names_time;
-} Shape;
-
-/* Names that mark the time column, best first, and the unit that each implies. */
-static const struct
-{
-	const char *name;
-	double unit_us;
-} time_names[] = {
-	{"timestamp", 0},      {"time", 0},      {"datetime", 0},       {"ts", 0},
-	{"arrival_time", 0},   {"arrival", 0},   {"event_time", 0},     {"epoch", 0},
-	{"unix_time", 0},      {"at", 0},        {"date", 0},           {"t", 0},
-	{"time_s", 1e6},       {"time_ms", 1e3}, {"time_us", 1},        {"time_ns", 1e-3},
-	{"timestamp_ms", 1e3}, {"seconds", 1e6}, {"milliseconds", 1e3}, {"offset", 0},
 };
 
 bool
@@ -103,109 +79,6 @@ trace_fail(const Trace *trace, int64_t line, const char *format, ...)
 	vsnprintf(cause, sizeof(cause), format, values);
 	va_end(values);
 	cli_fatal("%s, line %" PRId64 ": %s", trace_name(trace), line, cause);
-}
-
-static const char *
-skip_punctuation(const char *name)
-{
-	while (*name != '\0' && isascii(*name) && !isalnum((unsigned char) *name))
-		name++;
-	return name;
-}
-
-bool
-trace_names_match(const char *one, const char *other)
-{
-	for (;; one++, other++)
-	{
-		one = skip_punctuation(one);
-		other = skip_punctuation(other);
-		if (tolower((unsigned char) *one) != tolower((unsigned char) *other))
-			return false;
-		if (*one == '\0')
-			return true;
-	}
-}
-
-/* The name's place in time_names, or the length of that list. */
-static int
-time_name_rank(const char *name)
-{
-	int rank = 0;
-
-	while (rank < CLI_LENGTH(time_names) && !trace_names_match(name, time_names[rank].name))
-		rank++;
-	return rank;
-}
-
-static Shape
-measure_record(const Record *record, const char *time_column)
-{
-	Shape shape = {.line = record->line, .width = record->width};
-
-	for (int i = 0; i < record->width; i++)
-	{
-		const char *field = record->fields[i];
-		MomentStyle style = {0};
-		Moment moment;
-
-		shape.filled += field[0] != '\0';
-		shape.has_value |= moment_parse(field, &style, &moment) != MOMENT_INVALID;
-		shape.names_time |= time_column != NULL ? trace_names_match(field, time_column)
-												: time_name_rank(field) < CLI_LENGTH(time_names);
-	}
-	return shape;
-}
-
-/* The commonest width among the rows of data; 0 if there are none. */
-static int
-usual_width(const Shape *shapes, int count)
-{
-	int votes[MAX_FIELDS + 1] = {0};
-	int usual = 0;
-
-	for (int i = 0; i < count; i++)
-	{
-		if (shapes[i].has_value && ++votes[shapes[i].width] >= votes[usual])
-			usual = shapes[i].width;
-	}
-	return usual;
-}
-
-/*
- * Titles and export notes may come first.  In falling order of weight, a header names a time
- * column, is as wide as the data, fills many fields, and has data just below.  A wrong delimiter
- * loses on the same counts.  Returns the best record's score, which is 0 if none will do.
- */
-static int
-find_header(TextFile *file, char delimiter, const char *time_column, int64_t *line)
-{
-	RecordReader *reader = records_open(file, delimiter);
-	Shape shapes[SAMPLE_RECORDS + 1] = {0};
-	const Record *record;
-	int count = 0;
-	int best = 0;
-
-	while (count < SAMPLE_RECORDS && (record = records_next(reader)) != NULL && !record->problem)
-		shapes[count++] = measure_record(record, time_column);
-	records_close(reader);
-
-	int width = usual_width(shapes, count);
-
-	for (int i = 0; i < count; i++)
-	{
-		const Shape *shape = &shapes[i];
-		bool wide = shape->width >= width;
-		int score = (shape->names_time * 2 + wide) * 4 * MAX_FIELDS + shape->filled * 2 +
-					shapes[i + 1].has_value;
-
-		if (!shape->has_value && (shape->names_time || wide) && score > best)
-		{
-			best = score;
-			*line = shape->line;
-		}
-	}
-	return best;
 }
 
 static void
@@ -354,7 +227,7 @@ choose_time_column(Trace *trace, const char *wanted, const Record *first)
 {
 	int column = wanted != NULL ? find_column(trace, wanted) : -1;
 
-	for (int i = 0; wanted == NULL && column < 0 && i < CLI_LENGTH(time_names); i++)
+	for (int i = 0; wanted == NULL && column < 0 && i < time_name_count; i++)
 		column = find_column(trace, time_names[i].name);
 	if (wanted == NULL && column < 0)
 		column = only_date_column(trace, first);
@@ -376,7 +249,7 @@ choose_time_column(Trace *trace, const char *wanted, const Record *first)
 
 	trace->time_column = column;
 	trace->date_column = time_of_day ? find_date_column(trace, column) : -1;
-	if (trace->style.unit_us == 0 && rank < CLI_LENGTH(time_names))
+	if (trace->style.unit_us == 0 && rank < time_name_count)
 		trace->style.unit_us = time_names[rank].unit_us;
 }
 

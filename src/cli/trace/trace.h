@@ -105,9 +105,6 @@ extern int trace_time_column(const Trace *trace);
 extern const char *trace_name(const Trace *trace);
 extern bool trace_is_unicode(const Trace *trace);
 
-/* Whether two names differ only in letter case, spaces and punctuation. */
-extern bool trace_names_match(const char *one, const char *other);
-
 extern _Noreturn void trace_fail(const Trace *trace, int64_t line, const char *format, ...)
 	CLI_PRINTF(3, 4);
 
