@@ -2,10 +2,10 @@
  * drop_extension.c
  *		Locks, ahead of DROP EXTENSION dsqos CASCADE, every table and view that it will change.
  *
- * The server would lock a stream's index before its table, and the streams in an order of its own,
- * and so deadlock with producers.  No order suits every producer.  So this waits long only while
- * it holds nothing, and lets all go before anybody's deadlock_timeout if the rest are not to be
- *had.
+ * The server would lock a stream's index before its table, and the streams in an order of its
+ * own, and so deadlock with producers.  No order suits every producer.  So this waits long only
+ * while it holds nothing, and lets all go before anybody's deadlock_timeout if the rest are not
+ * to be had.
  */
 #include "postgres.h"
 

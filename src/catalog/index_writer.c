@@ -3,8 +3,9 @@
  *		Makes the index entries for rows that have just been stored in a table of the store.
  *
  * It goes an index at a time, so that btree_cursor.c can stay on one leaf, and can enter
- * neighbouring rows with the same key as one item.  Entries that start with an integer or a time
- *are sorted by it first.  A table with an index that enforces anything is left to the executor.
+ * neighbouring rows with the same key as one item.  Entries that start with an integer or a
+ * time are sorted by it first.  A table with an index that enforces anything is left to the
+ * executor.
  */
 #include "postgres.h"
 

@@ -3,7 +3,7 @@
  *		The tables that hold watermarks and stragglers.
  *
  * A writer holds the batch lock of the stream, or of the query's streams.  advances_add() needs
- *none.
+ * none.
  */
 #ifndef DSQOS_CATALOG_TIME_CATALOG_H
 #define DSQOS_CATALOG_TIME_CATALOG_H

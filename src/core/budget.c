@@ -65,8 +65,7 @@ budget_refill(Budget *budget, int64_t now_us, int64_t backlog_rows)
 	budget->at_us = now_us;
 }
 
-/* The share allows for one batch a period.  Running smaller ones sooner was not the flow's choice.
- */
+/* cpu_share pays for one batch a period, so a smaller batch is charged only part of fixed_us. */
 void
 budget_spend(Budget *budget, int64_t rows, double spent_us, double fixed_us)
 {

@@ -185,7 +185,7 @@ chances_begin(Chances *chances, double keep, int64_t now_us)
 {
 	double fade = exp((double) (chances->begun_us - now_us) / USUAL_KEEP_MEMORY_US);
 
-	/* It follows only the grants that shed, or the first of an overload would spare too much. */
+	/* usual_keep follows only batches that shed, or an overload's first would spare too much. */
 	if (keep < 1)
 	{
 		chances->usual_keep = keep + fade * (chances->usual_keep - keep);

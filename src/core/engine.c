@@ -250,8 +250,8 @@ engine_next(Engine *engine, int64_t now_us, bool hurry)
 }
 
 /*
- * What the next flow may shed is its own affair.  The rest is as good as spent
- * once the first row is kept, so it is planned as part of that row's cost.
+ * Work that the flow downstream may not shed is certain once a row is kept upstream.  So it
+ * is planned as part of that row's cost, in committed_us.
  */
 void
 engine_fed(Engine *engine, Flow *from, Flow *to, int64_t rows)

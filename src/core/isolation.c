@@ -16,7 +16,7 @@
 /* A flow with this share of another's work is about as heavy. */
 #define LIKE_WEIGHT 0.85
 
-/* Of the worker, for all the flows that are behind, on top of what follows. */
+/* The share of the worker that the flows which are behind divide, on top of any CATCH_UP. */
 #define BASE_SHARE 0.05
 
 /* A flow whose load would fit gets this multiple of it, so that it catches up. */

@@ -16,7 +16,7 @@
 #define LONGEST_GATHER_US 50000.0
 #define PROMPT_GATHER_US 8000.0
 
-/* Rows start to gather at the first rate a second, and wait their longest at the second. */
+/* Rates a second: rows start to gather at GATHER_FROM_*, and wait longest at GATHER_FULLY_*. */
 #define GATHER_FROM_ROWS 1000.0
 #define GATHER_FULLY_ROWS 5000.0
 #define GATHER_FROM_BATCHES 1000.0

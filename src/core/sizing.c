@@ -43,7 +43,7 @@
 
 #define VARY_EVERY 32
 
-/* Chance alone hardly ever keeps this many more than twice the rows expected. */
+/* Decision.most_processed is twice the rows expected plus this, which chance hardly reaches. */
 #define SPARE_ROWS 32
 
 int64_t

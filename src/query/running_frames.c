@@ -2,10 +2,10 @@
  * running_frames.c
  *		Computes a running window's functions for rows that follow all those before.
  *
- * An unbounded frame keeps one state for each key.  A frame that has a start keeps its rows, as a
- * Fenwick tree: row n also has the state of the block of lowest_bit(n) rows that ends with it.  So
- *a frame of f rows is put together from about log2(f) squared pieces, and nothing is ever
- *subtracted.
+ * An unbounded frame keeps one state for each key.  A frame that has a start keeps its rows, as
+ * a Fenwick tree: row n also has the state of the block of lowest_bit(n) rows that ends with
+ * it.  So a frame of f rows is put together from about log2(f) squared pieces, and nothing is
+ * ever subtracted.
  */
 #include "postgres.h"
 

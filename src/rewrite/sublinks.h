@@ -1,7 +1,6 @@
 /*
  * sublinks.h
- *		Moves an EXISTS, NOT EXISTS or IN from WHERE into FROM, where a join's conditions can reach
- *it.
+ *		Moves an EXISTS, NOT EXISTS or IN from WHERE into FROM, for a join's conditions.
  */
 #ifndef DSQOS_REWRITE_SUBLINKS_H
 #define DSQOS_REWRITE_SUBLINKS_H

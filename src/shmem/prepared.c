@@ -64,7 +64,7 @@ prepared_any(void)
 	return DsaPointerIsValid(shared_database()->prepared);
 }
 
-/* False while the transaction runs.  If the server has forgotten its fate, the table tells. */
+/* False while the transaction runs.  If pg_xact has lost its status, a recount decides. */
 static bool
 announce_if_ended(const PreparedNote *kept)
 {

@@ -16,7 +16,7 @@ watermark_init(Watermark *watermark)
 	*watermark = (Watermark){.at = DT_NOBEGIN, .latest = DT_NOBEGIN, .last_arrival = DT_NOEND};
 }
 
-/* With no room, the last advance waits for this one. */
+/* When advances[] is full, this one replaces the last, which thereby takes effect later. */
 void
 watermark_add_advance(Watermark *watermark, Advance advance)
 {

@@ -23,7 +23,7 @@ typedef struct Watermark
 {
 	bool loaded;   /* at and latest are at least those of the catalog */
 	bool started;  /* the stream has had a row or an advance */
-	bool left_out; /* it has not, and has been quiet for a deadline */
+	bool left_out; /* not started, and quiet for a deadline: frontier_of() ignores it */
 	TimestampTz at;
 	TimestampTz latest;       /* see StreamTime */
 	TimestampTz last_arrival; /* of the rows last taken; DT_NOEND if that is not known */

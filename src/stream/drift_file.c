@@ -45,7 +45,7 @@ drift_file_write(const StreamTime *time)
 		CloseTransientFile(file);
 }
 
-/* The latest time tells a file of this stream, as it is now, from one that was left behind. */
+/* A file whose StreamTime.latest differs from the catalog's is stale, and is ignored. */
 bool
 drift_file_read(Oid stream, StreamTime *time)
 {

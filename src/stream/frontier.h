@@ -1,7 +1,6 @@
 /*
  * frontier.h
- *		A query's watermark: the least of its streams', and never less than one that it has acted
- *on.
+ *		A query's watermark: the least of its streams', and never below one that it acted on.
  *
  * Whatever depends on time having passed goes by this: closing, sliding, trimming, and releasing
  * rows that were held.  DT_NOBEGIN means that there is no watermark yet.

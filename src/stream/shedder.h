@@ -24,8 +24,7 @@ typedef struct Shedder
 	NumberColumn size_column;
 } Shedder;
 
-/* Readies it for a batch.  Returns false, and frees it, if every row has the same chance and a draw
- * of its own. */
+/* Readies it for a batch.  False if every row has the same chance and a draw of its own. */
 extern bool shedder_begin(Shedder *shedder, Relation stream, const StreamDef *def, double keep);
 
 /* Whether the row is kept.  If so, *weight, which it was given upstream, becomes its whole weight.

@@ -157,7 +157,7 @@ judge_sift(void)
 	return rest;
 }
 
-/* Those that later ones would push out at once are only numbered. */
+/* A straggler that max_stragglers would remove in this same batch is numbered, but not stored. */
 static void
 keep(const Judge *judge, QueryTime *time, TupleTableSlot *row)
 {

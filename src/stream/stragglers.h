@@ -22,8 +22,7 @@ extern Judge *judge_create(const QueryDef *def, Batch *batch);
 /* Joined rows are then judged by a watermark that is so much further back. */
 extern void judge_delay_results(Judge *judge, int64 delay_us);
 
-/* Makes a judge, or none, the one that the rest use.  Returns the last; restore it after an error.
- */
+/* Sets the judge, or NULL, for the calls below.  Returns the last, to restore on error too. */
 extern Judge *judge_use(Judge *judge);
 
 /* Stores and counts the stragglers. */

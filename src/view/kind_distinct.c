@@ -2,8 +2,8 @@
  * kind_distinct.c
  *		A view of groups that also stores the values which its DISTINCT aggregates have seen.
  *
- * With marks, the statement yields a group once for each value.  These rows are summed in memory
- *first, or the stored group would get as many dead versions.
+ * With marks, the statement yields a group once for each value.  These rows are summed in
+ * memory first, or the stored group would get as many dead versions.
  */
 #include "postgres.h"
 

@@ -6,8 +6,8 @@
  * groups by span too, and yields pieces of sessions.  Each piece is merged with the stored
  * sessions that it comes within a gap of.
  *
- * A session's last key is one of its spans.  Sessions share no span, so that key orders them, and
- *it stays the same as a session grows at either end.
+ * A session's last key is one of its spans.  Sessions share no span, so that key orders them,
+ * and it stays the same as a session grows at either end.
  */
 #include "postgres.h"
 

@@ -19,7 +19,7 @@
 /* What a batch that was rolled back is divided by, to find the row at fault. */
 #define NARROWING 16
 
-/* A batch that was to be short may search for failing rows this long, if other streams can wait. */
+/* Even a short batch may search for failing rows this long, if other streams can wait. */
 #define SEARCH_US INT64CONST(25000)
 
 /* A batch is never rolled back for using less CPU than this. */

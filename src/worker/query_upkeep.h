@@ -7,7 +7,7 @@
 
 #include "worker/live_stream.h"
 
-/* TASK_QUERIES: takes steps that are due until that time, and puts the task back on the agenda. */
+/* TASK_QUERIES: takes the first step that is due, and puts the task back on the agenda. */
 extern void query_upkeep_run(LiveStream *live, TimestampTz until);
 
 /* Call it before the batch, inside the time that is reported to the engine. */
@@ -15,10 +15,10 @@ extern void query_upkeep_pay(LiveStream *live, const Decision *decision);
 
 extern void query_upkeep_after_batch(LiveStream *live, TimestampTz now);
 
-/* Has the queries act soon on the latest of the locked slot's watermark.moves. */
+/* Schedules the queries that follow the watermark, after the locked slot's has moved. */
 extern void query_upkeep_after_move(LiveStream *live, StreamSlot *slot, TimestampTz now);
 
-/* Has those act that have work at this watermark, and returns the next at which one has. */
+/* Schedules the queries whose due_watermark is reached, and returns the least of the others. */
 extern TimestampTz query_upkeep_after_drift(LiveStream *live, TimestampTz watermark,
 											TimestampTz now);
 

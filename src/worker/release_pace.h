@@ -9,7 +9,7 @@
 #include "worker/guard.h"
 #include "worker/live_stream.h"
 
-/* Before the step's transaction.  Returns what to pass to query_advance(), and sets the limits. */
+/* Before the transaction.  Returns the Release for release_and_advance(), and sets limits. */
 extern Release release_plan(LiveStream *live, LiveQuery *query, const Allowance *allowance,
 							Guard *guard);
 

@@ -132,7 +132,7 @@ do_reclaim(TaskStep *step, Relation stream)
 		agenda_due_by(live, TASK_SHRINK, step->started + QUIET_US);
 }
 
-/* Waiting rows may need old keys.  Their batches remove those that they do not. */
+/* Waiting rows may need old keys, so while any wait, only dedup_end() removes keys. */
 static void
 do_dedup(TaskStep *step)
 {

@@ -2,9 +2,9 @@
  * watermarks.c
  *		Moves a stream's watermark between its batches, and has its queries act on it.
  *
- * A quiet stream's watermark *drifts*: it follows the clock, in the slot and a file.  It is stored
- *when a query acts on it, so a stream with nothing to close writes no WAL.  Only time that a worker
- *has watched go by counts, which leaves out downtime.
+ * A quiet stream's watermark *drifts*: it follows the clock, in the slot and a file.  It is
+ * stored when a query acts on it, so a stream with nothing to close writes no WAL.  Only time
+ * that a worker has watched go by counts, which leaves out downtime.
  */
 #include "postgres.h"
 
