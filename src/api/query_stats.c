@@ -13,9 +13,9 @@
 #include "utils/timestamp.h"
 
 #include "api/args.h"
+#include "api/await_counts.h"
 #include "api/query_stats.h"
 #include "api/result_rows.h"
-#include "api/stream_stats.h"
 #include "catalog/stream_catalog.h"
 #include "compat.h"
 #include "shmem/query_counters.h"

@@ -6,7 +6,6 @@
  */
 #include "postgres.h"
 
-#include "access/xlog.h"
 #include "catalog/pg_class.h"
 #include "miscadmin.h"
 #include "utils/acl.h"
@@ -15,6 +14,7 @@
 #include "utils/timestamp.h"
 
 #include "api/args.h"
+#include "api/await_counts.h"
 #include "api/result_rows.h"
 #include "api/stalls.h"
 #include "api/stream_stats.h"
@@ -23,66 +23,9 @@
 #include "catalog/stream_catalog.h"
 #include "compat.h"
 #include "shmem/blob.h"
-#include "shmem/commit_note.h"
-#include "shmem/prepared.h"
-#include "shmem/worker_slot.h"
-#include "shmem/worker_start.h"
 #include "stream/frontier.h"
 
-#define FIRST_COUNT_WAIT_MS 2000
-#define RECOUNT_WAIT_MS 250
 #define LONGEST_INTERVAL_US 1e18
-
-static bool
-is_counted(Oid stream)
-{
-	StreamSlot slot;
-
-	return !slot_copy(stream, &slot) || slot.recounts_done >= slot.recounts_wanted;
-}
-
-/*
- * Only a worker can tell what is in a table after a restart, or after a user's DELETE.
- * Reading the statistics starts one if need be, and gives it a moment.
- */
-void
-await_counts(List *defs)
-{
-	int patience_ms = RECOUNT_WAIT_MS;
-	List *uncounted = NIL;
-	ListCell *cell;
-
-	if (RecoveryInProgress() || in_dsqos_worker || commit_notes_pending() != NIL || defs == NIL)
-		return;
-	prepared_resolve();
-	foreach (cell, defs)
-	{
-		Oid stream = ((StreamDef *) lfirst(cell))->stream;
-		StreamSlot slot;
-
-		if (!slot_copy(stream, &slot))
-		{
-			slot_release(slot_acquire(stream));
-			patience_ms = FIRST_COUNT_WAIT_MS;
-		}
-		if (!is_counted(stream))
-			uncounted = lappend_oid(uncounted, stream);
-	}
-	worker_ensure(0);
-
-	for (int waited_ms = 0;
-		 uncounted != NIL && waited_ms < patience_ms && !worker_status(worker_slot(0)).no_slot;)
-	{
-		if (is_counted(llast_oid(uncounted)))
-			uncounted = list_delete_last(uncounted);
-		else
-		{
-			CHECK_FOR_INTERRUPTS();
-			pg_usleep(1000);
-			waited_ms++;
-		}
-	}
-}
 
 List *
 visible_streams(void)

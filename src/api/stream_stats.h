@@ -8,9 +8,6 @@
 #include "api/query_stats.h"
 #include "api/stream_report.h"
 
-/* Starts a worker, and waits a moment for it to count the rows of defs, a list of StreamDef. */
-extern void await_counts(List *defs);
-
 /* Those that the current user may see, after await_counts(). */
 extern List *visible_streams(void); /* of StreamDef */
 
