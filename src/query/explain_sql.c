@@ -125,8 +125,8 @@ explain_column(const ViewShape *shape, const Running *running, int index)
 	bool aggregates = column->role == COLUMN_STATE || column->role == COLUMN_MARK;
 	Node *value = aggregates ? (Node *) column->aggregate : list_nth(shape->expressions, index);
 
-	if (value == NULL || column->role == COLUMN_COUNTED || column->is_set || index == layout->session_key ||
-		(column->role == COLUMN_ARGUMENT && IsA(value, Const)) ||
+	if (value == NULL || column->role == COLUMN_COUNTED || column->is_set ||
+		index == layout->session_key || (column->role == COLUMN_ARGUMENT && IsA(value, Const)) ||
 		(column->role == COLUMN_VALUE && IsA(value, Const) && layout->top.turn > 0 &&
 		 (index == layout->top.turn || (view_has_top(layout) && index == layout->top.seat))) ||
 		has_nameless_call(as_written(value, unconstify(Running *, running)), NULL))
