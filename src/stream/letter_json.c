@@ -16,6 +16,7 @@
 #include "utils/fmgroids.h"
 #include "utils/json.h"
 #include "utils/lsyscache.h"
+#include "utils/typcache.h"
 
 #include "base/extension.h"
 #include "base/identity.h"
@@ -121,6 +122,34 @@ column_named(TupleDesc desc, const char *name, int likely)
 	return -1;
 }
 
+/* Appends a null for each field that a row type, such as dsqos_previous's, has gained. */
+static char *
+with_added_fields(char *text, Oid type)
+{
+	size_t length = strlen(text);
+
+	if (!type_is_rowtype(type) || length == 0 || text[length - 1] != ')')
+		return text;
+
+	TupleDesc desc = lookup_rowtype_tupdesc_copy(getBaseType(type), -1);
+	StringInfo padded = makeStringInfo();
+	int missing = -1;
+	bool quoted = false;
+
+	for (int i = 0; i < desc->natts; i++)
+		missing += !TupleDescAttr(desc, i)->attisdropped;
+	for (const char *next = text; *next; next++)
+	{
+		quoted ^= *next == '"';
+		missing -= *next == ',' && !quoted;
+	}
+	appendBinaryStringInfo(padded, text, (int) length - 1);
+	for (; missing > 0; missing--)
+		appendStringInfoChar(padded, ',');
+	appendStringInfoChar(padded, ')');
+	return padded->data;
+}
+
 /* A column added since is NULL. */
 static void
 read_back(void *argument)
@@ -145,8 +174,11 @@ read_back(void *argument)
 		if (i < 0 || field->tts_isnull[1])
 			continue;
 		getTypeInputInfo(TupleDescAttr(desc, i)->atttypid, &input, &parameter);
-		values[i] = OidInputFunctionCall(input, TextDatumGetCString(field->tts_values[1]),
-										 parameter, TupleDescAttr(desc, i)->atttypmod);
+		values[i] =
+			OidInputFunctionCall(input,
+								 with_added_fields(TextDatumGetCString(field->tts_values[1]),
+												   TupleDescAttr(desc, i)->atttypid),
+								 parameter, TupleDescAttr(desc, i)->atttypmod);
 		nulls[i] = false;
 	}
 	ExecDropSingleTupleTableSlot(field);

@@ -105,6 +105,21 @@ like(error_of($node, alter('')), qr/failing has dead letters/, 'dead letters kee
 sql("SELECT dsqos.drop_query('failing');" . alter(''));
 sql('ALTER TABLE s ALTER k TYPE bigint');
 check('after widening');
+
+sql(<<~'SQL');
+	SELECT dsqos.create_stream('words', 'word text');
+	SELECT dsqos.create_view('counts', 'SELECT word, count(*) FROM words GROUP BY word');
+	SELECT dsqos.create_change_stream('updates', 'counts', '{update}');
+	CREATE TABLE seen (word text CONSTRAINT never CHECK (false));
+	SELECT dsqos.create_action('note', 'INSERT INTO seen SELECT (dsqos_previous).word FROM updates');
+	SQL
+sql(q{INSERT INTO words VALUES ('a,"b\",c)'); SELECT dsqos.flush()}) for 1, 2;
+sql(<<~'SQL');
+	SELECT dsqos.alter_query('counts', 'SELECT word, count(*), min(word), max(word) FROM words GROUP BY word');
+	ALTER TABLE seen DROP CONSTRAINT never;
+	SELECT dsqos.retry('note');
+	SQL
+is(sql('TABLE seen'), 'a,"b\",c)', 'a dead change is retried after its view has gained columns');
 never_crashed($node);
 
 for my $what ('--no-comments', '--schema-only')
