@@ -205,6 +205,7 @@ narrow_stream(const QueryDef *def, Oid stream, TupleDesc view, int ncolumns)
 {
 	TupleDesc desc = describe(stream);
 	bool is_input = stream_is_input(stream);
+	const char *time_column = stream_catalog_get(stream)->time.column;
 	List *commands = NIL;
 	int place = 0;
 
@@ -215,6 +216,11 @@ narrow_stream(const QueryDef *def, Oid stream, TupleDesc view, int ncolumns)
 		if (column->attisdropped || (!is_input && is_change_column(NameStr(column->attname))) ||
 			place++ < ncolumns)
 			continue;
+		if (time_column && strcmp(time_column, NameStr(column->attname)) == 0)
+			refuse(def,
+				   psprintf("Column \"%s\" is the time of %s.", time_column,
+							change_stream_describe(stream)),
+				   "Drop that first.");
 		check_column(def, stream, column->attnum);
 		commands =
 			lappend(commands, psprintf("DROP %s", quote_identifier(NameStr(column->attname))));

@@ -98,6 +98,12 @@ for ('CREATE VIEW other AS SELECT k FROM v', 'CREATE TABLE other (rows v[])', 'C
 {
 	like(error_of($node, "BEGIN; $_;" . alter('')), qr/dependency of .*other/, "refused after $_");
 }
+like(error_of($node, <<~'SQL'), qr/"at" is the time of continuous view reader/, 'the time of the changes stays');
+	BEGIN;
+	SELECT dsqos.create_view('timed', 'SELECT k, at FROM s');
+	SELECT dsqos.create_view('reader', 'SELECT count(k) FROM timed');
+	SELECT dsqos.alter_query('timed', 'SELECT k FROM s');
+	SQL
 
 sql("SELECT dsqos.create_view('failing', 'SELECT sum(1 / (k - k)) FROM changes')");
 check('beside a failing query');
