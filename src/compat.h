@@ -15,6 +15,7 @@
 /* Processes, storage and rights */
 
 #if PG_VERSION_NUM >= 160000
+#include "catalog/pg_class.h"
 #include "parser/parse_relation.h"
 #include "varatt.h"
 #define compat_owns_relation(relid, role) object_ownercheck(RelationRelationId, relid, role)
