@@ -23,10 +23,9 @@ COMMENT ON FUNCTION dsqos.capture_ddl IS
 CREATE EVENT TRIGGER dsqos_capture_before ON ddl_command_start
     WHEN tag IN ('DROP TABLE', 'DROP SCHEMA', 'DROP OWNED') EXECUTE FUNCTION dsqos.capture_ddl();
 CREATE EVENT TRIGGER dsqos_capture_after ON ddl_command_end
-    WHEN tag IN ('ALTER TABLE', 'CREATE TABLE', 'CREATE SCHEMA') EXECUTE FUNCTION dsqos.capture_ddl();
-CREATE EVENT TRIGGER dsqos_capture_dropped ON sql_drop
-    WHEN tag IN ('DROP TABLE', 'DROP SCHEMA', 'DROP OWNED', 'DROP TRIGGER')
+    WHEN tag IN ('ALTER TABLE', 'ALTER TYPE', 'CREATE TABLE', 'CREATE SCHEMA')
     EXECUTE FUNCTION dsqos.capture_ddl();
+CREATE EVENT TRIGGER dsqos_capture_dropped ON sql_drop EXECUTE FUNCTION dsqos.capture_ddl();
 ALTER EVENT TRIGGER dsqos_capture_before ENABLE ALWAYS;
 ALTER EVENT TRIGGER dsqos_capture_after ENABLE ALWAYS;
 ALTER EVENT TRIGGER dsqos_capture_dropped ENABLE ALWAYS;

@@ -131,6 +131,7 @@ dsqos_capture(PG_FUNCTION_ARGS)
 
 	const Capture *capture = capture_into(stream);
 
+	capture_check_reach(capture, ERROR);
 	foreach (cell, tables)
 		capture_warn_if_unlogged(capture, lfirst_oid(cell));
 	publications_warn();
@@ -164,6 +165,18 @@ dsqos_capture_row(PG_FUNCTION_ARGS)
 	return PointerGetDatum(NULL);
 }
 
+/* TRUNCATE has all of its tables open and locked before it fires a trigger. */
+static bool
+is_being_truncated(Oid stream)
+{
+	Relation table = table_open(stream, RowExclusiveLock);
+	bool truncated =
+		table->rd_refcnt > 1 && CheckRelationLockedByMe(table, AccessExclusiveLock, false);
+
+	table_close(table, NoLock);
+	return truncated;
+}
+
 PG_FUNCTION_INFO_V1(dsqos_capture_truncate);
 Datum
 dsqos_capture_truncate(PG_FUNCTION_ARGS)
@@ -179,7 +192,16 @@ dsqos_capture_truncate(PG_FUNCTION_ARGS)
 	{
 		const Capture *capture = lfirst(cell);
 
-		if (capture->is_signed)
+		if (!capture->is_signed)
+			continue;
+		if (is_being_truncated(capture->stream))
+			ereport(
+				WARNING,
+				errmsg(
+					"the queries of stream \"%s\" keep the rows of table \"%s\", because the stream is truncated too",
+					get_rel_name(capture->stream), get_rel_name(capture->table)),
+				errhint("Leave the stream out of the TRUNCATE, or empty its views as well."));
+		else
 			capture_write_all(capture, capture->table, -1);
 	}
 	return PointerGetDatum(NULL);

@@ -27,7 +27,7 @@ static FullTransactionId reshaped_in;
 void
 capture_note_reshaped(void)
 {
-	reshaped_in = GetTopFullTransactionId();
+	reshaped_in = GetTopFullTransactionIdIfAny();
 }
 
 static List *
@@ -115,7 +115,8 @@ capture_backfill_snapshot(Oid stream, Portal cursor)
 			errmsg("cannot tell which rows of table \"%s\" stream \"%s\" already has",
 				   get_rel_name(capture->table), get_rel_name(stream)),
 			errdetail("This transaction has written to the table since dsqos.capture(). It has "
-					  "also truncated or altered it, or written to another that the SELECT reads."),
+					  "also truncated or altered it, called dsqos.process(), or written to another "
+					  "table that the SELECT reads."),
 			errhint("Call dsqos.backfill() before writing to the table."));
 
 	/* Registering makes a copy. */

@@ -10,7 +10,8 @@
 /* A registered snapshot with which to run the SELECT of cursor, or NULL if its own will do. */
 extern Snapshot capture_backfill_snapshot(Oid stream, Portal cursor);
 
-/* Notes that this transaction has changed a captured table in a way that ignores snapshots. */
+/* Notes that this transaction has changed a source or its stream in a way that ignores snapshots.
+ */
 extern void capture_note_reshaped(void);
 
 #endif

@@ -13,6 +13,7 @@
 #include "nodes/makefuncs.h"
 #include "parser/parser.h"
 #include "tcop/utility.h"
+#include "utils/acl.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
@@ -159,6 +160,27 @@ capture_follow_owner(Oid source, Oid stream)
 			psprintf("OWNER TO %s", quote_identifier(GetUserNameFromId(owner_of(source), false))));
 }
 
+void
+capture_check_reach(const Capture *capture, int level)
+{
+	Oid owner = owner_of(capture->table);
+	Oid schema = get_rel_namespace(capture->stream);
+	bool owns = compat_owns_relation(capture->stream, owner);
+
+	if (owns &&
+		DatumGetBool(DirectFunctionCall3(has_schema_privilege_id_id, ObjectIdGetDatum(owner),
+										 ObjectIdGetDatum(schema), CStringGetTextDatum("USAGE"))))
+		return;
+	ereport(
+		level, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+		errmsg(
+			"role \"%s\" could not alter its table \"%s\", because it may not alter stream \"%s\"",
+			GetUserNameFromId(owner, false), get_rel_name(capture->table),
+			get_rel_name(capture->stream)),
+		owns ? errhint("Grant it USAGE on schema \"%s\".", get_namespace_name(schema))
+			 : errhint("Give the table and the stream one owner."));
+}
+
 /* Whether a raw USING is absent, the column, or a cast of the column. */
 static bool
 only_casts(const Node *conversion, const char *column)
@@ -249,6 +271,13 @@ capture_follow_alter(const Capture *capture, const AlterTableStmt *alter)
 {
 	ListCell *cell;
 
+	/* A partition has the columns of the source, but may have expressions of its own. */
+	foreach (cell, alter->cmds)
+		if (compat_sets_expression(lfirst_node(AlterTableCmd, cell)) &&
+			is_used(capture->stream, lfirst_node(AlterTableCmd, cell)->name))
+			refuse_new_values(capture, lfirst_node(AlterTableCmd, cell)->name);
+	if (capture->is_clone)
+		return;
 	foreach (cell, alter->cmds)
 	{
 		const AlterTableCmd *command = lfirst(cell);
@@ -259,8 +288,6 @@ capture_follow_alter(const Capture *capture, const AlterTableStmt *alter)
 				 came_from_source(capture, command->name) &&
 				 has_column(capture->table, command->name))
 			follow_type(capture, command->name, castNode(ColumnDef, command->def)->raw_default);
-		else if (compat_sets_expression(command) && is_used(capture->stream, command->name))
-			refuse_new_values(capture, command->name);
 		else if (command->subtype == AT_DropColumn && came_from_source(capture, command->name))
 			alter_stream(capture->stream,
 						 psprintf("DROP COLUMN %s%s", quote_identifier(command->name),
@@ -270,6 +297,19 @@ capture_follow_alter(const Capture *capture, const AlterTableStmt *alter)
 		if (!has_column(capture->stream, lfirst(cell)))
 			alter_stream(capture->stream,
 						 psprintf("ADD COLUMN %s", definition_of(capture->table, lfirst(cell))));
+}
+
+/* Whoever drops a domain or a function need not own the tables that lose a column by it. */
+void
+capture_follow_cascade(const Capture *capture, const char *column)
+{
+	if (!came_from_source(capture, column))
+		return;
+
+	Identity caller = identity_enter(owner_of(capture->stream), NULL);
+
+	alter_stream(capture->stream, psprintf("DROP COLUMN %s CASCADE", quote_identifier(column)));
+	identity_leave(caller);
 }
 
 void

@@ -16,7 +16,13 @@ extern char *capture_columns(Oid source, bool is_signed);
 
 extern void capture_follow_owner(Oid source, Oid stream);
 
-/* After the command has run on the source. */
+/* Reports, at that level, if the source's owner lacks a right to make the stream follow. */
+extern void capture_check_reach(const Capture *capture, int level);
+
+/* After a CASCADE has taken the column from the source. */
+extern void capture_follow_cascade(const Capture *capture, const char *column);
+
+/* After the command has run on the capture's table. */
 extern void capture_follow_alter(const Capture *capture, const AlterTableStmt *alter);
 extern void capture_follow_rename(const Capture *capture, const RenameStmt *rename);
 

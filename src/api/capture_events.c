@@ -18,6 +18,7 @@
 #include "commands/trigger.h"
 #include "executor/spi.h"
 #include "miscadmin.h"
+#include "nodes/makefuncs.h"
 #include "storage/bufmgr.h"
 #include "storage/lmgr.h"
 #include "utils/acl.h"
@@ -50,6 +51,34 @@ captures_under(Oid table)
 	foreach (cell, find_all_inheritors(table, NoLock, NULL))
 		captures = list_concat(captures, captures_on(lfirst_oid(cell)));
 	return captures;
+}
+
+/* A change to a composite type reaches the tables that are OF it. */
+static List *
+captures_altered_with(Oid relid)
+{
+	List *captures = NIL;
+	ListCell *cell;
+
+	if (get_rel_relkind(relid) != RELKIND_COMPOSITE_TYPE)
+		return captures_under(relid);
+	foreach (cell, captures_all())
+		if (GetSysCacheOid1(RELOID, Anum_pg_class_reloftype,
+							ObjectIdGetDatum(((Capture *) lfirst(cell))->table)) ==
+			get_rel_type_id(relid))
+			captures = lappend(captures, lfirst(cell));
+	return captures;
+}
+
+/* The table may be a source, a stream or neither. */
+static void
+warn_if_out_of_reach(Oid table)
+{
+	ListCell *cell;
+
+	foreach (cell, list_concat(captures_on(table), captures_feeding(table)))
+		if (!((Capture *) lfirst(cell))->is_clone)
+			capture_check_reach(lfirst(cell), WARNING);
 }
 
 static void
@@ -211,6 +240,9 @@ follow_subcommand(Oid table, const AlterTableCmd *command)
 		case AT_AddInherit:
 			warn_of_child(find_table((RangeVar *) command->def), table);
 			break;
+		case AT_ChangeOwner:
+			warn_if_out_of_reach(table);
+			break;
 		case AT_SetUnLogged:
 			foreach (cell, captures_on(table))
 				capture_warn_if_unlogged(lfirst(cell), table);
@@ -257,12 +289,11 @@ follow_alter(const AlterTableStmt *alter)
 	if (!OidIsValid(table))
 		return;
 	capture_guard_stream(table, (const Node *) alter);
-	foreach (cell, captures_under(table))
+	foreach (cell, captures_altered_with(table))
 	{
 		if (may_rewrite(alter))
 			capture_note_reshaped();
-		if (!((Capture *) lfirst(cell))->is_clone)
-			capture_follow_alter(lfirst(cell), alter);
+		capture_follow_alter(lfirst(cell), alter);
 	}
 	foreach (cell, alter->cmds)
 		follow_subcommand(table, lfirst(cell));
@@ -271,15 +302,44 @@ follow_alter(const AlterTableStmt *alter)
 static void
 follow_rename(const RenameStmt *rename)
 {
-	Oid table = rename->renameType == OBJECT_COLUMN ? find_table(rename->relation) : InvalidOid;
+	Oid table = rename->renameType == OBJECT_COLUMN || rename->renameType == OBJECT_ATTRIBUTE
+					? find_table(rename->relation)
+					: InvalidOid;
 	ListCell *cell;
 
 	if (!OidIsValid(table))
 		return;
 	capture_guard_stream(table, (const Node *) rename);
-	foreach (cell, captures_under(table))
+	foreach (cell, captures_altered_with(table))
 		if (!((Capture *) lfirst(cell))->is_clone)
 			capture_follow_rename(lfirst(cell), rename);
+}
+
+/* Some migrations rename a table in order to put a copy in its place. */
+static void
+follow_table_rename(const RenameStmt *rename)
+{
+	RangeVar *renamed = makeRangeVar(rename->relation->schemaname, rename->newname, -1);
+	ListCell *cell;
+
+	foreach (cell, captures_on(find_table(renamed)))
+		if (!((Capture *) lfirst(cell))->is_clone)
+			ereport(
+				NOTICE,
+				errmsg(
+					"stream \"%s\" goes on capturing \"%s\", and not a table that takes its old name",
+					get_rel_name(((Capture *) lfirst(cell))->stream), rename->newname));
+}
+
+static void
+follow_move(const AlterObjectSchemaStmt *move)
+{
+	Oid table = move->relation ? get_relname_relid(move->relation->relname,
+												   get_namespace_oid(move->newschema, true))
+							   : InvalidOid;
+
+	if (OidIsValid(table))
+		warn_if_out_of_reach(table);
 }
 
 /* InvalidOid if the object has gone. */
@@ -380,6 +440,13 @@ before_drop(const Node *command)
 
 		if (!capture->is_clone && is_named(command, capture->stream))
 			capture_lock_source(capture->stream);
+		else if (!capture->is_clone && is_doomed(command, capture->table))
+			ereport(
+				WARNING,
+				errmsg("stream \"%s\" gets no more rows once table \"%s\" is dropped",
+					   get_rel_name(capture->stream), get_rel_name(capture->table)),
+				errdetail("Its queries keep their results."),
+				errhint("If another table takes its place, drop the stream and capture that one."));
 		if (!capture->is_clone || !is_doomed(command, capture->table) ||
 			is_named(command, capture->stream))
 			continue;
@@ -422,10 +489,52 @@ tables_that_lost_triggers(void)
 	return tables;
 }
 
+static bool
+drops_by_name(const Node *command, const char *column)
+{
+	ListCell *cell;
+
+	foreach (cell, IsA(command, AlterTableStmt) ? ((const AlterTableStmt *) command)->cmds : NIL)
+		if (lfirst_node(AlterTableCmd, cell)->subtype == AT_DropColumn &&
+			strcmp(lfirst_node(AlterTableCmd, cell)->name, column) == 0)
+			return true;
+	return false;
+}
+
+/* A column also goes with its domain, or with what it is generated from. */
+static void
+follow_cascades(const Node *command)
+{
+	Identity previous = identity_enter_catalog();
+	ListCell *cell;
+	bool null;
+
+	SPI_connect();
+	SPI_execute("SELECT objid, address_names[3] FROM pg_event_trigger_dropped_objects() "
+				"WHERE object_type = 'table column' AND NOT is_temporary",
+				true, 0);
+	identity_leave(previous);
+
+	SPITupleTable *dropped = SPI_tuptable;
+
+	for (uint64 i = 0; i < dropped->numvals; i++)
+	{
+		Oid table = DatumGetObjectId(SPI_getbinval(dropped->vals[i], dropped->tupdesc, 1, &null));
+		char *column = SPI_getvalue(dropped->vals[i], dropped->tupdesc, 2);
+
+		foreach (cell, drops_by_name(command, column) ? NIL : captures_on(table))
+			if (!((Capture *) lfirst(cell))->is_clone)
+				capture_follow_cascade(lfirst(cell), column);
+	}
+	SPI_finish();
+}
+
 static void
 after_drop(const Node *command)
 {
 	ListCell *cell;
+
+	follow_cascades(command);
 
 	/* A dump turns check_function_bodies off, and with --clean drops each trigger by itself. */
 	if (!check_function_bodies && IsA(command, DropStmt) &&
@@ -461,6 +570,10 @@ dsqos_capture_ddl(PG_FUNCTION_ARGS)
 		after_drop(command);
 	else if (IsA(command, AlterTableStmt))
 		follow_alter((AlterTableStmt *) command);
+	else if (IsA(command, AlterObjectSchemaStmt))
+		follow_move((AlterObjectSchemaStmt *) command);
+	else if (IsA(command, RenameStmt) && ((RenameStmt *) command)->renameType == OBJECT_TABLE)
+		follow_table_rename((RenameStmt *) command);
 	else if (IsA(command, RenameStmt))
 		follow_rename((RenameStmt *) command);
 	else if (IsA(command, CreateStmt))

@@ -9,6 +9,7 @@
 #include "miscadmin.h"
 #include "tcop/utility.h"
 
+#include "api/capture_backfill.h"
 #include "query/process.h"
 
 PG_FUNCTION_INFO_V1(dsqos_process);
@@ -29,5 +30,6 @@ dsqos_process(PG_FUNCTION_ARGS)
 				errmsg("dsqos.process() needs the isolation level READ COMMITTED"),
 				errhint("Begin the transaction with ISOLATION LEVEL READ COMMITTED."));
 	process_own_rows();
+	capture_note_reshaped();
 	PG_RETURN_VOID();
 }

@@ -93,6 +93,51 @@ subtest 'ALTER TABLE' => sub {
 		'enabling makes the triggers fire always again');
 };
 
+subtest 'columns that change without being named' => sub {
+	start_over("CREATE DOMAIN d AS text; CREATE TYPE pair AS (k int, x int, z d); CREATE TABLE t OF pair; $CAPTURE");
+	for my $change ('ALTER ATTRIBUTE z TYPE varchar(3)', 'RENAME ATTRIBUTE z TO y', 'ADD ATTRIBUTE z int', 'DROP ATTRIBUTE y')
+	{
+		follows("ALTER TYPE pair $change CASCADE; INSERT INTO t VALUES (1, 2)", $change);
+		is(columns_of('s'), columns_of('t'), 'and the stream has the same columns');
+	}
+	start_over("SET ROLE writer; CREATE DOMAIN d AS text; RESET ROLE; CREATE TABLE t (k int, x int, z d); $CAPTURE");
+	follows('SET ROLE writer; DROP DOMAIN d CASCADE; RESET ROLE; ALTER TABLE t ADD z int; INSERT INTO t VALUES (1, 1, 1)',
+		'a column goes with the domain of another role, and its name is used again');
+	start_over("CREATE TABLE t (k int, y int, x int GENERATED ALWAYS AS (y * 2) STORED); $CAPTURE ALTER TABLE t DROP y CASCADE");
+	is(columns_of('s'), 'k integer', 'a generated column goes with its input');
+	is(sql(q{SELECT to_regclass('v') IS NULL}), 't', 'and so does the view that used it');
+};
+
+subtest 'what leaves a view behind is reported' => sub {
+	start_over("SET ROLE keeper; CREATE TABLE t (k int, x int); RESET ROLE; $CAPTURE CREATE SCHEMA private");
+	like(error_of($node, q{SELECT dsqos.capture('private.s', 't')}), qr/could not alter its table/, 'a schema closed to the owner');
+	like(messages_of("BEGIN; ALTER TABLE s $_"), qr/WARNING:  role "keeper" could not alter/, $_)
+	  for 'SET SCHEMA private', 'OWNER TO writer';
+	is(messages_of('ALTER TABLE t OWNER TO writer; TRUNCATE t'), '', 'no warning without a cause');
+	like(messages_of('TRUNCATE t, s'), qr/the stream is truncated too/, 'TRUNCATE of both');
+	like(messages_of('ALTER TABLE t RENAME TO old'), qr/goes on capturing "old"/, 'a table is set aside');
+	like(messages_of('DROP TABLE old'), qr/WARNING:  stream "s" gets no more rows/, 'and dropped');
+};
+
+subtest 'generated columns' => sub {
+	my $version = sql('SHOW server_version_num');
+
+	plan skip_all => 'SET EXPRESSION needs PostgreSQL 17' if $version < 170000;
+	for my $kind ('STORED', $version >= 180000 ? 'VIRTUAL' : ())
+	{
+		start_over(<<~"SQL");
+			CREATE TABLE t (k int, y int, x int GENERATED ALWAYS AS (y * 2) $kind,
+			                z text GENERATED ALWAYS AS (y::text) $kind) PARTITION BY LIST (k);
+			CREATE TABLE t0 PARTITION OF t DEFAULT; INSERT INTO t VALUES (1, 1);
+			BEGIN; $CAPTURE $BACKFILL COMMIT
+			SQL
+		follows('INSERT INTO t VALUES (1, 2), (2, 3); UPDATE t SET y = y + 1; DELETE FROM t WHERE y = 3', $kind);
+		like(error_of($node, "ALTER TABLE $_ ALTER x SET EXPRESSION AS (y * 3)"), qr/cannot give column "x" new values/, "a used one, in $_")
+		  for qw(t t0);
+		follows('ALTER TABLE t ALTER z SET EXPRESSION AS (k::text); TRUNCATE t; INSERT INTO t VALUES (3, 3)', 'an unused one');
+	}
+};
+
 subtest 'partitions' => sub {
 	my $fill = 'INSERT INTO t SELECT i, i FROM generate_series(0, 39) i';
 
@@ -136,6 +181,7 @@ subtest 'backfill' => sub {
 
 	start_over($table);
 	like(error_of($node, "BEGIN; $CAPTURE TRUNCATE t0; $BACKFILL"), qr/cannot tell which rows/, 'after TRUNCATE it is refused');
+	like(error_of($node, "BEGIN; $CAPTURE $writes SELECT dsqos.process(); $BACKFILL"), qr/cannot tell which rows/, 'and after process()');
 
 	my $migration = session($node);
 
