@@ -266,6 +266,23 @@ came_from_source(const Capture *capture, const char *column)
 		   !(capture->is_signed && strcmp(column, SIGN_COLUMN) == 0);
 }
 
+static void
+drop_column(const Capture *capture, const char *column, DropBehavior behavior)
+{
+	bool used = is_used(capture->stream, column);
+
+	alter_stream(capture->stream, psprintf("DROP COLUMN %s%s", quote_identifier(column),
+										   behavior == DROP_CASCADE ? " CASCADE" : ""));
+	if (used)
+		ereport(
+			WARNING,
+			errmsg("what used column \"%s\" of stream \"%s\" is dropped with it", column,
+				   get_rel_name(capture->stream)),
+			errhint("If the stream has no query left, give it one or drop it. Otherwise it fills "
+					"up, and then stops the writers of table \"%s\".",
+					get_rel_name(capture->table)));
+}
+
 void
 capture_follow_alter(const Capture *capture, const AlterTableStmt *alter)
 {
@@ -289,9 +306,7 @@ capture_follow_alter(const Capture *capture, const AlterTableStmt *alter)
 				 has_column(capture->table, command->name))
 			follow_type(capture, command->name, castNode(ColumnDef, command->def)->raw_default);
 		else if (command->subtype == AT_DropColumn && came_from_source(capture, command->name))
-			alter_stream(capture->stream,
-						 psprintf("DROP COLUMN %s%s", quote_identifier(command->name),
-								  command->behavior == DROP_CASCADE ? " CASCADE" : ""));
+			drop_column(capture, command->name, command->behavior);
 	}
 	foreach (cell, column_names(capture->table, capture->is_signed))
 		if (!has_column(capture->stream, lfirst(cell)))
@@ -308,7 +323,7 @@ capture_follow_cascade(const Capture *capture, const char *column)
 
 	Identity caller = identity_enter(owner_of(capture->stream), NULL);
 
-	alter_stream(capture->stream, psprintf("DROP COLUMN %s CASCADE", quote_identifier(column)));
+	drop_column(capture, column, DROP_CASCADE);
 	identity_leave(caller);
 }
 

@@ -189,7 +189,7 @@ fire_always(Oid table, const char *trigger)
 }
 
 static void
-follow_enabling(Oid table)
+follow_enabling(Oid table, const char *trigger)
 {
 	ListCell *cell;
 
@@ -197,12 +197,12 @@ follow_enabling(Oid table)
 	{
 		const Capture *capture = lfirst(cell);
 
-		if (capture->enabled != TRIGGER_FIRES_ON_ORIGIN)
-			continue;
-		fire_always(table, capture->trigger_name);
-		if (OidIsValid(get_trigger_oid(table, TRUNCATE_TRIGGER, true)))
-			fire_always(table, TRUNCATE_TRIGGER);
+		if (capture->enabled == TRIGGER_FIRES_ON_ORIGIN)
+			fire_always(table, capture->trigger_name);
 	}
+	if ((trigger == NULL || strcmp(trigger, TRUNCATE_TRIGGER) == 0) &&
+		OidIsValid(get_trigger_oid(table, TRUNCATE_TRIGGER, true)))
+		fire_always(table, TRUNCATE_TRIGGER);
 }
 
 /* Not refused, because loaders of fixtures and of dumps disable all triggers of all tables. */
@@ -250,7 +250,7 @@ follow_subcommand(Oid table, const AlterTableCmd *command)
 		case AT_EnableTrig:
 		case AT_EnableTrigAll:
 		case AT_EnableTrigUser:
-			follow_enabling(table);
+			follow_enabling(table, command->name);
 			break;
 		case AT_DisableTrig:
 		case AT_DisableTrigAll:

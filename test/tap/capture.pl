@@ -91,6 +91,7 @@ subtest 'ALTER TABLE' => sub {
 	like(finding($node, 'captures'), qr/misses changes to table t0/, 'and health reports it');
 	follows('ALTER TABLE t ENABLE TRIGGER ALL; SET session_replication_role = replica; TRUNCATE t0; INSERT INTO t VALUES (3, 3)',
 		'enabling makes the triggers fire always again');
+	follows('ALTER TABLE t0 ENABLE TRIGGER dsqos_truncate; SET session_replication_role = replica; TRUNCATE t0', 'also one by one');
 };
 
 subtest 'columns that change without being named' => sub {
@@ -103,7 +104,8 @@ subtest 'columns that change without being named' => sub {
 	start_over("SET ROLE writer; CREATE DOMAIN d AS text; RESET ROLE; CREATE TABLE t (k int, x int, z d); $CAPTURE");
 	follows('SET ROLE writer; DROP DOMAIN d CASCADE; RESET ROLE; ALTER TABLE t ADD z int; INSERT INTO t VALUES (1, 1, 1)',
 		'a column goes with the domain of another role, and its name is used again');
-	start_over("CREATE TABLE t (k int, y int, x int GENERATED ALWAYS AS (y * 2) STORED); $CAPTURE ALTER TABLE t DROP y CASCADE");
+	start_over("CREATE TABLE t (k int, y int, x int GENERATED ALWAYS AS (y * 2) STORED); $CAPTURE");
+	like(messages_of('ALTER TABLE t DROP y CASCADE'), qr/WARNING:  what used column "x"/, 'a dropped query is warned of');
 	is(columns_of('s'), 'k integer', 'a generated column goes with its input');
 	is(sql(q{SELECT to_regclass('v') IS NULL}), 't', 'and so does the view that used it');
 };
