@@ -4,6 +4,7 @@ use warnings;
 
 use Dsqos qw(start_node sql differences);
 use DsqosClient qw(use_node run_client);
+use IPC::Run;
 use LiveFeed qw(numbered);
 use Streams qw(stats_of);
 use Test::More;
@@ -125,5 +126,13 @@ for my $case (
 sql(q{SELECT dsqos.create_stream('spent', 'id int GENERATED ALWAYS AS IDENTITY (MAXVALUE 2), n int')});
 $run = run_client(\numbered(1 .. 5), qw(pipe spent));
 is_deeply([ @{$run}{qw(status rejected)} ], [ 3, 0 ], 'a sequence at its end stops the pipe, and no line is blamed');
+
+# The warning of the first batch has nowhere to go, and a second batch follows on the connection.
+my $before = sql('SELECT count(*) FROM s');
+my $log_start = -s $node->logfile;
+
+IPC::Run::run([ 'sh', '-c', 'dsqos pipe s >&- 2>&-' ], '<', \("bad\n" . numbered(1 .. 10_000)));
+is(sql("SELECT count(*) - $before FROM s"), 10_000, 'closed outputs lose no line');
+unlike(PostgreSQL::Test::Utils::slurp_file($node->logfile, $log_start), qr/invalid frontend message/, '... and nothing meant for them reaches the server');
 
 done_testing();

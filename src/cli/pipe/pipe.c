@@ -4,8 +4,10 @@
  */
 #include "cli/pipe/pipe.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "cli/pipe/delivery.h"
@@ -58,9 +60,12 @@ pipe_main(int argc, char **argv)
 			"too many arguments, starting with \"%s\"; the lines come from standard input",
 			argv[optind + 1]);
 
-	/* Or the connection would get its descriptor. */
+	/* The connection must not get the descriptor of one of these three. */
 	if (fcntl(STDIN_FILENO, F_GETFD) < 0)
 		cli_fatal("standard input is closed");
+	for (int output = STDOUT_FILENO; output <= STDERR_FILENO; output++)
+		if (fcntl(output, F_GETFD) < 0 && open("/dev/null", O_WRONLY) != output)
+			cli_fatal("could not open /dev/null: %s", strerror(errno));
 
 	Delivery delivery = {.connection = connection_open(&connection), .stream = argv[optind]};
 
