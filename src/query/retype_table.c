@@ -223,7 +223,7 @@ append_command(List *all, Oid table, const ColumnChange *change)
 void
 alter_written_table(Oid table, List *commands)
 {
-	Relation relation = table_open(table, NoLock);
+	Relation relation = table_open(table, AccessExclusiveLock);
 	Oid role = RelationGetNamespace(relation) == store_namespace() ? extension_owner()
 																   : relation->rd_rel->relowner;
 	StringInfo list = makeStringInfo();
