@@ -155,8 +155,8 @@ only_casts(const AlterTableCmd *command)
 			return false;
 		using = ((TypeCast *) using)->arg;
 	}
-	return using == NULL || (IsA(using, ColumnRef) && equal(((ColumnRef *) using)->fields,
-															list_make1(makeString(command->name))));
+	return using == NULL || (IsA(using, ColumnRef) && equal(llast(((ColumnRef *) using)->fields),
+															makeString(command->name)));
 }
 
 static void

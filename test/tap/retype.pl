@@ -130,7 +130,7 @@ for my $commands (
 	check_views($commands);
 }
 
-sql('ALTER TABLE labels ALTER label TYPE text, ALTER factor TYPE int8; BEGIN;' . alter_all('ALTER i TYPE int8') . 'ROLLBACK');
+sql('ALTER TABLE labels ALTER label TYPE text, ALTER factor TYPE int8 USING labels.factor; BEGIN;' . alter_all('ALTER i TYPE int8') . 'ROLLBACK');
 send_rows();
 check_views('a joined table is widened, and a widening is rolled back');
 
