@@ -20,6 +20,7 @@
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 
+#include "api/ddl_cascade.h"
 #include "api/ddl_retype.h"
 #include "api/stream_options.h"
 #include "api/stream_table.h"
@@ -128,14 +129,24 @@ check_remaining_columns(Oid table)
 	stream_options_check_conditions(row);
 }
 
+/* Any other command that takes a query with it, such as ALTER TABLE, has needed CASCADE. */
+static bool
+cascades(const Node *command)
+{
+	if (IsA(command, DropStmt))
+		return ((const DropStmt *) command)->behavior == DROP_CASCADE;
+	return !IsA(command, DropOwnedStmt) ||
+		   ((const DropOwnedStmt *) command)->behavior == DROP_CASCADE;
+}
+
 PG_FUNCTION_INFO_V1(dsqos_on_drop);
 Datum
 dsqos_on_drop(PG_FUNCTION_ARGS)
 {
+	bool cascade = cascades(command_of(fcinfo));
 	ListCell *cell;
 	ListCell *query;
 
-	command_of(fcinfo);
 	if (IsBinaryUpgrade || !OidIsValid(extension_relation("stream")))
 		PG_RETURN_VOID();
 	foreach (cell, dropped_objects())
@@ -148,7 +159,9 @@ dsqos_on_drop(PG_FUNCTION_ARGS)
 			continue;
 		}
 		foreach (query, queries_that_lose(object))
-			if (lfirst(query))
+			if (lfirst(query) && cascade)
+				cascade_drop_query(((QueryDef *) lfirst(query))->id);
+			else if (lfirst(query))
 				query_drop(lfirst(query));
 		if (object->catalog == RelationRelationId)
 			stream_forget(object->object);

@@ -15,14 +15,12 @@
 #include "commands/defrem.h"
 #include "commands/tablecmds.h"
 #include "commands/trigger.h"
-#include "executor/spi.h"
-#include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 
 #include "api/args.h"
+#include "api/ddl_cascade.h"
 #include "api/stream_table.h"
-#include "base/identity.h"
 #include "catalog/captures.h"
 #include "catalog/store.h"
 #include "catalog/stream_catalog.h"
@@ -31,26 +29,11 @@
 #include "query/view_readers.h"
 #include "stream/arrivals.h"
 
-/* As with drop_stream(), whatever depends on the view goes too, and dsqos_on_drop sees it all. */
-static void
-drop_view(const QueryDef *def)
-{
-	Identity caller = identity_enter_catalog();
-
-	SPI_connect();
-	SPI_execute(
-		psprintf("DROP VIEW %s CASCADE", quote_qualified_identifier(def->schema, def->name)), false,
-		0);
-	SPI_finish();
-	identity_leave(caller);
-}
-
 /* An action that only writes to the stream goes on, and fills the table. */
 static void
 drop_readers(Oid stream, bool cascade)
 {
 	List *readers;
-	ListCell *cell;
 
 	while ((readers = query_catalog_reading(stream)) != NIL)
 	{
@@ -62,13 +45,7 @@ drop_readers(Oid stream, bool cascade)
 						   stream_name(stream), query_display_name(def)),
 					errhint("Drop the query first, or pass cascade => true."));
 		ereport(NOTICE, errmsg("detaching drops query %s", query_display_name(def)));
-		definition_lock_deletes(def);
-		foreach (cell, def->change_streams)
-			drop_readers(lfirst_oid(cell), true);
-		if (OidIsValid(def->view))
-			drop_view(def);
-		if (query_catalog_get(def->id) != NULL)
-			query_drop(query_catalog_get(def->id));
+		cascade_drop_query(def->id);
 	}
 }
 
