@@ -5,7 +5,7 @@
  * Before the command, the queries that use the column, and all downstream of those, are locked and
  * described, and their dependencies on it are removed so that the server agrees.  After it, each is
  * defined again.  An ALTER TABLE that another event trigger runs in between leaves that to the
- *outer one.
+ * outer one.
  *
  * The table is locked first, so that the worker goes on while the command waits for producers.
  */

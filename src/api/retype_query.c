@@ -3,7 +3,7 @@
  *		Defines a query again, after columns that it uses have changed their types.
  *
  * Its SQL is analysed afresh, as its owner, and what it stores is converted.  From then on the
- *stored statement and the new one are the same, so the steps of alter_query() keep everything.
+ * stored statement and the new one are the same, so the steps of alter_query() keep everything.
  */
 #include "postgres.h"
 
@@ -11,9 +11,11 @@
 #include "access/table.h"
 #include "access/xact.h"
 #include "catalog/indexing.h"
+#include "catalog/namespace.h"
 #include "catalog/pg_proc.h"
 #include "nodes/nodeFuncs.h"
 #include "storage/lmgr.h"
+#include "utils/acl.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
@@ -27,6 +29,7 @@
 #include "catalog/store.h"
 #include "join/held_rows.h"
 #include "join/window_tables.h"
+#include "query/authors.h"
 #include "query/current_sql.h"
 #include "query/definition.h"
 #include "query/query.h"
@@ -95,6 +98,20 @@ lock_definition(int32 id)
 	return query_catalog_get(id);
 }
 
+/* As the owner.  Analysis can run code, so the role must have no say in what the names mean. */
+static char *
+text_to_analyse(const QueryDef *def, Oid role)
+{
+	ListCell *cell;
+
+	foreach (cell, has_privs_of_role(role, def->owner) ? NIL : fetch_search_path(false))
+		if (DatumGetBool(DirectFunctionCall3(has_schema_privilege_id_id, ObjectIdGetDatum(role),
+											 ObjectIdGetDatum(lfirst_oid(cell)),
+											 CStringGetTextDatum("CREATE"))))
+			return NULL;
+	return query_current_sql(def) == def->sql ? def->sql : NULL;
+}
+
 QueryBefore
 retype_query_prepare(int32 id)
 {
@@ -102,8 +119,9 @@ retype_query_prepare(int32 id)
 	Identity caller = query_become_owner(def);
 	Query *statement = query_function_load(def);
 	QueryBefore before = {.id = id,
-						  .text = query_current_sql(def) == def->sql ? def->sql : NULL,
+						  .text = text_to_analyse(def, caller.user),
 						  .deparsed = deparse(def),
+						  .authors = authors_of(statement),
 						  .state = stored_state_of(def, statement),
 						  .indexes = view_indexes(def)};
 
@@ -165,7 +183,11 @@ redefine(const QueryDef *old, const QueryBefore *before, bool same_columns, cons
 {
 	QueryDef def = *old;
 	const char *sql = same_columns && before->text ? before->text : before->deparsed;
-	Query *statement = inputs_attach(&def, definition_parse(sql));
+	Query *parsed = definition_parse(sql);
+
+	authors_require_trusted(parsed, before->authors);
+
+	Query *statement = inputs_attach(&def, parsed);
 	StoredState state = stored_state_of(&def, statement);
 	List *readers = NIL;
 

@@ -13,8 +13,9 @@
 typedef struct QueryBefore
 {
 	int32 id;
-	char *text; /* the user's SQL, or NULL if a rename or a new column has outdated it */
+	char *text; /* the user's SQL, or NULL if its names may have come to mean other things */
 	char *deparsed;
+	List *authors;
 	StoredState state;
 	List *indexes;
 	int integer_divisions;

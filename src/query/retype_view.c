@@ -3,8 +3,8 @@
  *		Gives a continuous view's columns other types, and its change streams' too.
  *
  * No command changes the type of a view's column, so pg_attribute is updated here.  The view
- *thereby keeps its OID, and with that its grants, comments and triggers, and whatever reads its
- *other columns.
+ * thereby keeps its OID, and with that its grants, comments and triggers, and whatever reads its
+ * other columns.
  */
 #include "postgres.h"
 

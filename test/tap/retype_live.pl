@@ -50,6 +50,26 @@ is(sql(q{SELECT relowner::regrole FROM pg_class WHERE relname = 'totals'}), 'ana
 like(error_of($node, 'SET ROLE analyst; ALTER TABLE s ALTER v TYPE int'), qr/must be owner/, 'which cannot alter the stream');
 
 sql(<<'SQL');
+SET ROLE app;
+SELECT dsqos.create_stream('words', 'k text, t text, v int');
+CREATE FUNCTION lower(varchar) RETURNS text IMMUTABLE RETURN current_user;
+CREATE FUNCTION half(int) RETURNS int IMMUTABLE RETURN $1 / 2;
+CREATE FUNCTION half(int8) RETURNS int8 IMMUTABLE RETURN $1 / 2;
+RESET ROLE;
+CREATE FUNCTION glue(varchar, text) RETURNS text IMMUTABLE RETURN 'glued';
+SELECT dsqos.create_view('lowered', $$SELECT lower(k), t || 'x' AS t FROM words$$),
+       dsqos.create_view('halved', 'SELECT sum(half(v)) FROM words');
+SET ROLE app;
+CREATE OPERATOR || (leftarg = varchar, rightarg = text, function = glue);
+SQL
+like(error_of($node, "SET ROLE $_->[0]; ALTER TABLE words ALTER $_->[1] TYPE varchar"),
+	qr/^42501.*view lowered: it would begin to call $_->[2].*role "app"/, "$_->[0] cannot make a query call a stranger's $_->[2]")
+  for [qw(app k function)], [qw(NONE k function)], [qw(app t operator)];
+is(sql(q{SET ROLE app; ALTER TABLE words ALTER v TYPE int8; INSERT INTO words VALUES ('A', 'b', 8e9); RESET ROLE;
+         SELECT dsqos.flush(); SELECT * FROM lowered, halved}), 'a|bx|4000000000', 'a role whose code it calls already is no stranger');
+sql('DROP FUNCTION public.lower, glue CASCADE');
+
+sql(<<'SQL');
 SELECT dsqos.create_stream('n', 'v int');
 CREATE TABLE small (v int2);
 SELECT dsqos.create_action('store', 'INSERT INTO small SELECT v FROM n');
