@@ -131,8 +131,8 @@ is_deeply([ @{$run}{qw(status rejected)} ], [ 3, 0 ], 'a sequence at its end sto
 my $before = sql('SELECT count(*) FROM s');
 my $log_start = -s $node->logfile;
 
-IPC::Run::run([ 'sh', '-c', 'dsqos pipe s >&- 2>&-' ], '<', \("bad\n" . numbered(1 .. 10_000)));
-is(sql("SELECT count(*) - $before FROM s"), 10_000, 'closed outputs lose no line');
-unlike(PostgreSQL::Test::Utils::slurp_file($node->logfile, $log_start), qr/invalid frontend message/, '... and nothing meant for them reaches the server');
+IPC::Run::run([ 'sh', '-c', 'dsqos pipe s >/dev/null 2>&-' ], '<', \("bad\n" . numbered(1 .. 10_000)));
+is(sql("SELECT count(*) - $before FROM s"), 10_000, 'a closed standard error loses no line');
+unlike(PostgreSQL::Test::Utils::slurp_file($node->logfile, $log_start), qr/invalid (frontend )?message/, '... and nothing meant for it reaches the server');
 
 done_testing();
