@@ -2,10 +2,10 @@
  * narrow_view.c
  *		Takes the last columns from a view whose changes are read, and from its change streams.
  *
- * The view must keep its OID and its row type, and cannot have dropped columns.  An input's columns
- * must have the view's numbers.  So both lose theirs in pg_attribute, which is safe only if no
- *stored tree or value still has them.  pg_depend does not know of a JOIN's list of columns, nor of
- *those in a whole row, so both of these are refused.
+ * The view must keep its OID and its row type, and cannot have dropped columns.  An input's
+ * columns must have the view's numbers.  So both lose theirs in pg_attribute, which is safe only
+ * if no stored tree or value still has them.  pg_depend does not know of a JOIN's list of
+ * columns, nor of those in a whole row, so both of these are refused.
  */
 #include "postgres.h"
 

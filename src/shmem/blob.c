@@ -9,7 +9,9 @@
 #include "shmem/blob.h"
 #include "shmem/shared.h"
 
-static SharedTable blobs = {offsetof(SharedDatabase, blobs), sizeof(BlobKey), sizeof(BlobEntry)};
+static SharedTable blobs = {.handle_offset = offsetof(SharedDatabase, blobs),
+							.key_size = sizeof(BlobKey),
+							.entry_size = sizeof(BlobEntry)};
 
 static void
 free_value(void *argument)

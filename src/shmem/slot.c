@@ -16,7 +16,9 @@
 /* The slot that this process last locked exclusively, until it releases it. */
 static const StreamSlot *locked_slot;
 
-static SharedTable slots = {offsetof(SharedDatabase, streams), sizeof(Oid), sizeof(StreamSlot)};
+static SharedTable slots = {.handle_offset = offsetof(SharedDatabase, streams),
+							.key_size = sizeof(Oid),
+							.entry_size = sizeof(StreamSlot)};
 
 static void
 free_contents(void *argument)

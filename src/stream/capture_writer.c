@@ -163,7 +163,7 @@ open_stream(CaptureWriter *writer, Relation table)
 {
 	Relation stream = table_open(writer->stream, RowExclusiveLock);
 
-	if (writer->prepared_in == GetCurrentCommandId(false))
+	if (writer->target != NULL && writer->prepared_in == GetCurrentCommandId(false))
 	{
 		writer->target->ri_RelationDesc = stream;
 		writer->target->ri_IndexRelationDescs[0] = index_open(writer->index, RowExclusiveLock);

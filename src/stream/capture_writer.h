@@ -23,6 +23,6 @@ extern void capture_write(CaptureWriter *writer, Relation table, TupleTableSlot 
 						  TupleTableSlot *new_row);
 
 /* Writes every row that table stores, with that sign.  The caller has locked its writers out. */
-extern void capture_write_all(const Capture *capture, Oid table, int sign);
+extern void capture_write_all(const Capture *capture, Oid relid, int sign);
 
 #endif

@@ -156,5 +156,5 @@ view_canonical_across(const ViewShape *shape, Query *query, Node *expression, Li
 Node *
 view_canonical(Query *query, Node *expression)
 {
-	return canonical(expression, &(Scope){list_make1(query)});
+	return canonical(expression, &(Scope){.levels = list_make1(query)});
 }

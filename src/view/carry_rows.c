@@ -1,7 +1,6 @@
 /*
  * carry_rows.c
- *		Copies a view's stored rows to a table with fewer columns, and merges groups that lose a
- *key.
+ *		Copies a view's rows to a table with fewer columns, and merges groups that lose a key.
  *
  * DROP COLUMN would leave the values in their pages, and the rows that only they needed.
  */

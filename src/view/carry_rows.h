@@ -1,7 +1,6 @@
 /*
  * carry_rows.h
- *		Copies a view's stored rows to a table with fewer columns, and merges groups that lose a
- *key.
+ *		Copies a view's rows to a table with fewer columns, and merges groups that lose a key.
  */
 #ifndef DSQOS_VIEW_CARRY_ROWS_H
 #define DSQOS_VIEW_CARRY_ROWS_H

@@ -18,7 +18,7 @@ typedef struct Search
 	List **expressions;
 } Search;
 
-static bool add_sources(Node *node, Search *search);
+static bool add_sources(Node *node, Search *inner);
 
 static Search
 search_within(const Search *outer, Query *level, int levels_up)

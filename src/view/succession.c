@@ -57,9 +57,11 @@ column_meaning(const ViewShape *shape, int index, List *exchanged)
 					ranked ? (int) column->comparison.sortop : 0,
 					ranked && column->comparison.nulls_first};
 	Meaning meaning = {
-		view_canonical_across(shape, shape->core, list_nth(shape->expressions, index), exchanged),
-		shared ? NULL
-			   : view_canonical_across(shape, shape->core, (Node *) column->aggregate, exchanged)};
+		.expression = view_canonical_across(shape, shape->core, list_nth(shape->expressions, index),
+											exchanged),
+		.aggregate = shared ? NULL
+							: view_canonical_across(shape, shape->core, (Node *) column->aggregate,
+													exchanged)};
 
 	for (size_t i = 0; i < lengthof(traits); i++)
 		meaning.storage = lappend_int(meaning.storage, traits[i]);
