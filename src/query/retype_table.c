@@ -191,10 +191,11 @@ fill_in(Oid table, List *changes)
 		dropped->type = BOOLOID;
 		all = lappend(all,
 					  column->attisdropped ? dropped : unchanged(table, NameStr(column->attname)));
+		foreach (cell, changes)
+			if (((ColumnChange *) lfirst(cell))->source == column->attnum)
+				llast(all) = lfirst(cell);
 	}
 	table_close(relation, NoLock);
-	foreach (cell, changes)
-		lfirst(list_nth_cell(all, ((ColumnChange *) lfirst(cell))->source - 1)) = lfirst(cell);
 	return all;
 }
 

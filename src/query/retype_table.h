@@ -39,9 +39,9 @@ extern void alter_written_table(Oid table, List *commands);
 /* The rows of a table, with a column for each of the ColumnChanges, until rows_put(). */
 typedef struct ConvertedRows ConvertedRows;
 
-extern ConvertedRows *rows_convert(Oid table, List *changes);
+extern ConvertedRows *rows_convert(Oid relid, List *changes);
 
 /* Makes them the only rows of a table that starts with those columns.  Others are null. */
-extern void rows_put(Oid table, ConvertedRows *rows);
+extern void rows_put(Oid relid, ConvertedRows *rows);
 
 #endif
