@@ -20,7 +20,7 @@ typedef struct Scope
 	const Running *running;
 } Scope;
 
-static Node *canonical(Node *node, Scope *scope);
+static Node *canonical(Node *node, Scope *inner);
 
 static bool
 reads_lasting_stream(Node *node, List *exchanged)
@@ -68,7 +68,9 @@ table_at(const Scope *scope, int rtindex)
 {
 	Oid table = rt_fetch(rtindex, linitial_node(Query, scope->levels)->rtable)->relid;
 
-	return list_member_oid(scope->exchanged, table) ? linitial_oid(scope->exchanged) : table;
+	return scope->exchanged != NIL && list_member_oid(scope->exchanged, table)
+			   ? linitial_oid(scope->exchanged)
+			   : table;
 }
 
 /* Two reads of one table, as in a self-join, are told apart by their order. */
