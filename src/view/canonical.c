@@ -59,7 +59,7 @@ subquery_column(Query *subquery, AttrNumber column, const Scope *outer)
 		if (!some_last || reads_lasting_stream((Node *) branch, scope.exchanged))
 			branches = list_append_unique(branches, subquery_column(branch, column, &scope));
 	}
-	return list_length(branches) == 1 ? linitial(branches) : (Node *) branches;
+	return branches != NIL && list_length(branches) == 1 ? linitial(branches) : (Node *) branches;
 }
 
 /* All exchanged streams count as one table. */
