@@ -147,8 +147,9 @@ send_rows($_) for 13 .. 15;
 is_rebuilt($_, 'afterwards') for qw(odd groups total latest);
 
 # A full change stream holds its view's rows back, and loses none.
-sql(q{SELECT dsqos.pause('total_changes'); SELECT dsqos.alter_stream('total_changes', max_backlog => 1)});
+sql(q{SELECT dsqos.pause('total_changes')});
 send_rows(16);
+sql(q{SELECT dsqos.alter_stream('total_changes', max_backlog => 1)});
 sql('WITH new AS (INSERT INTO plain VALUES (0, 0, 1) RETURNING *) INSERT INTO s TABLE new');
 wait_for($node, q{SELECT cause LIKE '%"total_changes" is full%' FROM dsqos_stats WHERE stream = 's'::regclass});
 sql(q{SELECT dsqos.alter_stream('total_changes', max_backlog => 1000); SELECT dsqos.resume('total_changes'); SELECT dsqos.flush()});
