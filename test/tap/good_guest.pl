@@ -10,7 +10,7 @@ use Operator qw(configure error_of never_crashed);
 
 my $node = start_node('main', conf => "autovacuum = off\n");
 
-# Fills the streams alike, and returns those that are large when the last has been cut.
+# Fills the streams alike, and returns those that are large when all but the first have been cut.
 sub left_large
 {
 	my @streams = @_;
@@ -19,7 +19,7 @@ sub left_large
 	{
 		sql("INSERT INTO $stream SELECT generate_series(1, 60000); SELECT dsqos.flush()");
 	}
-	wait_for($node, "SELECT pg_relation_size('$streams[-1]') < 2 ^ 20");
+	wait_for($node, "SELECT pg_relation_size('$_') < 2 ^ 20") for @streams[ 1 .. $#streams ];
 	return join ' ', grep { sql("SELECT pg_relation_size('$_')") > 2**20 } @streams;
 }
 
