@@ -59,17 +59,6 @@ refuse_for(const QueryDef *def, const Dependency *dependency, const char *what)
 		   "Drop that first, and create it again afterwards.");
 }
 
-static TupleDesc
-describe(Oid relid)
-{
-	Relation relation = table_open(relid, AccessExclusiveLock);
-	TupleDesc desc = CreateTupleDescCopy(RelationGetDescr(relation));
-
-	CheckTableNotInUse(relation, "dsqos.alter_query");
-	table_close(relation, NoLock);
-	return desc;
-}
-
 static bool
 is_own(const QueryDef *def, const Dependency *dependency)
 {
@@ -203,7 +192,7 @@ forget_columns(Oid relid, int ncolumns, int nold)
 static void
 narrow_stream(const QueryDef *def, Oid stream, TupleDesc view, int ncolumns)
 {
-	TupleDesc desc = describe(stream);
+	TupleDesc desc = lock_and_describe(stream, "dsqos.alter_query");
 	bool is_input = stream_is_input(stream);
 	const char *time_column = stream_catalog_get(stream)->time.column;
 	List *commands = NIL;
@@ -236,7 +225,7 @@ narrow_stream(const QueryDef *def, Oid stream, TupleDesc view, int ncolumns)
 void
 narrow_view(const QueryDef *def, int ncolumns)
 {
-	TupleDesc view = describe(def->view);
+	TupleDesc view = lock_and_describe(def->view, "dsqos.alter_query");
 	ListCell *cell;
 
 	check_view(def, ncolumns, view->natts);
@@ -250,7 +239,7 @@ narrow_view(const QueryDef *def, int ncolumns)
 	CommandCounterIncrement();
 	forget_columns(def->view, ncolumns, view->natts);
 
-	const Converter *rows = row_converter(view, describe(def->view));
+	const Converter *rows = row_converter(view, lock_and_describe(def->view, "dsqos.alter_query"));
 
 	foreach (cell, def->change_streams)
 		if (!stream_is_input(lfirst_oid(cell)))

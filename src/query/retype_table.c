@@ -278,3 +278,14 @@ retype_table(Oid table, List *changes)
 	if (converts)
 		rows_put(table, rows);
 }
+
+TupleDesc
+lock_and_describe(Oid relid, const char *command)
+{
+	Relation relation = table_open(relid, AccessExclusiveLock);
+	TupleDesc desc = CreateTupleDescCopy(RelationGetDescr(relation));
+
+	CheckTableNotInUse(relation, command);
+	table_close(relation, NoLock);
+	return desc;
+}

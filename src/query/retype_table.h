@@ -36,6 +36,9 @@ extern void rewrite_table(Oid table, List *changes);
 /* Runs ALTER TABLE with these subcommands, which are strings.  The caller has locked the table. */
 extern void alter_written_table(Oid table, List *commands);
 
+/* Locks a relation whose columns command will change, and returns a copy of them as they are. */
+extern TupleDesc lock_and_describe(Oid relid, const char *command);
+
 /* The rows of a table, with a column for each of the ColumnChanges, until rows_put(). */
 typedef struct ConvertedRows ConvertedRows;
 

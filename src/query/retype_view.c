@@ -57,17 +57,6 @@ refuse_for(const Dependency *dependency, const char *what)
 			errhint("Drop that first, and create it again afterwards."));
 }
 
-static TupleDesc
-describe(Oid view)
-{
-	Relation relation = table_open(view, AccessExclusiveLock);
-	TupleDesc desc = CreateTupleDescCopy(RelationGetDescr(relation));
-
-	CheckTableNotInUse(relation, "ALTER TABLE");
-	table_close(relation, NoLock);
-	return desc;
-}
-
 static void
 set_type(Oid view, AttrNumber attno, const Node *value)
 {
@@ -120,7 +109,7 @@ convert_whole_rows(const QueryDef *def, Oid type, const Converter *converter)
 static List *
 retype_change_stream(Oid stream, TupleDesc new)
 {
-	TupleDesc desc = describe(stream);
+	TupleDesc desc = lock_and_describe(stream, "ALTER TABLE");
 	List *changes = NIL;
 	List *queries = NIL;
 
@@ -158,7 +147,7 @@ read_side(const QueryDef *def, const Query *statement)
 List *
 retype_view(const QueryDef *def, const Query *statement)
 {
-	TupleDesc old = describe(def->view);
+	TupleDesc old = lock_and_describe(def->view, "ALTER TABLE");
 	List *outputs = read_side(def, statement)->targetList;
 	List *queries = NIL;
 	bool changed = false;
@@ -181,7 +170,7 @@ retype_view(const QueryDef *def, const Query *statement)
 	if (!changed)
 		return NIL;
 
-	TupleDesc new = describe(def->view);
+	TupleDesc new = lock_and_describe(def->view, "ALTER TABLE");
 	const Converter *rows = row_converter(old, new);
 
 	if (rows)
